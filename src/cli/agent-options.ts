@@ -33,6 +33,7 @@ export interface AgentOptions {
   unixSockets?: boolean;
   worktree?: boolean;
   setup?: string;
+  check?: string;
   parallel?: number;
   dailyLimit?: DailyLimit | false;
 }
@@ -108,6 +109,7 @@ export async function toAgentChanges(name: string, options: AgentOptions, wilco:
     mcpServers: options.mcp && (await readMcpOption(options.mcp)),
     profile: emptyToNull(options.profile),
     setup: emptyToNull(options.setup?.trim()),
+    check: emptyToNull(options.check?.trim()),
     instructions: emptyToNull(options.instructions),
     respondTo: options.respondTo === undefined ? undefined : await resolveRespondTo(wilco, options.respondTo),
     dailyLimit: options.dailyLimit === false ? null : options.dailyLimit,
@@ -165,8 +167,9 @@ export const addAgentOptions = (command: Command): Command =>
     .option('--writable <dir>', `let it write to this outside its directory; ${LIST_HELP}`, collect)
     .option('--network <host>', `let it connect to this host without asking; ${LIST_HELP}`, collect)
     .option('--unix-sockets', 'let it use Unix sockets, including any in the folders that it can read')
-    .option('--worktree', 'give each thread a git worktree and a branch of its own')
+    .option('--worktree', 'work on each task in a git worktree, for you to review and land')
     .option('--setup <command>', 'a command that runs once in each new worktree, such as "npm ci"')
+    .option('--check <command>', 'a command that must pass on each revision before it lands, such as "npm test"')
     .option(
       '--parallel <n>',
       'how many turns it may run at once (default: 1, or 4 with --worktree)',

@@ -6,6 +6,7 @@ import { authTagSchema } from '../protocol/attestation.ts';
 import { dailyLimitSchema, mcpServerSchema } from '../protocol/hosting.ts';
 import { Key } from '../protocol/keys.ts';
 import { type Confinement, respondToSchema } from '../protocol/shapes.ts';
+import { MINUTE } from '../protocol/time.ts';
 import { listFolder, readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 
@@ -54,10 +55,16 @@ export const agentSpecSchema = z.object({
   writable: z.array(z.string()).default([]),
   network: z.array(z.string()).default([]),
   unixSockets: z.boolean().default(false),
-  /** Each thread works in a git worktree of its own, made from the repository at `cwd`. */
+  /** It works on each task in a git worktree of its own, made from the repository at `cwd`. */
   worktree: z.boolean().default(false),
   /** A shell line that runs once in each new worktree. */
   setup: z.string().trim().min(1).nullable().default(null),
+  /** A shell line that the host runs on each revision, and its time limit in milliseconds. */
+  check: z.string().trim().min(1).nullable().default(null),
+  checkTimeout: z
+    .number()
+    .positive()
+    .default(15 * MINUTE),
   dailyLimit: dailyLimitSchema.nullable().default(null),
   /** The folders where programs were found when the agent was added. The host's own PATH may not have them. */
   path: z.array(z.string()).default([]),

@@ -94,6 +94,8 @@ export const maskedSettings = (spec: AgentSpec): AgentSettings =>
     sandbox: isSandboxed(spec),
     runtime: { type: spec.runtime.type, command: maskCommandLine(spec.runtime.command) },
     setup: spec.setup && maskCommandLine(spec.setup),
+    check: spec.check && maskCommandLine(spec.check),
+    checkTimeout: spec.checkTimeout,
     env: maskValues(spec.env),
     mcpServers: Object.fromEntries(Object.entries(spec.mcpServers).map(([name, it]) => [name, maskServer(it)])),
     instructions: spec.instructions && maskProse(spec.instructions),

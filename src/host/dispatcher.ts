@@ -74,6 +74,17 @@ export class Dispatcher {
     return (this.#queues.get(agent)?.jobs ?? []).flatMap(({ phase, turn }) => (phase === 'running' && turn) || []);
   }
 
+  /** How many turns that someone asked for are running on a task. */
+  countTurns(task: string): number {
+    return this.#jobs().filter(({ phase, turn }) => phase === 'running' && turn?.task === task && !turn.automatic)
+      .length;
+  }
+
+  /** Does nothing for an agent that has been removed, or while the host is stopping. */
+  async withRuntime(agent: string, work: () => Promise<void>): Promise<void> {
+    if (this.#placed.includes(agent) && !this.#draining) await this.#queueFor(agent).supervisor.withRuntime(work);
+  }
+
   activity(): ActivityReport[] {
     return this.#jobs().flatMap((job) => (job.isClaimed && job.phase === 'running' ? [job.activity()] : []));
   }

@@ -1,5 +1,6 @@
 // Starts the host: creates its components and connects them.
 
+import type { Socket } from 'node:net';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 // CLI commands load these lazily. The host loads them now, because an upgrade may replace the files while it runs.
@@ -17,34 +18,31 @@ import { randomHex } from '../protocol/keys.ts';
 import { AnswerSender } from './answers/answer-sender.ts';
 import { Outbox } from './answers/outbox.ts';
 import { runHostCommand } from './commands/host-commands.ts';
+import { discardTask, landTask } from './commands/task-commands.ts';
 import { AwakeClock } from './core/clock.ts';
-import { openRecords } from './core/records.ts';
-import { Dispatcher, type DispatcherDeps } from './dispatcher.ts';
+import { createStoredValue, openRecords } from './core/records.ts';
+import { createRuntime } from './create-runtime.ts';
+import { Dispatcher } from './dispatcher.ts';
 import { pruneReceived } from './files/received.ts';
 import { reportActivity } from './link/activity.ts';
 import { checkReplyIds } from './link/check-ids.ts';
 import { Heartbeat, type HeartbeatDeps, type HeartbeatReport } from './link/heartbeat.ts';
 import { pairedOwner } from './link/pair.ts';
 import { RelayLink } from './link/relay-link.ts';
-import { AcpRuntime } from './runtimes/acp/runtime.ts';
 import { writeLauncher } from './runtimes/environment.ts';
-import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
+import { clearContextFiles } from './runtimes/exec.ts';
 import { ProcessTracker } from './runtimes/process/process-tracker.ts';
-import { withBriefing } from './runtimes/with-briefing.ts';
-import { publishingAfter, withWorktrees } from './runtimes/with-worktrees.ts';
-import { createExecutor } from './sandbox/executor.ts';
-import { createResolver, trustedPathOf } from './sandbox/file-access.ts';
 import { removeSandboxesExcept } from './sandbox/removal.ts';
-import { Sandbox } from './sandbox/sandbox.ts';
-import { trustedLayoutOf } from './sandbox/trusted-layout.ts';
-import { withSandbox } from './sandbox/with-sandbox.ts';
+import { findAgentPlaces, openTrustedRepository } from './sandbox/trusted-repository.ts';
 import type { RequestDeps } from './socket/requests.ts';
 import { openSocket, serveSandbox } from './socket/server.ts';
+import type { AgentTasks } from './tasks/agent-tasks.ts';
+import { KnownRepositories, placesSchema } from './tasks/repositories.ts';
+import { createTaskRelay } from './tasks/task-relay.ts';
+import { Tasks } from './tasks/tasks.ts';
 import { setChatRespondTo } from './terminal-chats/chat-commands.ts';
 import { ChatRegistry } from './terminal-chats/chat-registry.ts';
 import { HookHandler } from './terminal-chats/hooks.ts';
-import type { Layout } from './worktrees/layout.ts';
-import { Worktrees } from './worktrees/worktrees.ts';
 
 export interface HostOptions {
   home: Home;
@@ -62,8 +60,6 @@ export interface Host {
   /** Gives running turns `graceMs` to finish and post, releases the rest, stops every runtime and ends the lease. */
   close(options: { graceMs: number }): Promise<void>;
 }
-
-const runtimes = { acp: AcpRuntime, exec: ExecRuntime };
 
 /** Creates an id for this run. It also names the previous run, so the relay need not wait for that lease to expire. */
 function createIdentity(home: Home): HeartbeatDeps['identity'] {
@@ -119,28 +115,29 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const onChange = (): void => heartbeat.sendSoon();
   const relayTime = (): number => link.now();
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
-  const worktreesByAgent = new Map<string, Worktrees | undefined>();
-  const createRuntime: DispatcherDeps['createRuntime'] = (agent, events) => {
-    const common = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, ...events };
-    const executor = createExecutor({ ...common, serve: (it) => serveSandbox(requestDeps, agent.key.pubkey, it) });
-    const trustedPath = (): string => trustedPathOf(home, agent);
-    const findLayout = (): Layout => trustedLayoutOf(agent, createResolver(home, agent));
-    const worktrees = agent.worktree ? new Worktrees({ ...common, executor, trustedPath, findLayout }) : undefined;
-    worktreesByAgent.set(agent.key.pubkey, worktrees);
-    const onFollowUp: typeof events.onFollowUp = (it) =>
-      events.onFollowUp(worktrees ? publishingAfter(it, worktrees) : it);
-    const deps = { ...common, executor, onFollowUp };
-    const runtime = withBriefing(new runtimes[agent.runtime.type](deps), deps, link.as(agent.key));
-    const inWorktrees = worktrees ? withWorktrees(runtime, deps, worktrees) : runtime;
-    return executor instanceof Sandbox ? withSandbox(inWorktrees, executor, agent) : inWorktrees;
-  };
   const closing = new AbortController();
   const closed = new AbortController();
   const progress = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
-  const answerSender = new AnswerSender({ link, outbox, loadAgent, clock, log });
+  /** For the agents with worktrees whose runtimes are loaded. */
+  const agentTasks = new Map<string, AgentTasks | undefined>();
+  const tasks: Tasks = new Tasks({
+    owner,
+    relay: createTaskRelay(link, (agent) => loadAgent(agent).key),
+    repositories: new KnownRepositories(createStoredValue(home.path('run', 'repositories.json'), placesSchema, log)),
+    findAgentPlaces: () => findAgentPlaces(home),
+    openRepository: (place) => openTrustedRepository(home, place, closed.signal),
+    countTurns: (task) => dispatcher.countTurns(task),
+    removeWorktree: (agent, task) =>
+      dispatcher.withRuntime(agent, async () => agentTasks.get(agent)?.removeEnded(task, closing.signal)),
+    closed: closed.signal,
+    clock,
+    log,
+  });
+  const sendRevisions = (task: string): Promise<void> => tasks.sendRevisions(task);
+  const answerSender = new AnswerSender({ link, outbox, loadAgent, sendRevisions, clock, log });
   const { timers, reoffer, autonomy } = settings;
   const chats = new ChatRegistry({ home, owner, timers, reoffer, clock, log, onChange, relayTime });
-  const dispatcher = new Dispatcher(
+  const dispatcher: Dispatcher = new Dispatcher(
     {
       owner,
       loadAgent,
@@ -148,7 +145,15 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
         const agent = readAgent(home, pubkey);
         return agent !== undefined && isSandboxed(agent);
       },
-      createRuntime,
+      createRuntime(agent, events) {
+        const { pubkey } = agent.key;
+        const serve = (socket: Socket): void => serveSandbox(requestDeps, pubkey, socket);
+        const made = createRuntime({ home, link, tasks, processTracker, clock, log, onChange, serve }, agent, events);
+        agentTasks.set(pubkey, made.agentTasks);
+        return made.runtime;
+      },
+      onStoppedTurn: ({ task }) =>
+        void sendRevisions(task).catch((err) => log.debug({ err }, 'A revision is sent later.')),
       removeSandboxesExcept: (agents) => removeSandboxesExcept(home, agents),
       answerSender,
       sendSteps: (agent, report) => link.call('steps', () => report, { agent }),
@@ -158,10 +163,11 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       onChange,
       records: openRecords(home, log),
       relayTime,
-      runHostCommand: (command) =>
-        command.action === 'admit'
-          ? setChatRespondTo({ chats, heartbeat }, command.event.content)
-          : runHostCommand(home, command, progress),
+      runHostCommand(command) {
+        if (command.action === 'admit') return setChatRespondTo({ chats, heartbeat }, command.event.content);
+        if (command.action === 'land') return landTask(tasks, command);
+        return command.action === 'discard' ? discardTask(tasks, command) : runHostCommand(home, command, progress);
+      },
       idleMs: settings.idle,
       recovery: settings.recovery,
     },
@@ -183,21 +189,23 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     link,
     loadAgent,
     runningTurns: (agent) => dispatcher.runningTurns(agent),
-    worktreesOf: (agent) => worktreesByAgent.get(agent),
+    tasksOf: (agent) => agentTasks.get(agent),
     log,
   };
   const socket = await openSocket(requestDeps);
 
   return {
-    ready: heartbeat.start({
-      report,
-      apply(sent, reply) {
-        checkReplyIds(reply);
-        dispatcher.apply(sent, reply);
-        chats.apply(sent.chats ?? [], reply.chats);
-      },
-      onRelayUnreachable: () => dispatcher.onRelayUnreachable(),
-    }),
+    ready: heartbeat
+      .start({
+        report,
+        apply(sent, reply) {
+          checkReplyIds(reply);
+          dispatcher.apply(sent, reply);
+          chats.apply(sent.chats ?? [], reply.chats);
+        },
+        onRelayUnreachable: () => dispatcher.onRelayUnreachable(),
+      })
+      .then(() => void tasks.watch(closing.signal)),
     async close({ graceMs }) {
       closing.abort();
       await dispatcher.drain(graceMs);

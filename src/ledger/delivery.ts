@@ -5,6 +5,8 @@ import { digest, type NostrEvent } from '../protocol/event.ts';
 import type { ExternalSource } from '../protocol/external.ts';
 import type { Question } from '../protocol/questions.ts';
 
+import type { AutomaticTurn } from '../protocol/tasks.ts';
+
 export type RecipientType = 'person' | 'hosted' | 'outside' | 'chat';
 
 /** A notice's code: the reason of an open delivery, the state of a closed delivery, or one of four events. */
@@ -43,6 +45,8 @@ export interface Envelope extends Place {
   to: string;
   chain: Chain;
   cause: string | null;
+  /** The id of the first message of what a person asked for, from which this follows. */
+  task: string;
   /** Where the recipient works on the delivery. For a result, that is where the recipient was when it asked. */
   session: Place;
   /** Whether the sender waits for a reply. True for any ask to an agent, and for a question to a person. */
@@ -59,6 +63,8 @@ export interface Envelope extends Place {
   handedOver: boolean;
   /** For a result that is the agent's own background work: the id by which its host knows that work. */
   followUp?: string;
+  /** Set for a follow-up that the relay has queued for a revision. */
+  automatic?: AutomaticTurn;
 }
 
 /** Something that a running turn needs from a person. */

@@ -12,6 +12,8 @@ export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 
    * For an ask with no cause: the prompt that a person typed in the sender's chat. One prompt's asks share a budget.
    */
   prompt?: string;
+  /** The task that an ask with no cause joins, if that is not its thread's own. */
+  task?: string;
   question: boolean;
   /** Whether the ask interrupts the recipient's turn in its thread. The caller has checked that this is allowed. */
   interrupts?: boolean;
@@ -42,6 +44,7 @@ export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: bo
     purpose,
     chain,
     cause: cause?.id ?? null,
+    task: cause?.task ?? ask.task ?? ask.thread,
     session: { channel: ask.channel, thread: ask.thread },
     awaited: wakes || question,
     // A correction would carry external text into the turn that it joins.
@@ -50,8 +53,8 @@ export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: bo
 }
 
 export function handOverEnvelope(ask: Envelope, to: string, seq: number): Envelope {
-  const { message, channel, thread, from, chain, cause, session, within } = ask;
-  const same = { message, channel, thread, from, chain, cause, session, within };
+  const { message, channel, thread, from, chain, cause, task, session, within } = ask;
+  const same = { message, channel, thread, from, chain, cause, task, session, within };
   return {
     ...defaults,
     ...same,
@@ -88,6 +91,7 @@ export function resultEnvelope(ask: Delivery, work: Delivery | undefined, seq: n
     to: ask.from,
     chain,
     cause,
+    task: ask.task,
     session: (work ?? ask).session,
     awaited: false,
     about: { ask: ask.id, state, reason, answer },
@@ -97,7 +101,7 @@ export function resultEnvelope(ask: Delivery, work: Delivery | undefined, seq: n
 
 /** Gives an agent a turn in which to post what it did after the turn of `earlier` had ended. */
 export function followUpEnvelope(earlier: Delivery, followUp: string, seq: number): Envelope {
-  const { message, to, chain, session } = earlier;
+  const { message, to, chain, task, session } = earlier;
   const id = deliveryId(earlier.id, 'follow-up', followUp);
   return {
     ...defaults,
@@ -110,6 +114,7 @@ export function followUpEnvelope(earlier: Delivery, followUp: string, seq: numbe
     to,
     chain,
     cause: null,
+    task,
     session,
     awaited: false,
     within: null,

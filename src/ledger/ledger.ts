@@ -1,5 +1,6 @@
 import { type Cancellation, type Failure, isBad, isOpen, type Reason } from '../protocol/delivery.ts';
 import type { NostrEvent } from '../protocol/event.ts';
+import type { AutomaticTurn } from '../protocol/tasks.ts';
 import type { Timers } from '../protocol/time.ts';
 import { chargeBudget, newBudget } from './budget.ts';
 import { isAgentWork } from './deadlines.ts';
@@ -88,6 +89,12 @@ export class Ledger {
     const isWanted = workOf(this.store, earlier).state !== 'cancelled';
     const delivery = this.store.get(envelope.id) ?? (isWanted ? this.#create(envelope, null) : undefined);
     return delivery !== undefined && isOpen(delivery.state);
+  }
+
+  /** Queues a check or a merge where the agent did the work of `earlier`. */
+  queueAutomaticTurn(earlier: Delivery, automatic: AutomaticTurn): Delivery {
+    const seq = this.store.head();
+    return this.#create({ ...followUpEnvelope(earlier, `${automatic.type}-${seq}`, seq), automatic }, null);
   }
 
   /** Applies one input to a delivery. */

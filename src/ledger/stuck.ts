@@ -7,7 +7,7 @@ export const isWaiting = ({ state }: Delivery): boolean => state === 'queued' ||
 /**
  * Held, stalled or waiting for a person. A delegated delivery is never blocked; only the ask that it waits for can be.
  */
-const isBlocked = ({ state, reason }: Delivery): boolean =>
+export const isBlocked = ({ state, reason }: Delivery): boolean =>
   state === 'held' ? reason !== 'delegated' : state === 'working' && reason !== null;
 
 /** Whether the escalation clock runs: nothing is happening to the delivery, and other work is not the reason. */

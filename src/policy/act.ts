@@ -67,6 +67,9 @@ export type WorkspaceAct =
   | { type: 'notify'; reachesPrivate: boolean }
   /** Claiming or releasing a file lease. */
   | { type: 'fileLease'; holder: string }
+  | { type: 'recheck'; owner: string }
+  /** Reading or reporting on a task, for a host that runs one of these agents or is one of these hosts. */
+  | { type: 'hostTask'; agents: string[]; hosts: string[] }
   | { type: 'heartbeat' };
 
 /** What a write does, whichever route it came by. The gate checks acts, never events. */

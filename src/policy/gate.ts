@@ -1,6 +1,7 @@
 import type { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { Act, ReadAct } from './act.ts';
+import { mayActAs } from './callers.ts';
 import { checkChannelAct } from './channel-rules.ts';
 import { mayReadChannel, mayReadFile, NOT_A_CHANNEL_MEMBER } from './read.ts';
 import { allowOnly, notARelayMember, type PolicyResult } from './refusals.ts';
@@ -16,6 +17,10 @@ export function gate(directory: Directory, pubkey: string, act: Act): PolicyResu
     return 'channel' in act ? checkChannelAct(directory, actor, act) : checkWorkspaceAct(directory, actor, act);
   }
   if (act.type === 'heartbeat') return null;
+  if (act.type === 'hostTask') {
+    const isInvolved = act.hosts.includes(pubkey) || act.agents.some((agent) => mayActAs(directory, pubkey, agent));
+    return allowOnly(isInvolved, "the hosts of a task's agents can report on it");
+  }
   return act.type === 'addAgent'
     ? gate(directory, actor.owner, act)
     : new Refusal('restricted', 'a host writes only as its agents');

@@ -84,6 +84,8 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
       return allowOnly(mayActAs(directory, act.host, actor.pubkey), "an agent's host can end its turn");
     case 'reportSteps':
       return allowOnly(mayActAs(directory, act.host, actor.pubkey), "an agent's host can report its steps");
+    case 'recheck':
+      return allowOnly(actor.pubkey === act.owner, "a branch's owner can run its check again");
     case 'dismiss':
       return allowOnly(
         directory.agent(act.agent)?.owner === actor.pubkey,
@@ -143,6 +145,7 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
         [act.holder, directory.agent(act.holder)?.owner].includes(actor.pubkey),
         "a lease's holder or its owner can release it",
       );
+    case 'hostTask':
     case 'heartbeat':
       return new Refusal('restricted', 'only a host sends heartbeats');
   }

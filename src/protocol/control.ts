@@ -29,8 +29,9 @@ const agentActions = [
  * - `prepare` has the host create a new agent's key.
  * - `place` sends the attestation for that key.
  * - `admit` sets whom one of the host's chats answers.
+ * - `land` and `discard` end a task's branch.
  */
-export const hostActions = ['survey', 'prepare', 'place', 'admit'] as const;
+export const hostActions = ['survey', 'prepare', 'place', 'admit', 'land', 'discard'] as const;
 
 export const actionSchema = z.enum([...agentActions, ...hostActions]);
 export type Action = z.infer<typeof actionSchema>;

@@ -138,6 +138,11 @@ export const deliverySchema = z.object({
   channel: z.string(),
   thread: hex64,
   chain: hex64,
+  task: hex64,
+  automatic: z
+    .enum(['check', 'merge'])
+    .optional()
+    .describe("Set if the host does this by itself, for a task's revision."),
   external: externalSourceSchema
     .nullable()
     .describe('If the chain began with text that nobody signed: where that text came from.'),
@@ -155,4 +160,5 @@ export const deliverySchema = z.object({
 export type DeliveryView = z.infer<typeof deliverySchema>;
 
 /** Whether it is the turn in which an agent reports on its background work. That is a result about no ask. */
-export const isFollowUp = ({ purpose, about }: DeliveryView): boolean => purpose === 'result' && about === null;
+export const isFollowUp = ({ purpose, about, automatic }: DeliveryView): boolean =>
+  purpose === 'result' && about === null && !automatic;

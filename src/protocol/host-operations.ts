@@ -11,6 +11,7 @@ import { errorReasonSchema } from './errors.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { externalSourceSchema } from './external.ts';
 import { attachmentSchema } from './files.ts';
+import { hostTaskOperations } from './host-task-operations.ts';
 import type { OperationSignature } from './operations/definition.ts';
 import { findExceededLimit, questionLimits, questionSchema } from './questions.ts';
 import {
@@ -22,6 +23,8 @@ import {
   usageSchema,
 } from './shapes.ts';
 import { stepLimits, stepSchema, turnProgressSchema } from './steps.ts';
+
+import { automaticTurnSchema } from './tasks.ts';
 
 export const INTERNAL_PATH = '/internal';
 /** Increase this with any change to this file that an older relay or host would misread. */
@@ -142,6 +145,7 @@ const turn = turnRef.extend({
   /** The session's channel and thread, where the final message belongs. */
   channel: channelSchema,
   thread: hex64,
+  task: hex64,
   /** Changes with each `!rotate` in the thread. A session started with another value must not be reused. */
   rotation: z.int(),
   /**
@@ -173,6 +177,7 @@ const turn = turnRef.extend({
   refusedAnswer: z.string().nullable(),
   /** Set if the turn sends no prompt, and posts the follow-up that the host reported under this id. */
   followUp: z.string().optional(),
+  automatic: automaticTurnSchema.optional(),
 });
 export type Turn = z.infer<typeof turn>;
 
@@ -191,6 +196,7 @@ const turnOutcome = z.discriminatedUnion('type', [
 export type TurnOutcome = z.infer<typeof turnOutcome>;
 
 export const hostOperations = {
+  ...hostTaskOperations,
   heartbeat: {
     summary: 'Renew the lease, report everything that is running, and claim work. A host sends one at a time.',
     input: z.object({
@@ -249,7 +255,7 @@ export const hostOperations = {
     summary:
       'End a turn, as its agent. The call is atomic and safe to repeat. ' +
       'A `conflict` means that the outcome is no longer wanted: the delivery was answered, cancelled or taken over.',
-    input: turnRef.extend({ outcome: turnOutcome }),
+    input: turnRef.extend({ outcome: turnOutcome, costUsd: z.number().nonnegative().optional() }),
     output: z.object({}),
   },
   unread: {

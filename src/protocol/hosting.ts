@@ -67,6 +67,8 @@ export const settingsSchema = z.object({
   unixSockets: z.boolean().optional(),
   worktree: z.boolean().optional(),
   setup: z.string().nullable().optional(),
+  check: z.string().nullable().optional(),
+  checkTimeout: z.number().optional(),
   parallel: z.int().optional(),
   dailyLimit: dailyLimitSchema.nullable().optional(),
 });

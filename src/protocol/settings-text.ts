@@ -39,6 +39,7 @@ export function describeSettings(settings: AgentSettings): Array<[label: string,
     profile: settings.profile ?? '',
     'works in': worktree ? `worktrees of ${cwd}` : cwd,
     'set-up': (worktree && settings.setup) || '',
+    check: (worktree && settings.check) || '',
     // A command never asks for approval, so the level would mislead.
     allow: runtime?.type === 'exec' ? '' : (settings.allow ?? ''),
     ...describeOpenings(settings),

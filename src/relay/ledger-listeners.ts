@@ -5,10 +5,13 @@ import { postNotices } from './features/deliveries/notices.ts';
 import { hintHosts, issueReceipts } from './features/deliveries/receipts.ts';
 import { queueNotifications } from './features/notifiers/notifications.ts';
 
+import { updateTasks } from './features/tasks/progress.ts';
+
 export const ledgerListeners: LedgerListener[] = [
   issueReceipts,
   hintHosts,
   queueNotifications,
   postNotices,
   recordHistory,
+  updateTasks,
 ];

@@ -30,6 +30,8 @@ export interface MessageFile {
   file: string;
   message: string;
   channel: string;
+  /** Set if `message` is a revision's id. The channel's readers cannot download such a file. */
+  isOfRevision?: true;
 }
 
 export interface Chunk {

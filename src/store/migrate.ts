@@ -8,6 +8,8 @@ import * as logAndLedger from './migrations/0001-log-and-ledger.ts';
 import * as plainNames from './migrations/0002-plain-names.ts';
 import * as steps from './migrations/0003-steps.ts';
 
+import * as tasks from './migrations/0004-tasks.ts';
+
 interface Migration {
   up(db: Kysely<unknown>, engine: Engine['name']): Promise<void>;
 }
@@ -17,6 +19,7 @@ export const migrations: Record<string, Migration> = {
   '0001-log-and-ledger': logAndLedger,
   '0002-plain-names': plainNames,
   '0003-steps': steps,
+  '0004-tasks': tasks,
 };
 
 /** The advisory lock's id. Any number works, as long as all nodes use the same. */

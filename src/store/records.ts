@@ -4,6 +4,7 @@ import type { Budget } from '../ledger/budget.ts';
 import type { Delivery, Place } from '../ledger/delivery.ts';
 import type { History } from '../ledger/history.ts';
 import type { Lease } from '../ledger/presence.ts';
+import type { Revision, Task, TaskBranch } from '../ledger/tasks.ts';
 import type { Action } from '../protocol/control.ts';
 import { isOpen } from '../protocol/delivery.ts';
 import type { Channel, Identity } from '../protocol/directory.ts';
@@ -212,6 +213,21 @@ export const recordTables = {
     'file',
     'message',
   ]),
+  tasks: indexed(
+    'task',
+    ({ channel, open, reviewers, updatedAt }: Task) => ({
+      channel,
+      is_open: open.length + reviewers.length > 0 ? 1 : 0,
+      updated_at: Math.ceil(updatedAt),
+    }),
+    [],
+  ),
+  taskBranches: indexed(
+    'task_branch',
+    ({ task, owner, outcome }: TaskBranch) => ({ task, owner, landed_as: outcome?.commit ?? null }),
+    ['task'],
+  ),
+  revisions: indexed('revision', ({ task }: Revision) => ({ task }), ['task']),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),
   lastAnswers: byId<LastAnswer>('last_answer'),

@@ -83,6 +83,9 @@ export interface Schema {
   message_file: RecordRow & { file: string; message: string; channel: string };
   step_turn: StepColumns & { ask: string; channel: string; started_at: number };
   step: StepColumns & { place: number };
+  task: RecordRow & { channel: string; is_open: number; updated_at: number };
+  task_branch: RecordRow & { task: string; owner: string; landed_as: string | null };
+  revision: RecordRow & { task: string };
   kept_answer: RecordRow;
   last_answer: RecordRow;
   last_error: RecordRow;

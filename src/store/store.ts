@@ -14,6 +14,7 @@ import { PostQueries } from './post-queries.ts';
 import { loadDirectory } from './record-sql.ts';
 import type { Head } from './schema.ts';
 import { StepQueries } from './step-queries.ts';
+import { TaskQueries } from './task-queries.ts';
 import { UnitOfWork } from './unit-of-work.ts';
 import { Writer, type WriterOptions } from './writer.ts';
 
@@ -55,6 +56,7 @@ export class Store {
   readonly deliveries: DeliveryQueries;
   readonly scheduled: DueQueries;
   readonly steps: StepQueries;
+  readonly tasks: TaskQueries;
   readonly #engine: Engine;
   readonly #writer: Writer;
   readonly #narrow: (directory: Directory) => Directory;
@@ -70,6 +72,7 @@ export class Store {
     this.deliveries = new DeliveryQueries(engine.reader);
     this.scheduled = new DueQueries(engine.reader);
     this.steps = new StepQueries(engine.reader);
+    this.tasks = new TaskQueries(engine.reader);
   }
 
   static async open(options: StoreOptions): Promise<Store> {

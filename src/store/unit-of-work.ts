@@ -43,6 +43,9 @@ export class UnitOfWork {
   readonly files = this.#rowsOf(recordTables.files);
   readonly uploads = this.#rowsOf(recordTables.uploads);
   readonly messageFiles = this.#rowsOf(recordTables.messageFiles);
+  readonly tasks = this.#rowsOf(recordTables.tasks);
+  readonly taskBranches = this.#rowsOf(recordTables.taskBranches);
+  readonly revisions = this.#rowsOf(recordTables.revisions);
   readonly keptAnswers = this.#rowsOf(recordTables.keptAnswers);
   readonly lastAnswers = this.#rowsOf(recordTables.lastAnswers);
   readonly throttles = this.#rowsOf(recordTables.throttles);

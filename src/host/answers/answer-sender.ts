@@ -2,20 +2,22 @@
 import type { Logger } from 'pino';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
-import { MAX_DETAIL_LENGTH, type Turn, type TurnOutcome } from '../../protocol/host-operations.ts';
+import { MAX_DETAIL_LENGTH, type TurnOutcome } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../core/clock.ts';
 import type { RelayLink } from '../link/relay-link.ts';
 import { composeFinalMessage } from './final-message.ts';
 import type { Outbox, OutboxItem } from './outbox.ts';
 
-export type AgentTurnRef = Pick<Turn, 'agent' | 'delivery' | 'attempt'>;
+export type AgentTurnRef = Pick<OutboxItem, 'agent' | 'delivery' | 'attempt' | 'task' | 'costUsd'>;
 
 export interface AnswerSenderDeps {
   link: Pick<RelayLink, 'call' | 'as'>;
   outbox: Pick<Outbox, 'save' | 'remove' | 'pathOf'>;
   /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
+  /** Publishes a task's new revisions, so that each is there before its answer. */
+  sendRevisions?(task: string): Promise<void>;
   clock: Clock;
   log: Logger;
 }
@@ -81,20 +83,21 @@ export class AnswerSender {
     await this.#finish(item, () => ({ type: 'final', events: sign() }));
   }
 
-  async #finish({ agent, delivery, attempt }: AgentTurnRef, outcome: () => TurnOutcome): Promise<void> {
+  async #finish({ agent, delivery, attempt, costUsd }: AgentTurnRef, outcome: () => TurnOutcome): Promise<void> {
     try {
-      await this.#deps.link.call('finish', () => ({ delivery, attempt, outcome: outcome() }), { agent });
+      await this.#deps.link.call('finish', () => ({ delivery, attempt, costUsd, outcome: outcome() }), { agent });
     } catch (error) {
       if (!(error instanceof WilcoError && error.code === 'conflict')) throw error;
       this.#deps.log.info({ delivery, attempt }, `The relay no longer needs this turn's outcome: ${error.message}`);
     }
   }
 
-  async #sendWithRetry({ delivery }: AgentTurnRef, send: () => Promise<void>): Promise<void> {
+  async #sendWithRetry({ delivery, task }: AgentTurnRef, send: () => Promise<void>): Promise<void> {
     const { clock, log } = this.#deps;
     const { signal } = this.#closing;
     for (let delay = MIN_RETRY_DELAY_MS; ; delay = Math.min(2 * delay, MAX_RETRY_DELAY_MS)) {
       try {
+        if (task) await this.#deps.sendRevisions?.(task);
         return await send();
       } catch (error) {
         if (!(error instanceof WilcoError && error.retryable)) throw error;

@@ -25,6 +25,8 @@ const outboxItemSchema = z.object({
   attempt: z.int().positive(),
   channel: channelSchema.pick({ id: true, type: true, pubkeys: true }),
   thread: hex64,
+  task: hex64.optional(),
+  costUsd: z.number().optional(),
   request: z.object({ id: hex64, delivery: hex64 }).nullable(),
   /** The request's author, or the chain's origin if there is no request. */
   sender: z.object({ name: z.string(), pubkey: hex64 }),
@@ -41,7 +43,7 @@ export const senderOf = ({ request, origin }: Turn): OutboxItem['sender'] => ({
 });
 
 export function createOutboxItem(turn: Turn, text: string, files: AnswerFile[] = []): OutboxItem {
-  const { agent, delivery, attempt, channel, thread, request } = turn;
+  const { agent, delivery, attempt, channel, thread, task, request } = turn;
   return {
     id: randomHex(16),
     agent,
@@ -49,6 +51,7 @@ export function createOutboxItem(turn: Turn, text: string, files: AnswerFile[] =
     attempt,
     channel: { id: channel.id, type: channel.type, pubkeys: channel.pubkeys },
     thread,
+    task,
     request: request && { id: request.id, delivery: request.delivery },
     sender: senderOf(turn),
     text,

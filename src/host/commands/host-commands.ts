@@ -27,7 +27,7 @@ type PlaceRequest = z.infer<typeof placeSchema>;
 
 type BaseSettings = Pick<PreparedAgent, 'spec' | 'key' | 'byHand'>;
 
-function parseArguments<Schema extends z.ZodType>({ event, action }: Command, schema: Schema): z.output<Schema> {
+export function parseArguments<Schema extends z.ZodType>({ event, action }: Command, schema: Schema): z.output<Schema> {
   const parsed = jsonOf(schema).safeParse(event.content);
   if (parsed.success) return parsed.data;
   const fix = 'Run the same version of Wilco on both machines.';

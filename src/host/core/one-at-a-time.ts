@@ -25,3 +25,25 @@ export class OneAtATime {
     }
   }
 }
+
+/** A `OneAtATime` for each key. */
+export class OneAtATimeByKey {
+  readonly #queues = new Map<string, OneAtATime>();
+
+  isTaken(key: string): boolean {
+    return this.#queues.has(key);
+  }
+
+  /** Rejects, without running `work`, if the signal aborts during the wait. */
+  async run<Result>(key: string, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+    const queue = this.#queues.get(key) ?? new OneAtATime();
+    this.#queues.set(key, queue);
+    try {
+      const done = await queue.run(signal, async () => ({ result: await work() }));
+      if (done) return done.result;
+      throw signal.reason;
+    } finally {
+      if (!queue.isTaken) this.#queues.delete(key);
+    }
+  }
+}

@@ -19,7 +19,7 @@ import { Kind } from '../../protocol/kinds.ts';
 import { MINUTE } from '../../protocol/time.ts';
 
 function repeatPolicyFor(name: HostOperationName, timeoutMs = MINUTE): RepeatPolicy | undefined {
-  if (name === 'finish' || name === 'unread') return DEFAULT_REPEAT;
+  if (name === 'finish' || name === 'unread' || name === 'tasks') return DEFAULT_REPEAT;
   if (name !== 'heartbeat') return undefined;
   // The relay handles the first copy to arrive, and refuses the others because they have the same number.
   return { afterMs: timeoutMs / 6, growth: 1, isDuplicateError: ({ code }) => code === 'conflict' };

@@ -75,6 +75,8 @@ export function applyAgentChanges(changes: AgentChanges, before: Partial<AgentSp
   checkSandboxFlags(changes, parsed.data);
   if (changes.setup && !parsed.data.worktree)
     throw new WilcoError('user_error', '--setup runs in each new worktree, so it needs --worktree too.');
+  if (changes.check && !parsed.data.worktree)
+    throw new WilcoError('user_error', '--check runs on each revision in a worktree, so it needs --worktree too.');
   return parsed.data;
 }
 
@@ -98,6 +100,7 @@ export function checkRemoteChanges(changes: AgentChanges): void {
   const flags = [
     ...(runtime ? [`--${runtime.type}`] : []),
     ...(changes.setup ? ['--setup'] : []),
+    ...(changes.check ? ['--check'] : []),
     ...localFlagsIn(settings),
   ];
   if (flags.length === 0) return;

@@ -66,17 +66,19 @@ function writeContext(path: string, turn: BriefedTurn): void {
 }
 
 function buildInput(turn: BriefedTurn): string {
-  const { results, request, corrections } = turn;
+  const { results, request, corrections, automatic, notes = [] } = turn;
+  if (automatic) return notes.map(({ instruction, detail }) => `${instruction}\n${detail}\n`).join('\n');
   const opening = results.length > 0 ? formatResults(turn) : request ? formatWithFiles(turn, request) : '';
   return [opening, ...corrections.map((correction) => formatWithFiles(turn, correction))].join('\n\n');
 }
 
 const turnVariables = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
-  WILCO_PURPOSE: turn.results.length > 0 ? 'result' : 'ask',
+  WILCO_PURPOSE: turn.automatic?.type ?? (turn.results.length > 0 ? 'result' : 'ask'),
   WILCO_FROM: turn.request?.from ?? '',
   WILCO_ORIGIN: turn.origin.name,
   WILCO_CHANNEL: turn.channel.id,
   WILCO_THREAD: turn.thread,
+  WILCO_TASK: turn.task,
   WILCO_MESSAGE: turn.request?.id ?? '',
   WILCO_DELIVERY: turn.delivery,
   WILCO_ATTEMPT: String(turn.attempt),
@@ -126,7 +128,7 @@ export class ExecRuntime implements Runtime {
     try {
       writeContext(contextPath, turn);
       const options = {
-        cwd: workDirectoryOf(agent, turn.thread),
+        cwd: workDirectoryOf(agent, turn.task),
         variables: turnVariables(turn, contextPath),
       };
       control.onDirectory?.(options.cwd);

@@ -24,7 +24,7 @@ export type PromptTurn = Pick<
   | 'contextIsCut'
   | 'repeated'
   | 'external'
-  | 'setUpFailures'
+  | 'notes'
 >;
 
 export type PromptAgent = Pick<AgentSpec, 'name' | 'instructions' | 'parallel' | 'worktree' | 'sandbox' | 'runtime'>;
@@ -100,13 +100,18 @@ const MEMORY_RULE =
   '`mem_get`, `mem_set` and `mem_rm`. The `core` entry starts each session, so keep it short and list the ' +
   'other entries in it.';
 
+const WORKTREE_RULE =
+  "Your directory is a git worktree with all of this task's work so far, including other agents'. When your turn ends, " +
+  'Wilco shows its changed and new files to your owner for review, so you need not commit, and should leave no scratch ' +
+  "files in it. Stay on its branch. The `diff` tool shows the task's changes.";
+
 /** One process serves all of an agent's threads, so its shell cannot know which parallel turn a command is from. */
 const shellRule = (thread: string): string =>
   `You work in several threads at once, so in your shell write \`WILCO_THREAD=${shortId(thread)} wilco …\`.`;
 
 function sandboxRule({ name, worktree }: PromptAgent): string {
   const git = worktree
-    ? 'You can commit, but not push: the host brings your branch to your owner.'
+    ? 'You can commit, but not push.'
     : "In your owner's checkout, `.git` and the settings of coding agents and editors are read-only, so leave your changes uncommitted.";
   return [
     `You run in a sandbox. You can write only in your directory, $HOME and $TMPDIR. ${git}`,
@@ -130,14 +135,14 @@ export const refusedImagesRule = (names: string[]): string =>
  * its own hash, so no text can close the tag.
  */
 export function buildPrompt(agent: PromptAgent, turn: PromptTurn, seen?: SeenTest): string {
-  const { channel, request, corrections, waitsFor, external, setUpFailures = [] } = turn;
+  const { channel, request, corrections, waitsFor, external, notes = [] } = turn;
   const results = [...turn.earlierResults.filter((result) => !seen?.(result)), ...turn.results];
   const context = turn.context.filter((said) => !seen?.(said));
   const cores = coreMemoryOf(turn).filter((core) => !seen?.(core));
   const texts = [...context, ...(request ? [request] : []), ...corrections, ...results].map((it) =>
     formatWithFiles(turn, it),
   );
-  const tag = `text-${digest(JSON.stringify([texts, cores, ...setUpFailures])).slice(0, 20)}`;
+  const tag = `text-${digest(JSON.stringify([texts, cores, ...notes])).slice(0, 20)}`;
   const wrapInTag = (from: string, text: string): string => `<${tag} from="${from}">\n${text}\n</${tag}>`;
 
   const sections = [
@@ -192,14 +197,14 @@ export function buildPrompt(agent: PromptAgent, turn: PromptTurn, seen?: SeenTes
   if (waitsFor.length > 0) {
     sections.push(`Still to answer: ${waitsFor.join(' and ')}. You will be woken with that, so do not ask again.`);
   }
-  for (const { task, cause } of setUpFailures)
-    sections.push(`Your worktree is not fully set up: Wilco could not ${task}.`, wrapInTag(RELAY_HANDLE, cause));
+  for (const { instruction, detail } of notes) sections.push(instruction, wrapInTag(RELAY_HANDLE, detail));
   if (turn.repeated) {
     sections.push('An earlier attempt at this was interrupted, so part of the work may be done already. Check first.');
   }
   const rules = [
     ...RULES,
     ...(turn.briefing?.memory ? [MEMORY_RULE] : []),
+    ...(agent.worktree ? [WORKTREE_RULE] : []),
     ...(isSandboxed(agent) ? [sandboxRule(agent)] : []),
   ];
   return [...sections, ...rules, ...(agent.parallel > 1 || agent.worktree ? [shellRule(turn.thread)] : [])].join(

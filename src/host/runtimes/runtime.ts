@@ -8,7 +8,6 @@ import type { PlanItem, StepKind, StepStatus } from '../../protocol/steps.ts';
 import type { AnswerFile } from '../answers/outbox.ts';
 import type { TranscriptWriter } from '../core/log-files.ts';
 import type { ApprovalRequest } from '../rules/match.ts';
-import type { SetUpFailure } from '../worktrees/set-up.ts';
 
 export type RuntimeState = Pick<RuntimeReport, 'status' | 'pid'>;
 
@@ -17,6 +16,9 @@ export const ASLEEP: RuntimeState = { status: 'asleep', pid: null };
 /** How a turn ended. A text with only whitespace, and no files, counts as an empty turn. */
 export type TurnEnd =
   { type: 'text'; text: string; files?: AnswerFile[] } | Extract<TurnOutcome, { type: 'error' | 'released' }>;
+
+/** The end of an automatic turn that had no need of the runtime. */
+export const NOTHING_TO_SAY: TurnEnd = { type: 'text', text: '' };
 
 /** What the host has fetched for a turn. */
 export interface Briefing {
@@ -32,7 +34,18 @@ export interface Briefing {
   showsExternalText?: boolean;
 }
 
-export type BriefedTurn = Turn & { briefing?: Briefing; setUpFailures?: SetUpFailure[] };
+/** Something that the host tells the agent. Only `instruction` is in Wilco's own words. */
+export interface HostNote {
+  instruction: string;
+  detail: string;
+}
+
+export type BriefedTurn = Turn & {
+  briefing?: Briefing;
+  notes?: HostNote[];
+  /** A session that was opened in an earlier folder of the same name cannot serve this turn. */
+  isNewWorktree?: boolean;
+};
 
 /** A new step, or the fields of one that have changed. Its texts may be of any length. */
 export interface StepUpdate {
@@ -59,7 +72,7 @@ export interface FollowUp {
   /** The delivery of the turn that started the work. */
   delivery: string;
   /** Passes on what has happened so far, and settles when the runtime is done. May be called again after a release. */
-  run(control: TurnControl): Promise<TurnEnd>;
+  run(control: TurnControl, turn: Turn): Promise<TurnEnd>;
   /** Called once the follow-up is posted or no longer wanted. */
   dispose(): void;
 }

@@ -1,65 +1,69 @@
+import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
-import { describeSetUpFailure } from '../worktrees/branch-line.ts';
-import { workDirectoryOf } from '../worktrees/layout.ts';
-import type { SetUpFailure } from '../worktrees/set-up.ts';
-import type { Worktrees } from '../worktrees/worktrees.ts';
+import { MINUTE } from '../../protocol/time.ts';
+import type { AgentTasks } from '../tasks/agent-tasks.ts';
 import { decorate } from './decorate.ts';
 import type { RuntimeDeps } from './process/process.ts';
 import type { FollowUp, Runtime, TurnControl, TurnEnd } from './runtime.ts';
-import { runSetUpCommand } from './set-up-command.ts';
+import { WorktreeTurn } from './worktree-turn.ts';
 
-function setUp(
-  deps: RuntimeDeps,
-  worktrees: Worktrees,
-  { thread }: Turn,
-  control: TurnControl,
-): Promise<SetUpFailure[]> {
-  const { setup: line } = deps.agent;
-  const cwd = workDirectoryOf(deps.agent, thread);
-  control.onDirectory?.(cwd);
-  const command =
-    line === null ? undefined : { line, run: () => runSetUpCommand(deps, line, { cwd, thread }, control) };
-  return worktrees.setUp(thread, control.signal, command);
-}
+const CLEAN_UP_MS = MINUTE;
 
-/** A failed set-up does not fail the turn, since the request may be to repair it. The agent and the thread are told. */
-async function runInWorktree(
-  runtime: Runtime,
-  deps: RuntimeDeps,
-  worktrees: Worktrees,
+/** Runs `work` when no other turn is using the task's worktree. */
+async function inWorktree(
+  tasks: AgentTasks,
   turn: Turn,
   control: TurnControl,
+  work: () => Promise<TurnEnd>,
 ): Promise<TurnEnd> {
-  const { signal } = control;
-  await worktrees.prepare(turn.thread, signal);
-  const setUpFailures = signal.aborted ? [] : await setUp(deps, worktrees, turn, control);
-  if (signal.aborted) return { type: 'released' };
-  const notes = setUpFailures.map(describeSetUpFailure);
-  for (const note of notes) control.note('session', note);
-  const end = await runtime.run({ ...turn, setUpFailures }, control).catch(async (error) => {
-    await worktrees.publish(turn.thread, signal);
+  const { signal, onProgress } = control;
+  if (tasks.isHeld(turn.task)) onProgress('its other turn on this task');
+  try {
+    return await tasks.hold(turn.task, signal, () => {
+      onProgress(null);
+      return work();
+    });
+  } catch (error) {
+    if (signal.aborted) return { type: 'released' };
+    if (error instanceof WilcoError && error.code === 'conflict')
+      return { type: 'error', detail: messageOf(error), retry: false };
     throw error;
-  });
-  if (end.type === 'text' && end.text.trim() !== '')
-    return { ...end, text: await worktrees.appendBranchLine(turn.thread, end.text, signal) };
-  await worktrees.publish(turn.thread, signal);
-  return end.type === 'error' ? { ...end, detail: [end.detail, ...notes].join('\n\n') } : end;
+  }
 }
 
 /**
- * Wraps a runtime so that each turn has its worktree, its commits reach the owner however it ends, and its answer names
- * their branch. Unused worktrees are removed when the runtime stops.
+ * Wraps a runtime so that each turn has its task's worktree, its work reaches the task's branch however it ends, and its
+ * answer names that branch. Unused worktrees are removed when the runtime stops.
  */
-export const withWorktrees = (runtime: Runtime, deps: RuntimeDeps, worktrees: Worktrees): Runtime =>
-  decorate(runtime, {
-    start: (signal) => runtime.start(signal).then(() => worktrees.recordUse()),
-    run: (turn, control) => runInWorktree(runtime, deps, worktrees, turn, control),
-    end: () => runtime.end().finally(() => worktrees.close()),
+export function withWorktrees(runtime: Runtime, deps: RuntimeDeps, tasks: AgentTasks): Runtime {
+  /** Cleaning up must not start a sandbox that nothing else needed. */
+  let isUsed = false;
+  async function cleanUp(): Promise<void> {
+    if (isUsed)
+      await tasks
+        .removeUnused(AbortSignal.timeout(CLEAN_UP_MS))
+        .catch((err) => deps.log.warn({ err }, 'Cannot remove the unused worktrees.'));
+    tasks.worktrees.close();
+  }
+  return decorate(runtime, {
+    async start(signal: AbortSignal): Promise<void> {
+      await runtime.start(signal);
+      isUsed = true;
+    },
+    run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
+      isUsed = true;
+      return inWorktree(tasks, turn, control, () => new WorktreeTurn(deps, tasks, turn, control).run(runtime));
+    },
+    end: () => runtime.end().finally(cleanUp),
   });
+}
 
-/** Work that a turn left running may have made commits too. */
-export const publishingAfter = (followUp: FollowUp, worktrees: Worktrees): FollowUp => ({
+/** Work that a turn left running may have changed files too. */
+export const savingAfter = (followUp: FollowUp, deps: RuntimeDeps, tasks: AgentTasks): FollowUp => ({
   delivery: followUp.delivery,
-  run: (control) => followUp.run(control).finally(() => worktrees.publishAll(control.signal)),
+  run: (control, turn) =>
+    inWorktree(tasks, turn, control, () =>
+      new WorktreeTurn(deps, tasks, turn, control).saveAfter(followUp.run(control, turn)),
+    ),
   dispose: () => followUp.dispose(),
 });

@@ -13,9 +13,10 @@ import type { Turn } from '../../protocol/host-operations.ts';
 import { type MessageTags, readMessageTags } from '../../protocol/message-tags.ts';
 import { senderOf } from '../answers/outbox.ts';
 import { isForOwner } from '../memory/memory.ts';
+import type { AgentTasks } from '../tasks/agent-tasks.ts';
 import { externalSourceOf, hasSeenExternalText, showsExternalText } from '../trust/external.ts';
 import { workDirectoryOf } from '../worktrees/layout.ts';
-import type { Worktrees } from '../worktrees/worktrees.ts';
+
 import type { Caller, ExternalWork, MessageTarget } from './caller.ts';
 
 const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({
@@ -30,15 +31,15 @@ export class TurnCaller implements Caller {
   readonly origins: string[];
   readonly #namesThread: boolean;
   readonly #home: Home;
-  readonly #worktrees: Worktrees | undefined;
+  readonly #tasks: AgentTasks | undefined;
 
-  constructor(home: Home, agent: HostedAgent, running: Turn[], thread: string | undefined, worktrees?: Worktrees) {
+  constructor(home: Home, agent: HostedAgent, running: Turn[], thread: string | undefined, tasks?: AgentTasks) {
     this.agent = agent;
     this.activeDeliveries = running.filter((turn) => thread === undefined || turn.thread.startsWith(thread));
     this.origins = this.activeDeliveries.flatMap(({ origin, parties = [] }) => [origin.pubkey, ...parties]);
     this.#namesThread = thread !== undefined;
     this.#home = home;
-    this.#worktrees = worktrees;
+    this.#tasks = tasks;
   }
 
   get external(): ExternalWork | undefined {
@@ -73,8 +74,8 @@ export class TurnCaller implements Caller {
 
   async workContext(): ReturnType<Caller['workContext']> {
     const { agent } = this;
-    const { thread } = this.activeDeliveries.length > 0 ? this.#turn() : {};
-    return { allow: agent.allow, cwd: thread ? workDirectoryOf(agent, thread) : agent.cwd, thread };
+    const { thread, task } = this.activeDeliveries.length > 0 ? this.#turn() : {};
+    return { allow: agent.allow, cwd: task ? workDirectoryOf(agent, task) : agent.cwd, thread };
   }
 
   messageTags(thread?: string): MessageTags {
@@ -88,9 +89,9 @@ export class TurnCaller implements Caller {
   /** An answer sent with a tool names its branch, as a final message does. */
   async decorateMessage(template: Template): Promise<Template> {
     const { answers, turn } = readMessageTags(template);
-    const thread = this.activeDeliveries.find(({ delivery }) => delivery === turn?.delivery)?.thread;
-    if (!this.#worktrees || !answers || !thread) return template;
-    return { ...template, content: await this.#worktrees.appendBranchLine(thread, template.content) };
+    const running = this.activeDeliveries.find(({ delivery }) => delivery === turn?.delivery);
+    if (!this.#tasks || !answers || !running) return template;
+    return { ...template, content: await this.#tasks.appendBranchLine(running, template.content) };
   }
 
   /** Where the turn's final message will go. */

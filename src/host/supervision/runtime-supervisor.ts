@@ -165,6 +165,14 @@ export class RuntimeSupervisor {
     return commands;
   }
 
+  /** Runs `work` with the runtime loaded, though not started, and while it can be neither started nor stopped. */
+  withRuntime(work: () => Promise<void>): Promise<void> {
+    return this.#enqueue(() => {
+      this.ensureRuntime();
+      return work();
+    });
+  }
+
   #shouldReplaceProcess(): boolean {
     const { needsNewProcess, hold } = this.#health;
     if (!needsNewProcess || !this.#loaded || this.#turns.running().length > 0) return false;

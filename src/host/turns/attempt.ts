@@ -8,7 +8,7 @@ import type { Usage } from '../../protocol/shapes.ts';
 import type { Records } from '../core/records.ts';
 import { type ApprovalRequest, allows } from '../rules/match.ts';
 import { type FailureKind, failureKindOf } from '../runtimes/failures.ts';
-import type { TurnControl, TurnEnd } from '../runtimes/runtime.ts';
+import { NOTHING_TO_SAY, type TurnControl, type TurnEnd } from '../runtimes/runtime.ts';
 import type { RuntimeSupervisor } from '../supervision/runtime-supervisor.ts';
 import type { FollowUps } from './follow-ups.ts';
 import type { Job } from './job.ts';
@@ -58,7 +58,10 @@ function createTurnControl(
   const control: TurnControl = {
     signal: job.signal,
     onProgress: (tool, draft) => job.recordProgress(tool, draft),
-    onUsage,
+    onUsage(used) {
+      if (typeof used.costUsd === 'number') job.costUsd = (job.costUsd ?? 0) + used.costUsd;
+      onUsage(used);
+    },
     approve,
     note,
     ask,
@@ -79,13 +82,16 @@ function describeTurnEnd(end: TurnEnd): string {
 export async function runAttempt(job: Job, turn: Turn, deps: AttemptDeps): Promise<TurnEnd> {
   const { supervisor, onUsage } = deps;
   const { agent, runtime } = supervisor.ensureRuntime();
+  if (turn.automatic && !agent.worktree) return NOTHING_TO_SAY;
   const control = createTurnControl(job, turn, agent.name, deps);
   job.control = control;
   try {
-    const end = await (turn.followUp ? deps.followUps.run(turn.followUp, control) : runtime.run(turn, control));
+    const followUp = turn.automatic ? undefined : turn.followUp;
+    const end = await (followUp ? deps.followUps.run(followUp, control, turn) : runtime.run(turn, control));
+    if (end === NOTHING_TO_SAY) return end;
     control.note('outcome', describeTurnEnd(end));
     // A follow-up may only be saying that the runtime has died.
-    if (end.type === 'text' && !turn.followUp) supervisor.recordGoodTurn();
+    if (end.type === 'text' && !followUp) supervisor.recordGoodTurn();
     onUsage({ turns: 1 });
     return end;
   } catch (error) {

@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import type { FollowUpReport } from '../../protocol/host-operations.ts';
+import type { FollowUpReport, Turn } from '../../protocol/host-operations.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import type { StoredValue } from '../core/records.ts';
 import type { FollowUp, TurnControl, TurnEnd } from '../runtimes/runtime.ts';
@@ -53,8 +53,8 @@ export class FollowUps {
     return [...this.#pending].map(([id, { delivery }]) => ({ id, delivery }));
   }
 
-  async run(id: string, control: TurnControl): Promise<TurnEnd> {
-    return (await this.#pending.get(id)?.run(control)) ?? LOST;
+  async run(id: string, control: TurnControl, turn: Turn): Promise<TurnEnd> {
+    return (await this.#pending.get(id)?.run(control, turn)) ?? LOST;
   }
 
   close(id: string): void {

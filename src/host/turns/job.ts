@@ -32,6 +32,8 @@ export class Job {
   directory: string | undefined;
   /** Whether the turn has a worktree of its own. */
   hasWorktree = false;
+  /** What the attempt has cost, if its runtime says. */
+  costUsd: number | undefined;
   readonly approvals = new Approvals();
   readonly questions = new Questions();
   readonly steps: StepReporter;

@@ -26,6 +26,8 @@ export interface TurnQueueDeps extends RuntimeSupervisorDeps, StepReporterDeps {
   answerSender: Pick<AnswerSender, 'post' | 'report'>;
   records: Records;
   isSandboxedHere(pubkey: string): boolean;
+  /** Called after a turn whose outcome the relay no longer wants. */
+  onStoppedTurn?(turn: Turn): void;
   log: Logger;
 }
 
@@ -202,10 +204,14 @@ export class TurnQueue {
 
   async #send(job: Job, turn: Turn, ending: Ending): Promise<boolean> {
     const { answerSender } = this.#deps;
+    const { costUsd } = job;
     await job.steps.end();
     const [text, files = []] = ending.type === 'text' ? [toAnswer(ending.text), ending.files] : [''];
-    if (text !== '' || files.length > 0) return answerSender.post(createOutboxItem(turn, text, files));
-    return !job.isClaimed || answerSender.report(turn, ending.type === 'text' ? { type: 'final', events: [] } : ending);
+    if (text !== '' || files.length > 0) return answerSender.post({ ...createOutboxItem(turn, text, files), costUsd });
+    if (job.isClaimed)
+      return answerSender.report({ ...turn, costUsd }, ending.type === 'text' ? { type: 'final', events: [] } : ending);
+    this.#deps.onStoppedTurn?.(turn);
+    return true;
   }
 
   async #post(job: Job, sent: Promise<boolean>): Promise<void> {

@@ -2,7 +2,7 @@
 import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isWorktreeId, type Layout } from './layout.ts';
-import { publishedRef } from './publish.ts';
+
 import { HEADS } from './refs.ts';
 import type { Repositories } from './repositories.ts';
 import { linkedGitDirs, readPointer } from './repository.ts';
@@ -29,7 +29,7 @@ export async function convertWorktree(
   const branch = layout.branchPrefix + id;
   const { refs } = await owner.listRefs();
   const tip = refs.get(HEADS + branch) ?? '';
-  if (tip && !refs.has(publishedRef(branch))) await owner.updateRefs([`create ${publishedRef(branch)} ${tip}`]);
+
   await store.convert({ id, old: gitDir, tip, base: await owner.head() });
   // It is kept, in case the machine loses power before the store's copy is on the disk.
   const kept = join(layout.repository.commonDir, 'wilco-converted', basename(layout.folder), id);

@@ -17,7 +17,7 @@ export interface Layout {
   store: string;
   /** The agent's directory, relative to the root of a worktree. */
   subfolder: string;
-  /** A worktree's branch is this and its id. */
+  /** In the store, a worktree's branch is this and its id. */
   branchPrefix: string;
 }
 
@@ -25,7 +25,7 @@ const ID_LENGTH = 12;
 const IN_STORE = /\.worktrees\/[^/]+\/\.store\//;
 
 /** A worktree's id is also the name of its folder. */
-export const worktreeIdOf = (thread: string): string => thread.slice(0, ID_LENGTH);
+export const worktreeIdOf = (task: string): string => task.slice(0, ID_LENGTH);
 
 export const isWorktreeId = (text: string): boolean => text.length === ID_LENGTH && /^[0-9a-f]+$/.test(text);
 
@@ -47,9 +47,9 @@ export function layoutOf({ name, cwd }: WorktreeAgent): Layout {
   };
 }
 
-/** The directory that a thread's turns run in. */
-export function workDirectoryOf(agent: WorktreeAgent & Pick<AgentSpec, 'worktree'>, thread: string): string {
+/** The directory that a task's turns run in. */
+export function workDirectoryOf(agent: WorktreeAgent & Pick<AgentSpec, 'worktree'>, task: string): string {
   if (!agent.worktree) return agent.cwd;
   const { folder, subfolder } = layoutOf(agent);
-  return join(folder, worktreeIdOf(thread), subfolder);
+  return join(folder, worktreeIdOf(task), subfolder);
 }

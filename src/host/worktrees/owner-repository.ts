@@ -1,6 +1,6 @@
-// The only git that the host runs outside an agent's executor. It checks nothing out, and starts no other program.
+// The only git that the host runs outside an agent's executor. It runs no hook.
 import { join } from 'node:path';
-import type { Readable } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import { execa } from 'execa';
 import { MINUTE } from '../../protocol/time.ts';
 import { HEADS, parseRefs, REF_FORMAT, type RefList } from './refs.ts';
@@ -11,9 +11,33 @@ import { MAX_TRANSFER_BYTES } from './transfer.ts';
 /** What a store needs to read the repository's objects, and to treat files as the repository does. */
 export type StoreSettings = Record<'objects' | 'objectFormat' | 'refFormat' | 'config' | 'exclude' | 'shallow', string>;
 
-const TIMEOUT_MS = 10 * MINUTE;
+export interface GitOptions {
+  input?: string | Readable;
+  /** For a command that reads or changes the files of a checkout. */
+  checkout?: Repository;
+  variables?: NodeJS.ProcessEnv;
+  /** Lets the command go on even if the host stops. */
+  mustFinish?: boolean;
+}
+
+export interface GitResult {
+  output: string;
+  exitCode: number | undefined;
+  failure: string | undefined;
+}
+
+const COMMON_OPTIONS = { cwd: '/', extendEnv: false, reject: false, timeout: 10 * MINUTE } as const;
 /** The hooks may be in the checkout, where another agent can edit them. */
-const NO_PROGRAMS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
+const NO_PROGRAMS = [
+  '-c',
+  'core.hooksPath=/dev/null',
+  '-c',
+  'core.fsmonitor=false',
+  '-c',
+  'gc.auto=0',
+  '-c',
+  'maintenance.auto=false',
+];
 /** These name the branch of a checkout whose HEAD is detached for a while. */
 const BRANCH_IN_USE_FILES = ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START'];
 
@@ -22,30 +46,47 @@ const inheritedVariables = (): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_|EXEC_PATH)/.test(name)));
 
 export class OwnerRepository {
-  readonly #repository: Repository;
+  readonly repository: Repository;
   readonly #env: NodeJS.ProcessEnv;
   readonly #signal: AbortSignal | undefined;
 
   /** `trustedPath` has no folder that an agent can write to. */
   constructor(repository: Repository, trustedPath: string, signal?: AbortSignal) {
-    this.#repository = repository;
+    this.repository = repository;
     // With no protocol allowed, a partial clone does not fetch an object that an agent names.
     this.#env = { ...inheritedVariables(), PATH: trustedPath || '/usr/bin:/bin', GIT_ALLOW_PROTOCOL: '' };
     this.#signal = signal;
   }
 
   head(): Promise<string> {
-    return this.#git(['rev-parse', '--verify', 'HEAD^{commit}']);
+    return this.git(['rev-parse', '--verify', 'HEAD^{commit}']);
   }
 
-  isOnBranch(): Promise<boolean> {
-    return this.#succeeds(['symbolic-ref', '--quiet', 'HEAD']);
+  /** The branch that the owner's checkout is on. */
+  async currentBranch(): Promise<string | undefined> {
+    return (await this.tryGit(['symbolic-ref', '--quiet', 'HEAD']))?.slice(HEADS.length);
+  }
+
+  /** The commit that a ref names. */
+  resolve(ref: string): Promise<string | undefined> {
+    return this.tryGit(['rev-parse', '--quiet', '--verify', `${ref}^{commit}`]);
+  }
+
+  mergeBase(one: string, other: string): Promise<string | undefined> {
+    return this.tryGit(['merge-base', one, other]);
+  }
+
+  async hasSameFiles(one: string, other: string): Promise<boolean> {
+    return (
+      one === other ||
+      new Set((await this.git(['rev-parse', `${one}^{tree}`, `${other}^{tree}`])).split('\n')).size === 1
+    );
   }
 
   async listRefs(): Promise<RefList> {
     const folders = ['heads', 'tags', 'remotes', 'wilco'].map((name) => `refs/${name}`);
-    const list = parseRefs(await this.#git(['for-each-ref', `--format=${REF_FORMAT}`, ...folders]));
-    for (const gitDir of [this.#repository.commonDir, ...linkedGitDirs(this.#repository)])
+    const list = parseRefs(await this.git(['for-each-ref', `--format=${REF_FORMAT}`, ...folders]));
+    for (const gitDir of [this.repository.commonDir, ...linkedGitDirs(this.repository)])
       for (const file of BRANCH_IN_USE_FILES) {
         const branch = readGitFile(gitDir, file).trim();
         if (branch) list.checkedOut.add(branch.startsWith(HEADS) ? branch : HEADS + branch);
@@ -54,8 +95,8 @@ export class OwnerRepository {
   }
 
   async storeSettings(): Promise<StoreSettings> {
-    const { commonDir } = this.#repository;
-    const list = await this.#git(['config', '--list', '--null']);
+    const { commonDir } = this.repository;
+    const list = await this.git(['config', '--list', '--null']);
     return {
       objects: join(commonDir, 'objects'),
       objectFormat: configValue(list, 'extensions.objectformat') ?? 'sha1',
@@ -73,44 +114,92 @@ export class OwnerRepository {
 
   /** Whether the repository has the commit with all of its history and files. */
   hasCommit(commit: string): Promise<boolean> {
-    return this.#succeeds(['rev-list', '--quiet', '--objects', `${commit}^{commit}`, '--not', '--branches']);
+    return this.#succeeds([
+      'rev-list',
+      '--quiet',
+      '--objects',
+      `${commit}^{commit}`,
+      '--not',
+      '--branches',
+      '--glob=refs/wilco',
+    ]);
   }
 
   /** Checks each object as `git fsck` does. A pack has no refs, so this moves no branch. */
   async addPack(pack: Readable): Promise<void> {
-    await this.#git(['index-pack', '--stdin', '--strict', `--max-input-size=${MAX_TRANSFER_BYTES}`], pack);
+    await this.git(['index-pack', '--stdin', '--strict', `--max-input-size=${MAX_TRANSFER_BYTES}`], { input: pack });
   }
 
   /** Takes lines for `git update-ref --stdin`, and applies all or none. */
   async updateRefs(lines: string[]): Promise<void> {
     if (lines.length > 0)
-      await this.#git(['update-ref', '--no-deref', '-m', 'wilco', '--stdin'], `${lines.join('\n')}\n`);
+      await this.git(['update-ref', '--no-deref', '-m', 'wilco', '--stdin'], { input: `${lines.join('\n')}\n` });
   }
 
   /** The untracked files and folders that the checkout ignores, or else that a file of patterns matches. */
   async listIgnored(patterns?: string): Promise<string[]> {
-    const inCheckout = ['-C', this.#repository.root, '--work-tree=.'];
     const source = patterns ? `--exclude-from=${patterns}` : '--exclude-standard';
-    const list = await this.#git([...inCheckout, 'ls-files', '-z', '--others', '--ignored', '--directory', source]);
+    const list = await this.git(['ls-files', '-z', '--others', '--ignored', '--directory', source], {
+      checkout: this.repository,
+    });
     return list.split('\0');
   }
 
-  async #succeeds(args: string[]): Promise<boolean> {
-    return (await this.#run(args)).failure === undefined;
-  }
-
-  async #git(args: string[], input?: string | Readable): Promise<string> {
-    const { output, failure } = await this.#run(args, input);
-    if (failure !== undefined)
-      throw new Error(`git ${args.find((arg) => /^[a-z]/.test(arg))} failed in ${this.#repository.root}: ${failure}`);
+  /** Rejects with git's own words if it fails. */
+  async git(args: string[], options: GitOptions = {}): Promise<string> {
+    const { output, failure } = await this.run(args, options);
+    if (failure !== undefined) throw this.#toError(args, failure);
     return output;
   }
 
-  async #run(args: string[], input: string | Readable = ''): Promise<{ output: string; failure?: string }> {
-    const options = { cwd: '/', env: this.#env, extendEnv: false, cancelSignal: this.#signal, timeout: TIMEOUT_MS };
-    const all = [`--git-dir=${this.#repository.gitDir}`, ...NO_PROGRAMS, ...args];
-    const run = await execa('git', all, { ...options, input, reject: false });
+  /** Undefined if git fails. */
+  async tryGit(args: string[], options: GitOptions = {}): Promise<string | undefined> {
+    const { output, failure } = await this.run(args, options);
+    return failure === undefined ? output : undefined;
+  }
+
+  /** For output that is binary, or may be of any size. Git is stopped if `read` returns before the end. */
+  async stream<Result>(args: string[], read: (output: Readable) => Promise<Result>, input = ''): Promise<Result> {
+    const child = execa('git', this.#argumentsFor(args), { ...this.#optionsFor({}), input, buffer: { stdout: false } });
+    let isComplete = false;
+    const output = child.stdout.pipe(new PassThrough()).once('end', () => {
+      isComplete = true;
+    });
+    const result = await read(output).finally(() => isComplete || child.kill());
+    if (!isComplete) child.stdout.destroy();
+    const { failed, stderr, shortMessage } = await child;
     this.#signal?.throwIfAborted();
-    return { output: run.stdout, failure: run.failed ? run.stderr || run.shortMessage : undefined };
+    if (failed && isComplete) throw this.#toError(args, stderr || shortMessage || '');
+    return result;
+  }
+
+  async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
+    const { input = '', checkout } = options;
+    const run = await execa('git', this.#argumentsFor(args, checkout), { ...this.#optionsFor(options), input });
+    if (!options.mustFinish) this.#signal?.throwIfAborted();
+    return {
+      output: run.stdout,
+      exitCode: run.exitCode,
+      failure: run.failed ? run.stderr || run.shortMessage : undefined,
+    };
+  }
+
+  async #succeeds(args: string[]): Promise<boolean> {
+    return (await this.tryGit(args)) !== undefined;
+  }
+
+  #argumentsFor(args: string[], checkout?: Repository): string[] {
+    const place = checkout ? ['-C', checkout.root, '--work-tree=.'] : [];
+    return [`--git-dir=${(checkout ?? this.repository).gitDir}`, ...place, ...NO_PROGRAMS, ...args];
+  }
+
+  #optionsFor({ variables, mustFinish }: GitOptions): typeof COMMON_OPTIONS & { env: NodeJS.ProcessEnv } {
+    const ending = mustFinish ? { detached: true, cleanup: false } : { cancelSignal: this.#signal };
+    return { ...COMMON_OPTIONS, ...ending, env: { ...this.#env, ...variables } };
+  }
+
+  #toError(args: string[], failure: string): Error {
+    const command = args.find((arg) => /^[a-z][a-z-]*$/.test(arg));
+    return new Error(`git ${command} failed in ${this.repository.root}: ${failure}`);
   }
 }

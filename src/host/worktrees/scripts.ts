@@ -9,7 +9,9 @@ export GIT_CEILING_DIRECTORIES="$folder"
 git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c gc.auto=0 -c maintenance.auto=false "$@"; }
 in_store() { git --git-dir="$store" "$@"; }
 in_worktree() { git -C "$folder/$id" "$@"; }
-is_on_branch() { [ "$(in_worktree symbolic-ref --quiet HEAD)" = "refs/heads/$branchPrefix$id" ]; }
+own=refs/heads/$branchPrefix$id
+# The worktree's last snapshot, which the next one must contain.
+last=refs/wilco/snapshots/$id
 # An ordinary user can neither move nor empty a read-only folder.
 make_writable() { find "$1" -type d ! -perm -700 -exec chmod u+rwx {} \\; ; }
 # Replaces a file in one step, because other turns may be reading it.
@@ -18,8 +20,8 @@ put() { rm -f "$store/wilco-new"; printf %s "$2" >"$store/wilco-new"; mv -f "$st
 
 export const SEPARATOR = '---';
 
-export const LIST_REFS = `
-[ ! -e "$store/wilco-ready" ] || in_store for-each-ref --format='${REF_FORMAT}' refs/heads refs/tags refs/remotes
+const LIST_REFS = `
+in_store for-each-ref --format='${REF_FORMAT}' refs/heads refs/tags refs/remotes
 `;
 
 /** Creates the store or updates its settings. Prints its refs, and then those that were last copied from the owner. */
@@ -54,40 +56,31 @@ printf %s "$updates" | update || printf %s "$updates" | while read -r line; do p
 put "$store/owner-refs" "$copied"
 `;
 
-/** A fast-forward that cannot be made is no reason to refuse the turn. The answer says that the branches differ. */
+/** Prints "new" if it has made the folder. */
 export const CHECK_OUT = `
-worktree=$folder/$id branch=$branchPrefix$id unfinished=$store/wilco-unfinished-$id
-tip=$(in_store for-each-ref --format='%(objectname)' "refs/heads/$branch")
-if [ -z "$tip" ] || { [ "$tip" = "$deletedTip" ] && [ ! -e "$worktree" ]; }; then
-  in_store update-ref "refs/heads/$branch" "$start"
-fi
+worktree=$folder/$id unfinished=$store/wilco-unfinished-$id
+# No other git is at work on this worktree, so these are left from one that was killed.
+rm -f "$store/$own.lock" "$store/$last.lock"
+has() { in_store rev-parse --quiet --verify "$1^{commit}" >/dev/null; }
+has "$own" || in_store update-ref "$own" "$start"
+has "$last" || in_store update-ref "$last" "$own"
 [ ! -e "$unfinished" ] || rm -rf "$worktree"
 if [ ! -e "$worktree" ] || rmdir "$worktree" 2>/dev/null; then
   touch "$unfinished"
+  # The folder may have been deleted by hand. Its last snapshot has what was not committed.
+  ! in_store merge-base --is-ancestor "$own" "$last" || in_store update-ref "$own" "$last"
   # The two flags replace the record of a worktree that was deleted by hand, or left half made.
-  in_store worktree add --quiet --force --force "$worktree" "$branch" >&2
+  in_store worktree add --quiet --force --force "$worktree" "$branchPrefix$id" >&2
   rm "$unfinished"
+  echo new
 elif ! in_worktree rev-parse --git-dir >/dev/null; then
   echo "$worktree is no longer a git worktree. Move it away, and ask again." >&2
   exit 1
 fi
-if [ -n "$ownersTip" ] && is_on_branch; then
-  in_worktree merge --quiet --ff-only --no-autostash --no-overwrite-ignore "$ownersTip" >&2 || :
-fi
-mkdir -p "$worktree/$subfolder"
 `;
 
-/** Prints the worktree's own branch and the one that it is on, which is marked. */
-export const READ_BRANCHES = `
-in_store for-each-ref --format='%(objectname) %(refname)' "refs/heads/$branchPrefix$id"
-if current=$(in_worktree symbolic-ref --quiet HEAD); then
-  in_store for-each-ref --format='%(objectname) %(refname) *' "$current"
-fi
-`;
-
-export const READ_CHANGES = `
-changes=$(in_worktree --no-optional-locks status --porcelain --untracked-files=normal)
-[ -z "$changes" ] || echo changed
+export const EXISTS = `
+[ ! -e "$folder/$id" ] || [ -e "$store/wilco-unfinished-$id" ] || echo exists
 `;
 
 export const WRITE_PACK = `
@@ -103,11 +96,10 @@ cat "$store/lfs/objects/$path"
 `;
 
 /**
- * Prints the ids of those that it removes. Ignored files count as work, because there is no other copy of them, except
- * for those that the set-up provided: whatever is unchanged, and dependencies in which nothing was committed. A
- * submodule's own commits are work too.
+ * Prints "removed" unless the worktree has what `keeps` names. No snapshot has a submodule's own commits, or ignored
+ * files. Those that the set-up provided do not count: whatever is unchanged, and dependencies in which nothing was committed.
  */
-export const REMOVE_UNUSED = `
+export const REMOVE = `
 is_provided() {
   for list in "$(in_worktree rev-parse --absolute-git-dir)"/wilco-provided-*; do
     grep -qsxF -e "$1" "$list" || continue
@@ -135,22 +127,28 @@ list_work_in_modules() {
     [ ! -f "$path/../HEAD" ] || list_own_commits --git-dir="$path/.." --work-tree="$path"
   done
 }
-has_work() {
-  in_worktree status --porcelain --untracked-files=normal --ignored --ignore-submodules=none -z >"$store/wilco-status" || return 0
+has_ignored_work() {
+  in_worktree status --porcelain --untracked-files=normal --ignored -z >"$store/wilco-status" || return 0
   tr '\\0' '\\n' <"$store/wilco-status" | while IFS= read -r line; do
-    case $line in '!! '*) is_provided "\${line#???}" || exit 1 ;; *) exit 1 ;; esac
+    case $line in '!! '*) is_provided "\${line#???}" || exit 1 ;; esac
   done || return 0
-  [ -n "$(list_work_in_submodules "$folder/$id" || :; list_work_in_modules || :)" ]
+  return 1
 }
-printf %s "$worktrees" | while read -r id tip; do
-  if [ -e "$folder/$id" ]; then
-    is_on_branch && [ "$(in_worktree rev-parse HEAD)" = "$tip" ] && ! has_work || continue
-    make_writable "$folder/$id" || continue
-    # Without the flag, git refuses any worktree that has submodules.
-    in_store worktree remove --force "$folder/$id" || continue
-  fi
-  in_store update-ref -d "refs/heads/$branchPrefix$id" "$tip" && echo "$id" || :
-done
+if [ -e "$folder/$id" ]; then
+  [ "$keeps" = nothing ] || [ -z "$(list_work_in_submodules "$folder/$id" || :; list_work_in_modules || :)" ] || exit 0
+  if [ "$keeps" = ignored ] && has_ignored_work; then exit 0; fi
+  # A folder that is half deleted must not pass for the agent's work.
+  touch "$store/wilco-unfinished-$id"
+  make_writable "$folder/$id"
+  rm -rf "$folder/$id"
+fi
+if [ -e "$store/wilco-ready" ]; then
+  in_store worktree prune
+  in_store update-ref -d "$own"
+  in_store update-ref -d "$last"
+  rm -f "$store/wilco-unfinished-$id"
+fi
+echo removed
 `;
 
 /**

@@ -4,24 +4,42 @@
 export const IN_WORKTREE = `
 cd "$folder/$id"
 state=$(git rev-parse --absolute-git-dir)
-list_ignored() { git --no-optional-locks status --porcelain --untracked-files=normal --ignored -z | tr '\\0' '\\n' | sed -n 's/^!! //p'; }
+list_status() { git --no-optional-locks status --porcelain --no-renames --untracked-files=normal --ignored -z | tr '\\0' '\\n'; }
+# What the set-up or a check wrote, and the agent has not touched since.
+list_generated() {
+  for list in "$state"/wilco-generated-*; do
+    [ -f "$list" ] || continue
+    while IFS= read -r path; do
+      if [ -e "./$path" ] && [ -z "$(find "./$path" -cnewer "$list")" ]; then printf '%s\\n' "$path"; fi
+    done <"$list"
+  done
+}
 `;
 
-/** Notes which ignored files are there before Wilco adds any. Prints the set-up command that last succeeded. */
+/** Notes which files differ from HEAD before Wilco changes any. Prints the set-up command that last succeeded. */
 export const BEGIN = `${IN_WORKTREE}
-list_ignored >"$state/wilco-before"
+list_status >"$state/wilco-before"
+list_generated >"$state/wilco-untouched"
 cat "$state/wilco-set-up" 2>/dev/null || :
 `;
 
-/** Notes the ignored files that have appeared since BEGIN, which are not the agent's work. */
+/** Notes the files that have appeared or changed since BEGIN, which are not the agent's work. */
 export const END = `${IN_WORKTREE}
 # With no pattern at all, not every grep selects every line.
 echo >>"$state/wilco-before"
-list_ignored | grep -avxFf "$state/wilco-before" >"$state/wilco-new" || :
-if [ -s "$state/wilco-new" ]; then
+list_status | grep -avxFf "$state/wilco-before" >"$state/wilco-after" || :
+sed 's/^/?? /' "$state/wilco-untouched" >>"$state/wilco-after"
+rm -f "$state"/wilco-generated-*
+note() {
+  LC_ALL=C sed -n "$2" "$state/wilco-after" | LC_ALL=C sort -u >"$state/wilco-new"
+  [ -s "$state/wilco-new" ] || return 0
   # An older list no longer says what has changed since it was made.
-  mv "$state/wilco-new" "$state/wilco-provided-$(date +%s)-$$"
-fi
+  mv "$state/wilco-new" "$(mktemp "$state/wilco-$1-XXXXXX")"
+  # File times are coarse, and the agent's first change must be later than the list.
+  sleep 0.02
+}
+note provided 's/^!! //p'
+note generated 's/^[^!]. //p'
 [ -z "$succeeded" ] || printf %s "$succeeded" >"$state/wilco-set-up"
 `;
 
@@ -49,6 +67,7 @@ make_writable "$incoming"
 `;
 
 export const MOVE_UNPACKED = `${IN_WORKTREE}
+printf %s "$paths" >>"$state/wilco-copied"
 printf %s "$paths" | while IFS= read -r path; do
   mkdir -p "$(dirname "./$path")"
   [ -e "./$path" ] || mv "$state/wilco-incoming/$path" "./$path"

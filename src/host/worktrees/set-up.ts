@@ -13,6 +13,7 @@ export interface SetUpCommand {
   run(): Promise<void>;
 }
 
+/** Something that Wilco could not do for a turn. */
 export interface SetUpFailure {
   /** Completes "could not …". */
   task: string;
@@ -48,16 +49,30 @@ export async function setUpWorktree(
   if (has('.gitmodules'))
     await attempt('check out the submodules', () => store.checkOutSubmodules(id, findSubmodules(layout.repository)));
   if (!command && !has(INCLUDE_FILE)) return failures;
-  const lastSucceeded = await store.beginSetUp(id);
-  try {
+  await provideFiles(repositories, id, afterCancel, async (lastSucceeded) => {
     await attempt(`copy the files in ${INCLUDE_FILE}`, () => copyIncludedFiles(repositories, id));
     const isDue = command !== undefined && digest(command.line) !== lastSucceeded;
-    const hasSucceeded = isDue && (await attempt('run the set-up command', command.run));
-    await store.endSetUp(id, hasSucceeded ? digest(command.line) : '');
+    return isDue && (await attempt('run the set-up command', command.run)) ? digest(command.line) : '';
+  });
+  return failures;
+}
+
+/**
+ * Runs `work`, and notes that the files that it writes are not the agent's. It gets the digest of the set-up command
+ * that last succeeded, and returns a new one or an empty text.
+ */
+export async function provideFiles(
+  { store, signal }: Repositories,
+  id: string,
+  afterCancel: SetUpOptions['afterCancel'],
+  work: (lastSucceeded: string) => Promise<string>,
+): Promise<void> {
+  const lastSucceeded = await store.beginSetUp(id);
+  try {
+    await store.endSetUp(id, await work(lastSucceeded));
   } catch (error) {
     // The next turn would take what has been provided so far for the agent's work.
     if (signal.aborted) await afterCancel((it) => it.store.endSetUp(id, ''));
     throw error;
   }
-  return failures;
 }

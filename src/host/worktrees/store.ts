@@ -9,22 +9,22 @@ import type { StoreSettings } from './owner-repository.ts';
 import { formatRefs, parseRefs, type RefCopy, type RefList, type Refs } from './refs.ts';
 import * as scripts from './scripts.ts';
 import * as setUpScripts from './set-up-scripts.ts';
+import { parseSnapshot, type Snapshot } from './snapshot.ts';
+import { SNAPSHOT, SYNC } from './snapshot-scripts.ts';
 import type { Submodules } from './submodules.ts';
 
-export interface Checkout {
-  id: string;
-  /** Where the branch starts, if the store does not have it. */
-  start: string;
-  /** The owner's commit to fast-forward to, or empty. */
-  ownersTip: string;
-  /** The commit of a branch that the owner has deleted, or empty. If the folder is gone too, the thread starts afresh. */
-  deletedTip: string;
-}
+/** What stops a worktree from being removed. `ignored` includes `submodules`. */
+export type Keeps = 'nothing' | 'submodules' | 'ignored';
+
+/** Who made the changes that a snapshot commits, and what for. */
+export type Authorship = Record<'agent' | 'message', string>;
 
 /** For what takes as long as the repository is large. */
 const SLOW = { timeoutMs: 10 * MINUTE };
 
 const toLines = (items: string[]): string => items.map((item) => `${item}\n`).join('');
+
+const toFlag = (isSet: boolean): string => (isSet ? 'yes' : '');
 
 const toAssignment = ([name, value]: [string, string]): string => `${name}='${value.replaceAll("'", `'\\''`)}'`;
 
@@ -49,27 +49,27 @@ export class Store {
     return { list: parseRefs(own), copied: parseRefs(copied).refs };
   }
 
-  /** Empty if there is no store yet. */
-  async listRefs(): Promise<Refs> {
-    return parseRefs(await this.#run(scripts.LIST_REFS, {})).refs;
-  }
-
   async copyRefs({ updates, copied }: RefCopy): Promise<void> {
     await this.#run(scripts.COPY_REFS, { updates: toLines(updates), copied: formatRefs(copied) }, SLOW);
   }
 
-  /** Creates the worktree if it is missing. */
-  async checkOut(checkout: Checkout): Promise<void> {
-    await this.#run(scripts.CHECK_OUT, { ...checkout, subfolder: this.#layout.subfolder }, SLOW);
+  /** Creates the worktree if it is missing, and says whether it did. Its branch begins at `start`. */
+  async checkOut(id: string, start: string): Promise<boolean> {
+    return (await this.#run(scripts.CHECK_OUT, { id, start }, SLOW)) === 'new';
   }
 
-  /** The worktree's own branch, and the one that it is on. */
-  async readBranches(id: string): Promise<RefList> {
-    return parseRefs(await this.#run(scripts.READ_BRANCHES, { id }));
+  async snapshot(id: string, authorship: Authorship, hasAnswered: boolean): Promise<Snapshot> {
+    return parseSnapshot(await this.#run(SNAPSHOT, { id, ...authorship, hasAnswered: toFlag(hasAnswered) }, SLOW));
   }
 
-  async hasChanges(id: string): Promise<boolean> {
-    return (await this.#run(scripts.READ_CHANGES, { id })) !== '';
+  async sync(id: string, authorship: Authorship, commits: string[], isNew: boolean): Promise<Snapshot> {
+    const values = { id, ...authorship, commits: commits.join(' '), isNew: toFlag(isNew), hasAnswered: '' };
+    return parseSnapshot(await this.#run(SYNC, { ...values, subfolder: this.#layout.subfolder }, SLOW));
+  }
+
+  /** Whether the worktree's folder is there, and was not left half made or half deleted. */
+  async exists(id: string): Promise<boolean> {
+    return (await this.#run(scripts.EXISTS, { id })) === 'exists';
   }
 
   /** Writes the objects of `commit` that are not in the history of `known`. */
@@ -87,11 +87,9 @@ export class Store {
     await this.#run(scripts.WRITE_LFS_FILE, { path }, { ...SLOW, output, signal });
   }
 
-  /** Of the worktrees given with their commits, removes those that have nothing else. Returns their ids. */
-  async removeUnused(tips: Map<string, string>): Promise<string[]> {
-    const worktrees = toLines([...tips].map((pair) => pair.join(' ')));
-    const removed = new Set((await this.#run(scripts.REMOVE_UNUSED, { worktrees })).split('\n'));
-    return [...tips.keys()].filter((id) => removed.has(id));
+  /** Says whether it has removed the worktree. */
+  async remove(id: string, keeps: Keeps): Promise<boolean> {
+    return (await this.#run(scripts.REMOVE, { id, keeps }, SLOW)).endsWith('removed');
   }
 
   /** `old` is git's folder for the worktree in the owner's repository, and `base` a commit that will stay there. */
@@ -128,7 +126,7 @@ export class Store {
 
   #script(script: string, values: Record<string, string>): string {
     const { folder, store, branchPrefix } = this.#layout;
-    const assignments = Object.entries({ folder, store, branchPrefix, ...values }).map(toAssignment);
+    const assignments = Object.entries({ folder, store, branchPrefix, id: '', ...values }).map(toAssignment);
     return `${toLines(assignments)}${scripts.PRELUDE}${script}`;
   }
 

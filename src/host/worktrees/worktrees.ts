@@ -1,23 +1,22 @@
-// With `--worktree`, each thread works on a branch of its own, in a folder beside the repository. The worktrees belong
-// to the agent's own git store, and the host carries commits between that and the owner's repository.
+// With `--worktree`, an agent works on each task in a folder beside the repository. The worktrees belong to the agent's
+// own git store, and the host carries commits between that and the owner's repository.
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { messageOf } from '../../protocol/errors.ts';
-import { MINUTE, SECOND } from '../../protocol/time.ts';
+import { SECOND } from '../../protocol/time.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Executor } from '../core/executor.ts';
 import { KeptShell } from '../core/kept-shell.ts';
 import { OneAtATime } from '../core/one-at-a-time.ts';
-import { describeFailure, describeSetUpFailure, describeWork } from './branch-line.ts';
-import { removeUnusedWorktrees } from './clean-up.ts';
 import { convertWorktree, findOldWorktrees } from './convert.ts';
+import { copyCommit } from './copy-commit.ts';
 import { type Layout, worktreeIdOf } from './layout.ts';
 import { OwnerRepository } from './owner-repository.ts';
-import { updateStore, updateWorktree } from './prepare.ts';
-import { publishMoved, publishWorktree } from './publish.ts';
+import { updateStore } from './prepare.ts';
 import type { Repositories } from './repositories.ts';
-import { type SetUpCommand, type SetUpFailure, setUpWorktree } from './set-up.ts';
-import { Store } from './store.ts';
+import { provideFiles, type SetUpCommand, type SetUpFailure, setUpWorktree } from './set-up.ts';
+import type { Snapshot } from './snapshot.ts';
+import { type Authorship, type Keeps, Store } from './store.ts';
 
 export interface WorktreesDeps {
   /** Asked before each operation. Throws if the repository cannot be trusted. */
@@ -33,7 +32,6 @@ type Work<Result> = (repositories: Repositories) => Promise<Result>;
 
 /** Nothing else ends the work that follows a cancel or a stop. */
 const AFTER_CANCEL_MS = 10 * SECOND;
-const CLEAN_UP_MS = MINUTE;
 
 /** One agent's worktrees, for as long as its runtime lasts. */
 export class Worktrees {
@@ -42,95 +40,93 @@ export class Worktrees {
   readonly #queue = new OneAtATime();
   readonly #closing = new AbortController();
   readonly #shell: KeptShell;
-  /** By thread, for its latest turn. */
-  readonly #setUpFailures = new Map<string, SetUpFailure[]>();
-  #isUsed = false;
 
   constructor(deps: WorktreesDeps) {
     this.#deps = deps;
     this.#shell = new KeptShell(deps.executor);
   }
 
-  /** Notes that the executor is open, so that cleaning up starts no sandbox. */
-  recordUse(): void {
-    this.#isUsed = true;
+  get layout(): Layout {
+    return this.#deps.findLayout();
   }
 
-  /** Makes the thread's worktree ready for a turn. Returns early if `signal` aborts. */
-  async prepare(thread: string, signal: AbortSignal): Promise<void> {
-    const id = worktreeIdOf(thread);
-    try {
-      await this.#run(signal, async (repositories) => {
-        const storeRefs = await updateStore(repositories);
-        this.recordUse();
-        await this.#convertOld(repositories, id);
-        await updateWorktree(repositories, id, storeRefs);
-      });
-    } catch (error) {
-      if (!signal.aborted) throw error;
-    }
+  /** Makes the task's worktree at `start` if there is none, commits what is in it, and merges `commits`. */
+  prepare(
+    task: string,
+    { start, commits, ...authorship }: Authorship & { start: string; commits: string[] },
+    signal: AbortSignal,
+  ): Promise<Snapshot & { isNew: boolean }> {
+    const id = worktreeIdOf(task);
+    return this.#run(signal, async (repositories) => {
+      await updateStore(repositories);
+      await this.#convertOld(repositories, id);
+      const isNew = await repositories.store.checkOut(id, start);
+      return { isNew, ...(await this.#copied(repositories, repositories.store.sync(id, authorship, commits, isNew))) };
+    });
   }
 
-  /** May take minutes, so it does not wait in the queue, where it would hold up the other threads. */
-  async setUp(thread: string, signal: AbortSignal, command?: SetUpCommand): Promise<SetUpFailure[]> {
-    const repositories = this.#open(AbortSignal.any([this.#closing.signal, signal]));
-    const afterCancel = (work: Work<void>): Promise<void> =>
-      this.#within(AFTER_CANCEL_MS, (limit) => work(this.#open(limit)));
-    const failures = await setUpWorktree(repositories, worktreeIdOf(thread), { command, afterCancel }).catch((error) =>
+  /** May take minutes, so it does not wait in the queue, where it would hold up the other tasks. */
+  setUp(task: string, signal: AbortSignal, command?: SetUpCommand): Promise<SetUpFailure[]> {
+    const options = { command, afterCancel: this.#afterCancel };
+    return setUpWorktree(this.#open(this.#orClosing(signal)), worktreeIdOf(task), options).catch((error) =>
       signal.aborted ? [] : [{ task: 'set the worktree up', cause: messageOf(error) }],
     );
-    this.#setUpFailures.set(thread, failures);
-    return failures;
+  }
+
+  /** Runs a command of the owner's, whose files stay out of the snapshots. */
+  async provideFiles<Result>(task: string, signal: AbortSignal, command: () => Promise<Result>): Promise<Result> {
+    const results: Result[] = [];
+    await provideFiles(this.#open(this.#orClosing(signal)), worktreeIdOf(task), this.#afterCancel, async () => {
+      results.push(await command());
+      return '';
+    });
+    return results[0] as Result;
+  }
+
+  /** Brings the worktree's files to the owner's repository as a commit, also after a cancel. */
+  async snapshot(task: string, authorship: Authorship, hasAnswered: boolean, signal: AbortSignal): Promise<Snapshot> {
+    const work: Work<Snapshot> = (it) =>
+      this.#copied(it, it.store.snapshot(worktreeIdOf(task), authorship, hasAnswered));
+    try {
+      return await this.#run(signal, work);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      return this.#within(AFTER_CANCEL_MS, (limit) => this.#run(limit, work));
+    }
   }
 
   /**
-   * Publishes the thread's commits and says where they are, after any failure of the set-up. An empty message stays
-   * empty, and none is ever lost.
+   * Removes the task's worktree, and says whether it has gone. Unless `keeps` is `nothing`, `isSaved` must confirm that
+   * its files are somewhere else too.
    */
-  async appendBranchLine(thread: string, text: string, signal = this.#closing.signal): Promise<string> {
-    if (text.trim() === '') return text;
-    const id = worktreeIdOf(thread);
-    const line = await this.#runDespite(signal, async (repositories) => {
-      const { layout, store } = repositories;
-      const work = await publishWorktree(repositories, id);
-      const changes = await store.hasChanges(id).catch((error) => new Error(messageOf(error)));
-      return describeWork(work, join(layout.folder, id), changes);
-    }).catch(describeFailure);
-    const notes = this.#setUpFailures.get(thread)?.map(describeSetUpFailure) ?? [];
-    return [text.trimEnd(), ...notes, line].join('\n\n');
+  remove(
+    task: string,
+    { keeps, isSaved, ...authorship }: Authorship & { keeps: Keeps; isSaved(commit: string): Promise<boolean> },
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const id = worktreeIdOf(task);
+    return this.#run(signal, async (repositories) => {
+      const { store } = repositories;
+      if (keeps === 'nothing' || !(await store.exists(id))) return store.remove(id, 'nothing');
+      const { commit, problems } = await this.#copied(repositories, store.sync(id, authorship, [], false));
+      return commit !== null && problems.length === 0 && (await isSaved(commit)) && store.remove(id, keeps);
+    });
   }
 
-  /** Brings the thread's commits to the owner's repository. */
-  async publish(thread: string, signal: AbortSignal): Promise<void> {
-    await this.#runDespite(signal, (it) => publishWorktree(it, worktreeIdOf(thread))).catch(this.#warnUnpublished);
-  }
-
-  async publishAll(signal: AbortSignal): Promise<void> {
-    await this.#runDespite(signal, (it) => publishMoved(it, this.#warnUnpublished)).catch(this.#warnUnpublished);
-  }
-
-  /** Ends what is running, and removes the unused worktrees. Call this only when the agent has no process. */
-  async close(): Promise<void> {
+  /** Ends what is running. */
+  close(): void {
     this.#closing.abort();
-    await this.#within(CLEAN_UP_MS, (signal) => this.#queue.run(signal, () => this.#cleanUp(signal))).catch((err) =>
-      this.#deps.log.warn({ err }, 'Cannot remove the unused worktrees.'),
-    );
     this.#shell.close();
   }
 
-  async #cleanUp(signal: AbortSignal): Promise<void> {
-    if (!this.#isUsed) return;
-    const repositories = this.#open(signal, this.#shell);
-    if (findOldWorktrees(repositories.layout).length > 0) {
-      await updateStore(repositories);
-      await this.#convertOld(repositories);
-    }
-    await publishMoved(repositories, this.#warnUnpublished);
-    await removeUnusedWorktrees(repositories);
+  async #copied(repositories: Repositories, taken: Promise<Snapshot>): Promise<Snapshot> {
+    const snapshot = await taken;
+    if (snapshot.commit) await copyCommit(repositories, snapshot.commit);
+    return snapshot;
   }
 
-  /** One that cannot be converted stays as it is, and holds up only its own thread. */
-  async #convertOld(repositories: Repositories, neededId?: string): Promise<void> {
+  /** One that cannot be converted stays as it is, and holds up only its own task. */
+  async #convertOld(repositories: Repositories, neededId: string): Promise<void> {
     for (const old of findOldWorktrees(repositories.layout)) {
       try {
         await convertWorktree(repositories, old);
@@ -142,26 +138,20 @@ export class Worktrees {
     }
   }
 
-  /** For what must happen after a cancelled turn too. It then gets a short time of its own. */
-  async #runDespite<Result>(signal: AbortSignal, work: Work<Result>): Promise<Result> {
-    try {
-      return await this.#run(signal, work);
-    } catch (error) {
-      if (!signal.aborted) throw error;
-      return this.#within(AFTER_CANCEL_MS, (limit) => this.#run(limit, work));
-    }
-  }
-
-  readonly #warnUnpublished = (err: unknown): void =>
-    this.#deps.log.warn({ err }, "Cannot bring the agent's commits to the owner's repository.");
+  readonly #afterCancel = (work: Work<void>): Promise<void> =>
+    this.#within(AFTER_CANCEL_MS, (limit) => work(this.#open(limit)));
 
   #within<Result>(ms: number, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     const limit = new AbortController();
     return work(limit.signal).finally(this.#deps.clock.after(ms, () => limit.abort()));
   }
 
+  #orClosing(signal: AbortSignal): AbortSignal {
+    return AbortSignal.any([this.#closing.signal, signal]);
+  }
+
   async #run<Result>(given: AbortSignal, work: Work<Result>): Promise<Result> {
-    const signal = AbortSignal.any([this.#closing.signal, given]);
+    const signal = this.#orClosing(given);
     const done = await this.#queue.run(signal, async () => ({ result: await work(this.#open(signal, this.#shell)) }));
     if (done) return done.result;
     throw signal.reason;

@@ -17,6 +17,7 @@ import { notifierOperations } from './notifiers.ts';
 import { postOperations } from './posts.ts';
 import { questionOperations } from './questions.ts';
 import { stepOperations } from './steps.ts';
+import { taskOperations } from './tasks.ts';
 import { workflowOperations } from './workflows.ts';
 import { workspaceOperations } from './workspace.ts';
 
@@ -33,6 +34,7 @@ export const operations = {
   ...fileOperations,
   ...deliveryOperations,
   ...stepOperations,
+  ...taskOperations,
   ...inboxOperations,
   ...memoryOperations,
   ...fileLeaseOperations,

@@ -13,3 +13,7 @@ export function findAsk(tx: Transaction, delivery: Delivery): Delivery | undefin
     .find((candidate) => followUpEnvelope(candidate, followUp, seq).id === id);
   return earlier && findAsk(tx, earlier);
 }
+
+/** The task that a reply joins. A thread that an agent began in the course of a task belongs to that task. */
+export const taskOfThread = ({ data }: Transaction, thread: string): string =>
+  data.deliveries.where('message', thread)[0]?.task ?? thread;

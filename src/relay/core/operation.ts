@@ -1,5 +1,6 @@
 // The types that handlers of operations implement.
 import type { z } from 'zod';
+import type { Delivery } from '../../ledger/delivery.ts';
 import type { OperationName, Output, operations } from '../../protocol/operations/index.ts';
 import type { RelayNode } from './node.ts';
 
@@ -11,6 +12,8 @@ export interface Call {
   host: string | null;
   /** False if the request came with a bearer token. */
   isSigned: boolean;
+  /** The agent's turns that the call may come from, if its host names any. */
+  turns?: Delivery[];
 }
 
 /** The handlers for some of the operations. Their input has already been validated. */

@@ -29,7 +29,7 @@ export async function applyTurnScope(
   const refusal = checkTurnScope(node.store.directory, caller, turns, scope);
   if (refusal) throw refusal;
   const store = node.store.narrowedTo((directory) => directoryInTurns(directory, caller, turns, scope));
-  return [{ ...call, node: { ...node, store } }, input];
+  return [{ ...call, node: { ...node, store }, turns }, input];
 }
 
 /** Limits a call to the turns that the request's header names, if it names any. */

@@ -116,7 +116,7 @@ export class Sessions {
     note: TranscriptWriter,
     work: (session: Session) => Promise<Result>,
   ): Promise<Result> {
-    const cwd = workDirectoryOf(this.#deps.agent, turn.thread);
+    const cwd = workDirectoryOf(this.#deps.agent, turn.task);
     const session = (await this.#find(turn, cwd, note)) ?? (await this.#open(turn, cwd));
     try {
       return await this.#runIn(turn, session, work);
@@ -167,7 +167,8 @@ export class Sessions {
     const open = this.#idle.get(slot);
     this.#idle.delete(slot);
     const session = open ?? (this.canResume ? this.#file(slot).read() : undefined);
-    if (!session || session.rotation !== rotation || session.cwd !== cwd || session.failures >= MAX_FAILURES) {
+    const isElsewhere = session?.cwd !== cwd || turn.isNewWorktree;
+    if (!session || session.rotation !== rotation || isElsewhere || session.failures >= MAX_FAILURES) {
       if (open) this.#close(open);
       return undefined;
     }

@@ -12,6 +12,7 @@ import type { Command } from '../../../store/records.ts';
 import { type KindHandlers, pubkeyOf, readChoiceTag } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { findAnsweredQuestion, recordAnswer } from '../questions/answers.ts';
+import { applyDiscard } from '../tasks/outcomes.ts';
 import { explainNoHost, hasLiveHost, hostsOf } from './reachability.ts';
 
 export function setStopped(tx: Transaction, agent: Agent, stopped: boolean): void {
@@ -59,10 +60,10 @@ function applyCommand(tx: Transaction, agent: Agent, action: Action, event: Nost
   if (action === 'stop' || action === 'start' || action === 'restart') setStopped(tx, agent, action === 'stop');
 }
 
-/** With no host online there is no process to end, and `start` has done all it can. Other commands need a host. */
+/** With no host online there is no process to end, and `start` and `discard` have done all they can. Other commands need a host. */
 function initialState(tx: Transaction, target: Agent | Host, action: Action): Pick<Command, 'state' | 'error'> {
   if (hasLiveHost(tx, target) && !isChat(target)) return { state: 'pending', error: null };
-  return ['start', 'stop', 'sleep'].includes(action)
+  return ['start', 'stop', 'sleep', 'discard'].includes(action)
     ? { state: 'done', error: null }
     : { state: 'failed', error: explainNoHost(tx, target) };
 }
@@ -91,6 +92,7 @@ export const commandKinds: KindHandlers = {
         // With no host online the answer fails, so its question must keep waiting.
         if (question && hasLiveHost(tx, target)) recordAnswer(tx, question, event);
         if (!question && target.type === 'agent') applyCommand(tx, target, action, event);
+        if (action === 'discard') applyDiscard(tx, pubkey, event);
 
         const common = { id: event.id, seq, event, target: pubkey, owner: target.owner, action };
         tx.data.commands.put({

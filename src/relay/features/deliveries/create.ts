@@ -11,6 +11,7 @@ import { type NostrEvent, tagValues } from '../../../protocol/event.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { readMessageTags } from '../../../protocol/message-tags.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
+import { taskOfThread } from '../../core/find-ask.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
 function findImpliedAgent(tx: Transaction, { thread, parent, ...place }: MessagePlace): string | undefined {
@@ -77,10 +78,12 @@ export function createDeliveries(
   const { id } = message.event;
   const { within = null, question = false, now = false, prompt } = readMessageTags(message.event);
   const isEdit = source.event.id !== id;
+  const thread = message.thread ?? id;
   const common = {
     message: id,
     channel: message.channel,
-    thread: message.thread ?? id,
+    thread,
+    task: thread === id || cause || recipients.length === 0 ? thread : taskOfThread(tx, thread),
     seq: source.seq,
     event: source.event.id,
   };

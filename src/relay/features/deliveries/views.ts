@@ -127,6 +127,8 @@ export function deliveryView(tx: Transaction, delivery: Delivery, viewer: string
     channel,
     thread,
     chain: delivery.chain.id,
+    task: delivery.task,
+    ...(delivery.automatic && { automatic: delivery.automatic.type }),
     external: delivery.chain.external ?? null,
     cause,
     about: about && { ask: about.ask, state: about.state, reason: about.reason },

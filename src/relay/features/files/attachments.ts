@@ -11,7 +11,7 @@ import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 
 export const fileReadAct = (data: UnitOfWork, { id }: StoredFile): ReadAct => ({
   type: 'readFile',
-  channels: data.messageFiles.where('file', id).map(({ channel }) => channel),
+  channels: data.messageFiles.where('file', id).flatMap(({ channel, isOfRevision }) => (isOfRevision ? [] : channel)),
   uploaders: data.uploads.where('file', id).map(({ by }) => by),
 });
 

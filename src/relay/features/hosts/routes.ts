@@ -2,13 +2,20 @@
 import { type Context, Hono } from 'hono';
 import type { z } from 'zod';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
-import { hostOperations, INTERNAL_PATH, INTERNAL_VERSION, VERSION_HEADER } from '../../../protocol/host-operations.ts';
+import {
+  type HostInput,
+  hostOperations,
+  INTERNAL_PATH,
+  INTERNAL_VERSION,
+  VERSION_HEADER,
+} from '../../../protocol/host-operations.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Call } from '../../core/operation.ts';
 import { errorResponse, readCall } from '../../http/api.ts';
 import type { Env } from '../../http/request.ts';
 import { registerAgent } from '../agents/register.ts';
 import { saveSteps } from '../steps/save.ts';
+import { type HostTaskOperationName, hostTaskHandlers } from '../tasks/host-calls.ts';
 import { loadUnread } from '../terminal-chats/unread.ts';
 import { publishActivity } from '../turns/activity.ts';
 import { finishTurn } from '../turns/finish.ts';
@@ -30,6 +37,14 @@ async function readHostCall<Input>(
   const [{ host, ...call }, body] = await readCall(node, context, input);
   if (host === null) throw new Refusal('restricted', 'only a paired host may call this');
   return [{ ...call, host }, body];
+}
+
+function serveTaskCall<Name extends HostTaskOperationName>(app: Hono<Env>, node: RelayNode, name: Name): void {
+  app.post(`${INTERNAL_PATH}/${name}`, async (context) => {
+    const schema = hostOperations[name].input as z.ZodType as z.ZodType<HostInput<Name>>;
+    const [{ host }, input] = await readHostCall(node, context, schema);
+    return Response.json(await hostTaskHandlers[name](node, host, input));
+  });
 }
 
 export function hostRoutes(node: RelayNode): Hono<Env> {
@@ -62,5 +77,6 @@ export function hostRoutes(node: RelayNode): Hono<Env> {
     const [{ host }, placement] = await readHostCall(node, context, hostOperations.place.input);
     return context.json(await registerAgent(node, host, placement));
   });
+  for (const name of Object.keys(hostTaskHandlers) as HostTaskOperationName[]) serveTaskCall(app, node, name);
   return app;
 }

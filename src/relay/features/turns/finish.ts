@@ -14,6 +14,7 @@ import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { resetAlertThrottle } from '../agents/alerts.ts';
 import { recordRefusedAnswer } from '../deliveries/answers.ts';
+import { recordTurnEnd } from '../tasks/progress.ts';
 
 /** Whether the agent has already, in this turn, replied to or acked the ask that these events would answer. */
 function isClosedByTool({ ledger }: Transaction, [first]: Delivery[], events: NostrEvent[]): boolean {
@@ -74,10 +75,17 @@ function applyOutcome(tx: Transaction, agent: string, ref: TurnRef, outcome: Tur
   }
 }
 
+/** The message that a turn ended with: its final one, if that was stored, or else one that it sent with a tool. */
+function findAnswer({ data, ledger }: Transaction, turn: Delivery, events: NostrEvent[]): string | undefined {
+  const final = events.findLast((event) => (readMessageTags(event).part?.index ?? 1) === 1);
+  if (final && data.events.get(final.id)) return final.id;
+  return workOf(ledger.store, turn).answer ?? turn.claim?.lastMessage?.id;
+}
+
 export async function finishTurn(
   node: RelayNode,
   { agent, host }: { agent: string; host: string },
-  { outcome, ...ref }: TurnRef & { outcome: TurnOutcome },
+  { outcome, costUsd, ...ref }: TurnRef & { outcome: TurnOutcome; costUsd?: number },
 ): Promise<void> {
   const events = outcome.type === 'final' ? outcome.events : [];
   if (events.some(({ kind }) => kind !== Kind.message)) throw new Refusal('invalid', 'a turn ends with messages only');
@@ -85,6 +93,8 @@ export async function finishTurn(
   await Promise.all(events.map((event) => checkEvent(node, agent, event)));
   await node.store.write(agent, { type: 'finishTurn', host }, (tx) => {
     tx.callingHost = host;
+    const [turn] = turnOf(tx.ledger.store, ref);
     applyOutcome(tx, agent, ref, outcome);
+    if (turn?.to === agent) recordTurnEnd(tx, turn, { costUsd, answer: findAnswer(tx, turn, events) });
   });
 }

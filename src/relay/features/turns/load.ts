@@ -37,6 +37,8 @@ export interface TurnPlan
     | 'consent'
     | 'rotation'
     | 'followUp'
+    | 'automatic'
+    | 'task'
   > {
   request: Delivery | undefined;
   /** For a turn with no request, whose signature the host could check: who made the ask that it follows. */
@@ -93,6 +95,8 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     corrections: turn.filter((delivery) => delivery.corrects && delivery !== first),
     consent: work.consent,
     followUp: first.followUp,
+    automatic: first.automatic,
+    task: first.task,
     rotation: tx.data.rotations.get(recipientThreadKey(first.to, first.session))?.seq ?? 0,
     chain: first.chain,
     upTo: Math.max(...turn.map(({ seq }) => seq)),

@@ -1,0 +1,50 @@
+// Reading a task's patch, and landing or discarding its branch.
+import { base64 } from '@scure/base';
+import { type ChangedFile, type DiffScope, diffLimits } from '../protocol/diffs.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { shortId } from '../protocol/explain.ts';
+import { type LandRequest, landResultSchema, type TaskBranchView, type TaskView } from '../protocol/tasks.ts';
+import { sendCommand } from './control.ts';
+import type { Wilco } from './wilco.ts';
+
+export interface PatchRef {
+  task: string;
+  revision: string;
+  scope: DiffScope;
+}
+
+/** The patch of these files, which must be neighbours in their diff. One that was too large to store is left out. */
+export async function readPatch(wilco: Wilco, ref: PatchRef, files: ChangedFile[]): Promise<Uint8Array> {
+  const places = files.flatMap(({ patch }) => patch ?? []);
+  const start = places[0]?.offset ?? 0;
+  const patch = new Uint8Array(places.reduce((sum, { length }) => sum + length, 0));
+  for (let at = 0; at < patch.length; at += diffLimits.pageBytes) {
+    const length = Math.min(diffLimits.pageBytes, patch.length - at);
+    const page = base64.decode((await wilco.call('tasks.patch', { ...ref, offset: start + at, length })).base64);
+    if (page.length !== length)
+      throw new WilcoError('error', 'The stored patch is incomplete. Read its branch instead.');
+    patch.set(page, at);
+  }
+  return patch;
+}
+
+export const defaultCommitMessage = ({ id, title }: TaskView): string =>
+  title.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) || `Land the task ${shortId(id)}`;
+
+/** Resolves once the revision is on the base branch. Throws a `conflict`, with nothing changed, if it cannot land. */
+export async function land(
+  wilco: Wilco,
+  task: TaskView,
+  branch: TaskBranchView,
+  options: Partial<Pick<LandRequest, 'revision' | 'message' | 'force'>> = {},
+): Promise<void> {
+  const { revision = branch.revision.commit, message = defaultCommitMessage(task), force = false } = options;
+  const request: LandRequest = { task: task.id, branch: branch.id, revision, message, force };
+  const { refusal } = landResultSchema.parse(await sendCommand(wilco, branch.host, 'land', JSON.stringify(request)));
+  if (refusal !== null) throw new WilcoError('conflict', refusal);
+}
+
+/** Works while the host is offline too. It then deletes the branch and its worktrees when it is back. */
+export async function discard(wilco: Wilco, task: TaskView, branch: TaskBranchView): Promise<void> {
+  await sendCommand(wilco, branch.host, 'discard', JSON.stringify({ task: task.id, branch: branch.id }));
+}

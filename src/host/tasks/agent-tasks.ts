@@ -1,0 +1,216 @@
+// One agent's part in its tasks: what happens to its worktree before and after each turn, and when the task ends.
+import type { Logger } from 'pino';
+import type { HostedAgent } from '../../home/agents.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Turn } from '../../protocol/host-operations.ts';
+import type { TaskStatus } from '../../protocol/host-task-operations.ts';
+import type { Check } from '../../protocol/tasks.ts';
+import { SECOND } from '../../protocol/time.ts';
+import { type Clock, sleep } from '../core/clock.ts';
+import { OneAtATimeByKey } from '../core/one-at-a-time.ts';
+import { worktreeIdOf } from '../worktrees/layout.ts';
+import type { SetUpFailure } from '../worktrees/set-up.ts';
+import type { Snapshot } from '../worktrees/snapshot.ts';
+import type { Authorship } from '../worktrees/store.ts';
+import type { Worktrees } from '../worktrees/worktrees.ts';
+import { addWork } from './add-work.ts';
+import { listTasksIn } from './branch-file.ts';
+import { type OpenedBranch, openBranch } from './open-branch.ts';
+import { removeWorktree, type Worker } from './remove-worktree.ts';
+import type { RepositoryPlace } from './repositories.ts';
+import { isRetryable, type Tasks } from './tasks.ts';
+import { describeFailure, describeSetUpFailure, describeWork, ENDED_MEANWHILE } from './text.ts';
+
+export interface AgentTasksDeps {
+  agent: HostedAgent;
+  tasks: Tasks;
+  worktrees: Worktrees;
+  clock: Clock;
+  log: Logger;
+}
+
+export type TaskTurn = Pick<Turn, 'task' | 'delivery' | 'automatic'> & { request: { text: string } | null };
+
+/** A worktree that is ready for a turn. */
+export interface Prepared extends Pick<Snapshot, 'commit' | 'conflicts'> {
+  isNew: boolean;
+  /** They are named in the turn's answers. Add to them. */
+  failures: SetUpFailure[];
+}
+
+const RETRY_DELAY_MS = SECOND;
+const MAX_SUBJECT_LENGTH = 72;
+
+function subjectOf({ request, automatic }: TaskTurn): string {
+  if (automatic) return automatic.type === 'check' ? 'Fix the check' : 'Resolve a conflict';
+  const line = /^[^\p{Cc}]*/u.exec(request?.text.slice(0, 1000).replace(/^(\s*@\S+)*\s*/, '') ?? '')?.[0];
+  return [...(line || 'Continue the task')].slice(0, MAX_SUBJECT_LENGTH).join('');
+}
+
+/** Whether the revision that an automatic turn is for has been replaced, landed or discarded. */
+function isOutdated({ automatic }: TaskTurn, { branches }: TaskStatus): boolean {
+  if (!automatic) return false;
+  const branch = branches.find(({ id }) => id === automatic.branch);
+  return (
+    !branch || branch.outcome !== null || (automatic.type === 'check' && branch.revision.commit !== automatic.revision)
+  );
+}
+
+export class AgentTasks {
+  readonly worktrees: Worktrees;
+  readonly #deps: AgentTasksDeps;
+  /** A task's turns may be in several threads, but they have one worktree. */
+  readonly #locks = new OneAtATimeByKey();
+  /** By task, for its latest turn. */
+  readonly #failures = new Map<string, SetUpFailure[]>();
+
+  constructor(deps: AgentTasksDeps) {
+    this.#deps = deps;
+    this.worktrees = deps.worktrees;
+  }
+
+  isHeld(task: string): boolean {
+    return this.#locks.isTaken(task);
+  }
+
+  /** Runs `work` once nothing else is using the task's worktree. */
+  hold<Result>(task: string, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+    return this.#locks.run(task, signal, () => work().finally(() => this.#failures.delete(task)));
+  }
+
+  /** Brings the task's newest work into the worktree. Null if an automatic turn is no longer needed. */
+  async prepare(turn: TaskTurn, signal: AbortSignal): Promise<Prepared | null> {
+    const opened = await this.#untilReachable(signal, () => this.#open(turn, signal));
+    if (!opened) return null;
+    const plan = {
+      ...this.#authorship('Keep the changes of an interrupted turn'),
+      start: opened.tip,
+      commits: opened.commits,
+    };
+    const { problems, ...prepared } = await this.worktrees.prepare(turn.task, plan, signal);
+    const failures = [...opened.failures, ...problems.map((cause) => ({ task: 'update the worktree', cause }))];
+    this.#failures.set(turn.task, failures);
+    return { ...prepared, failures };
+  }
+
+  /** Puts the worktree's files on the task's branch. Never rejects, and returns the lines that an answer ends with. */
+  async save(turn: TaskTurn, hasAnswered: boolean, signal: AbortSignal): Promise<string[]> {
+    const notes = this.#failures.get(turn.task)?.map(describeSetUpFailure) ?? [];
+    try {
+      return [...notes, ...(await this.#save(turn, hasAnswered, signal))];
+    } catch (err) {
+      this.#deps.log.warn({ err, task: turn.task }, "Cannot bring a turn's work to its branch.");
+      return [...notes, describeFailure(err)];
+    }
+  }
+
+  /** For an answer that is sent with a tool, while its turn goes on. Its revision gets to the relay first. */
+  async appendBranchLine(turn: TaskTurn, text: string): Promise<string> {
+    if (text.trim() === '') return text;
+    const lines = await this.save(turn, true, new AbortController().signal);
+    await this.#deps.tasks.sendRevisions(turn.task);
+    return [text.trimEnd(), ...lines].join('\n\n');
+  }
+
+  hasSameFiles(task: string, one: string, other: string): Promise<boolean> {
+    return this.#deps.tasks.use(this.#place(), task, ({ owner }) => owner.hasSameFiles(one, other));
+  }
+
+  async reportCheck({ task, delivery }: TaskTurn, check: Check | null, signal: AbortSignal): Promise<void> {
+    const report = (): Promise<unknown> =>
+      this.#deps.tasks.use(this.#place(), task, ({ relay }) => relay.call('check', { delivery, check }), signal);
+    await this.#untilReachable(signal, report);
+  }
+
+  /** Removes the worktree of a task whose branch has ended. */
+  removeEnded(task: string, signal: AbortSignal): Promise<void> {
+    return this.hold(task, signal, () => this.#remove(task, 'ended', signal));
+  }
+
+  /** Also removes the worktrees that never had work. Call this only when the agent has no process. */
+  async removeUnused(signal: AbortSignal): Promise<void> {
+    for (const task of listTasksIn(this.#place().commonDir)) {
+      await this.hold(task, signal, () => this.#remove(task, 'unused', signal)).catch((err) => {
+        signal.throwIfAborted();
+        this.#deps.log.warn({ err, task }, `Cannot remove a worktree: ${messageOf(err)}`);
+      });
+    }
+  }
+
+  async #open(turn: TaskTurn, signal: AbortSignal): Promise<OpenedBranch | null> {
+    const { agent, tasks } = this.#deps;
+    const { task, delivery } = turn;
+    const oldBranch = this.worktrees.layout.branchPrefix + worktreeIdOf(task);
+    const who = {
+      agent: { pubkey: agent.key.pubkey, name: agent.name },
+      delivery,
+      request: turn.request?.text ?? '',
+      oldBranch,
+    };
+    return tasks.use(
+      this.#place(),
+      task,
+      async (context) => {
+        const status = await tasks.refresh(context, delivery);
+        if (isOutdated(turn, status)) return null;
+        await removeWorktree(context, this.#worker(), 'reopened', signal);
+        return openBranch(context, status, who);
+      },
+      signal,
+    );
+  }
+
+  async #save(turn: TaskTurn, hasAnswered: boolean, signal: AbortSignal): Promise<string[]> {
+    const { agent, tasks } = this.#deps;
+    const { task, delivery } = turn;
+    const snapshot = await this.worktrees.snapshot(task, this.#authorship(subjectOf(turn)), hasAnswered, signal);
+    const worker = { delivery, agent: agent.key.pubkey, hasCheck: agent.check !== null };
+    const line = await tasks.use(this.#place(), task, async (context) => {
+      const branch = context.file.open;
+      // A worktree of a branch that has ended must not add its work to the next.
+      if (!branch?.worktrees.some((it) => it.agent === worker.agent)) return ENDED_MEANWHILE;
+      return describeWork(await addWork(context, branch, snapshot, worker));
+    });
+    const missing = snapshot.commit ? 'save all of the worktree' : "save the worktree's changes";
+    return [...snapshot.problems.map((cause) => describeSetUpFailure({ task: missing, cause })), line];
+  }
+
+  #remove(task: string, occasion: 'ended' | 'unused', signal: AbortSignal): Promise<void> {
+    return this.#deps.tasks.use(
+      this.#place(),
+      task,
+      (it) => removeWorktree(it, this.#worker(), occasion, signal),
+      signal,
+    );
+  }
+
+  #worker(): Worker {
+    return {
+      pubkey: this.#deps.agent.key.pubkey,
+      worktrees: this.worktrees,
+      ...this.#authorship('Keep the changes made after a turn'),
+    };
+  }
+
+  #authorship(message: string): Authorship {
+    return { agent: this.#deps.agent.name, message };
+  }
+
+  #place(): RepositoryPlace {
+    const { name, cwd, path } = this.#deps.agent;
+    return { name, cwd, path, commonDir: this.worktrees.layout.repository.commonDir };
+  }
+
+  /** The relay judges whether the turn has stalled meanwhile. */
+  async #untilReachable<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+    for (;;) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!isRetryable(error)) throw error;
+        await sleep(this.#deps.clock, RETRY_DELAY_MS, signal);
+        signal.throwIfAborted();
+      }
+    }
+  }
+}

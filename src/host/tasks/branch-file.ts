@@ -1,0 +1,98 @@
+// The host's record of a task's branches. It is in the owner's `.git`, so it moves with the repository, and no agent can
+// change it.
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { listFolder, readJson, writeJson } from '../../home/files.ts';
+import { hex64 } from '../../protocol/event.ts';
+import { branchIdSchema, commitSchema } from '../../protocol/tasks.ts';
+
+/** What a turn left that the relay has not confirmed: a commit on the branch, or else its conflicts. */
+const unsentSchema = z.object({
+  delivery: hex64,
+  agent: hex64,
+  hasCheck: z.boolean(),
+  commit: commitSchema.nullable(),
+  conflicts: z.array(z.string()),
+});
+export type Unsent = z.infer<typeof unsentSchema>;
+
+const landedSchema = z.object({
+  type: z.literal('landed'),
+  revision: commitSchema,
+  /** Null if it landed on another host. */
+  commit: commitSchema.nullable(),
+  /** False if the owner merged it with git. */
+  isByCommand: z.boolean(),
+});
+
+const branchSchema = z.object({
+  /** Names its ref. */
+  key: branchIdSchema,
+  /** Its id on the relay. That is `key` unless it has joined a branch that was begun elsewhere. */
+  id: branchIdSchema,
+  name: z.string(),
+  baseBranch: z.string().nullable(),
+  start: commitSchema,
+  /** The newest commit that was put in `unsent`, or that came from the relay. */
+  reported: commitSchema,
+  unsent: z.array(unsentSchema),
+  /** The agents that have a worktree for it. `isKept` marks one that was found to have work that did not land. */
+  worktrees: z.array(z.object({ agent: hex64, isKept: z.boolean() })),
+  /** The commits that were last found not to be merged. */
+  unmerged: z.object({ tip: commitSchema, base: commitSchema }).nullable(),
+  /** Saved before the base branch moves, so that a crash cannot lead to a second commit. */
+  landing: z.object({ revision: commitSchema, commit: commitSchema }).nullable(),
+  outcome: z.union([landedSchema, z.object({ type: z.literal('discarded') })]).nullable(),
+});
+export type LocalBranch = z.infer<typeof branchSchema>;
+
+const folderIn = (commonDir: string): string => join(commonDir, 'wilco', 'tasks');
+
+export const listTasksIn = (commonDir: string): string[] =>
+  listFolder(folderIn(commonDir)).flatMap((name) => /^([0-9a-f]{64})\.json$/.exec(name)?.[1] ?? []);
+
+export const hasTaskIn = (commonDir: string, task: string): boolean =>
+  existsSync(join(folderIn(commonDir), `${task}.json`));
+
+/** The ref with all of a branch's work. The owner may delete, move or check out the branch itself. */
+export const tipRefOf = ({ key }: LocalBranch): string => `refs/wilco/tasks/${key}`;
+
+/** One task's branches in one repository. At most one of them has no outcome. Hold the task's lock to change it. */
+export class BranchFile {
+  readonly #path: string;
+  #branches: LocalBranch[];
+
+  constructor(commonDir: string, task: string) {
+    this.#path = join(folderIn(commonDir), `${task}.json`);
+    this.#branches = readJson(this.#path, z.array(branchSchema)) ?? [];
+  }
+
+  get all(): LocalBranch[] {
+    return this.#branches;
+  }
+
+  get open(): LocalBranch | undefined {
+    return this.#branches.find(({ outcome }) => outcome === null);
+  }
+
+  add(branch: LocalBranch): void {
+    this.#save([...this.#branches, branch]);
+  }
+
+  /** Changes `branch` itself too, so that its holders see the change. */
+  update(branch: LocalBranch, changes: Partial<LocalBranch>): void {
+    Object.assign(branch, changes);
+    this.#save(this.#branches);
+  }
+
+  remove(branch: LocalBranch): void {
+    this.#save(this.#branches.filter((it) => it !== branch));
+  }
+
+  #save(branches: LocalBranch[]): void {
+    if (branches.length > 0) writeJson(this.#path, branches);
+    else rmSync(this.#path, { force: true });
+    this.#branches = branches;
+  }
+}

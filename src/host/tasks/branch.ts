@@ -1,0 +1,62 @@
+// A task's branch in the owner's repository. Its tip only ever moves forward, so no work can drop out of it.
+import type { BranchStatus, TaskStatus } from '../../protocol/host-task-operations.ts';
+import type { OwnerRepository } from '../worktrees/owner-repository.ts';
+import { HEADS } from '../worktrees/refs.ts';
+import { type LocalBranch, tipRefOf } from './branch-file.ts';
+import type { TaskContext } from './context.ts';
+
+/** Why the branch that the owner sees cannot follow the tip. */
+export type Obstacle = 'checkedOut' | 'ownersCommits';
+
+/** The record is saved before the ref moves, so after a crash it is the record that is ahead. */
+export async function tipOf(owner: OwnerRepository, branch: LocalBranch): Promise<string> {
+  const tip = await owner.resolve(tipRefOf(branch));
+  if (tip === branch.reported) return tip;
+  return tip && !(await owner.contains(branch.reported, tip)) ? tip : branch.reported;
+}
+
+export const baseTipOf = async (owner: OwnerRepository, { baseBranch }: LocalBranch): Promise<string | undefined> =>
+  baseBranch === null ? undefined : owner.resolve(HEADS + baseBranch);
+
+/** Moves the tip, and the owner's branch with it unless that would disturb them. */
+export async function moveTip(
+  owner: OwnerRepository,
+  branch: LocalBranch,
+  commit: string,
+): Promise<Obstacle | undefined> {
+  const { refs, checkedOut } = await owner.listRefs();
+  const [ref, tipRef] = [HEADS + branch.name, tipRefOf(branch)];
+  const [shown, tip] = [refs.get(ref), refs.get(tipRef)];
+  const updates = tip === commit ? [] : [`update ${tipRef} ${commit}`];
+  let obstacle: Obstacle | undefined;
+  if (shown === undefined) updates.push(`create ${ref} ${commit}`);
+  else if (!(await owner.contains(commit, shown))) obstacle = 'ownersCommits';
+  else if (shown !== commit && checkedOut.has(ref)) obstacle = 'checkedOut';
+  else if (shown !== commit) updates.push(`update ${ref} ${commit} ${shown}`);
+  await owner.updateRefs(updates);
+  return obstacle;
+}
+
+/** The task's open branch that this repository can work on, because it has the commit at which that began. */
+export async function findJoinable(
+  { owner, file }: TaskContext,
+  { branches }: TaskStatus,
+): Promise<BranchStatus | undefined> {
+  for (const remote of branches) {
+    const isClosedHere = file.all.some(({ id, outcome }) => id === remote.id && outcome);
+    if (!remote.outcome && !isClosedHere && remote.mayJoin && (await owner.resolve(remote.start))) return remote;
+  }
+  return undefined;
+}
+
+/** The relay's record of a branch. One that it does not know yet joins any that another host has begun meanwhile. */
+export async function findRemote(
+  context: TaskContext,
+  status: TaskStatus,
+  branch: LocalBranch,
+): Promise<BranchStatus | undefined> {
+  const known = status.branches.find(({ id }) => id === branch.id);
+  const joined = known ? undefined : await findJoinable(context, status);
+  if (joined) context.file.update(branch, { id: joined.id, start: joined.start, baseBranch: joined.baseBranch });
+  return known ?? joined;
+}

@@ -1,0 +1,67 @@
+// Moves the base branch forward by one commit, without touching the owner's uncommitted work.
+import { existsSync } from 'node:fs';
+import { WilcoError } from '../../protocol/errors.ts';
+import type { OwnerRepository } from '../worktrees/owner-repository.ts';
+import { HEADS } from '../worktrees/refs.ts';
+import { findRepository, type Repository } from '../worktrees/repository.ts';
+import { listFiles } from './text.ts';
+
+const refuse = (message: string): never => {
+  throw new WilcoError('conflict', message);
+};
+
+const pathsIn = (output: string): string[] => output.split('\0').filter(Boolean);
+
+/** The checkout that is on a branch, if any. */
+async function findCheckout(owner: OwnerRepository, name: string): Promise<Repository | undefined> {
+  const ref = HEADS + name;
+  if ((await owner.currentBranch()) === name) return owner.repository;
+  if (!(await owner.listRefs()).checkedOut.has(ref)) return undefined;
+  const path = await owner.git(['for-each-ref', '--format=%(worktreepath)', ref]);
+  if (path === '') refuse(`${name} is in the middle of a rebase or a bisection. Finish that, and land again.`);
+  const checkout = existsSync(path) ? findRepository(path) : undefined;
+  if (checkout?.commonDir === owner.repository.commonDir) return checkout;
+  return refuse(`${name} is checked out in ${path}, which is missing. Run \`git worktree prune\`, and land again.`);
+}
+
+/** Git would silently bring back a file that the owner has deleted, and names only some of the other files in its way. */
+async function checkUncommitted(owner: OwnerRepository, checkout: Repository, from: string, to: string): Promise<void> {
+  const differences = ['diff', '--name-only', '--no-renames', '--no-ext-diff', '--ignore-submodules', '-z'];
+  const list = async (...args: string[]): Promise<string[]> =>
+    pathsIn(await owner.git(['--no-optional-locks', ...differences, ...args, '--'], { checkout }));
+  const [landing, fromHead, fromResult] = await Promise.all([list(from, to), list(from), list(to)]);
+  // A file that is already as it will be is left from a landing that was cut short.
+  const [changed, unlike] = [new Set(fromHead), new Set(fromResult)];
+  const inTheWay = landing.filter((path) => changed.has(path) && unlike.has(path));
+  if (inTheWay.length > 0)
+    refuse(
+      `You have uncommitted changes to ${listFiles(inTheWay)} in ${checkout.root}. Commit or stash them, and land again.`,
+    );
+}
+
+/** Throws a `conflict`, with nothing changed, if the owner's work is in the way or the branch is no longer at `from`. */
+export async function moveBase(owner: OwnerRepository, name: string, from: string, to: string): Promise<void> {
+  const checkout = await findCheckout(owner, name);
+  if (checkout) await checkUncommitted(owner, checkout, from, to);
+  const args = checkout
+    ? [
+        'merge',
+        '--quiet',
+        '--ff-only',
+        '--no-squash',
+        '--no-autostash',
+        '--no-overwrite-ignore',
+        '--no-verify-signatures',
+        to,
+      ]
+    : ['update-ref', '-m', 'wilco land', HEADS + name, to, from];
+  const { failure } = await owner.run(args, {
+    checkout,
+    mustFinish: true,
+    variables: { GIT_REFLOG_ACTION: 'wilco land' },
+  });
+  if (failure !== undefined)
+    refuse(
+      `Git cannot update ${name} in ${(checkout ?? owner.repository).root}. Fix this, and land again:\n${failure}`,
+    );
+}

@@ -1,0 +1,132 @@
+// Finds or creates the branch that a turn works on, and the commits that its worktree must have.
+import { basename } from 'node:path';
+import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import type { BranchStatus, TaskStatus } from '../../protocol/host-task-operations.ts';
+import { randomHex } from '../../protocol/keys.ts';
+import { shortCommit } from '../../protocol/tasks.ts';
+import type { OwnerRepository } from '../worktrees/owner-repository.ts';
+import { HEADS, type Refs } from '../worktrees/refs.ts';
+import type { SetUpFailure } from '../worktrees/set-up.ts';
+import { baseTipOf, findJoinable, findRemote, moveTip, tipOf } from './branch.ts';
+import type { LocalBranch } from './branch-file.ts';
+import { branchNameFor } from './branch-name.ts';
+import type { TaskContext } from './context.ts';
+import { fetchRevision } from './packs.ts';
+
+export interface TurnOnTask {
+  agent: { pubkey: string; name: string };
+  delivery: string;
+  request: string;
+  /** The branch that the agent had in this thread, when each agent had its own. */
+  oldBranch: string;
+}
+
+export interface OpenedBranch {
+  tip: string;
+  /** To merge into the worktree, in order. */
+  commits: string[];
+  failures: SetUpFailure[];
+}
+
+const BRING_IN = "bring in the task's earlier work";
+const USUAL_BASES = ['main', 'master'];
+
+/** A checkout that is on no branch, or on another task's, is only visiting. */
+async function chooseBase(owner: OwnerRepository, refs: Refs): Promise<string | null> {
+  const current = await owner.currentBranch();
+  return current && !current.startsWith('wilco/') ? current : (USUAL_BASES.find((it) => refs.has(HEADS + it)) ?? null);
+}
+
+function freeName(refs: Refs, wanted: string): string {
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? wanted : `${wanted}-${number}`;
+    if (!refs.has(HEADS + name)) return name;
+  }
+}
+
+/** Work that the agent did in another repository must not silently go missing. */
+function checkSameRepository({ owner }: TaskContext, { branches }: TaskStatus, { agent }: TurnOnTask): void {
+  const own = branches.find(
+    (it) => !it.outcome && it.mayJoin && it.agents.some(({ pubkey }) => pubkey === agent.pubkey),
+  );
+  if (!own) return;
+  const cause = `This task's work is on ${own.name} in the repository ${own.repository}, but ${agent.name} now works in ${owner.repository.root}.`;
+  const fix = `To go on with it, run \`wilco agents edit ${agent.name} --cwd\` with that repository. Or land or discard it, or ask in a new thread.`;
+  throw new WilcoError('conflict', `${cause} ${fix}`);
+}
+
+/** Says why a branch in what looks like the same repository is left out. */
+function explainLeftOut({ owner, file }: TaskContext, { branches }: TaskStatus): SetUpFailure[] {
+  const { root } = owner.repository;
+  return branches
+    .filter(
+      ({ id, outcome, repository }) =>
+        !outcome && repository === basename(root) && !file.all.some((it) => it.id === id),
+    )
+    .map(({ name, start, mayJoin }) => ({
+      task: BRING_IN,
+      cause: mayJoin
+        ? `${name} began at ${shortCommit(start)}, which ${root} lacks. Fetch that commit there, and ask again.`
+        : `${name} is only for its agents' owner and the people whom they answer.`,
+    }));
+}
+
+async function createBranch(context: TaskContext, status: TaskStatus, turn: TurnOnTask): Promise<LocalBranch> {
+  const { task, owner, file } = context;
+  const [remote, { refs }, head] = await Promise.all([findJoinable(context, status), owner.listRefs(), owner.head()]);
+  if (!remote) checkSameRepository(context, status, turn);
+  const isFirst = status.branches.length === 0 && file.all.length === 0;
+  const old = isFirst ? refs.get(HEADS + turn.oldBranch) : undefined;
+  // Another host's name for the branch is not trusted to be a name of Wilco's.
+  const remoteName = remote && /^wilco\/[a-z0-9-]+$/.test(remote.name) ? remote.name : undefined;
+  const baseBranch = remote ? remote.baseBranch : await chooseBase(owner, refs);
+  const isReopened = status.branches.some(({ outcome }) => outcome) || file.all.length > 0;
+  const newStart = (isReopened && baseBranch !== null && refs.get(HEADS + baseBranch)) || head;
+  const start = remote?.start ?? (old && (await owner.mergeBase(head, old))) ?? newStart;
+  const key = randomHex(16);
+  const branch: LocalBranch = {
+    ...{ key, id: remote?.id ?? key, baseBranch, start, reported: start },
+    name: old ? turn.oldBranch : freeName(refs, remoteName ?? branchNameFor(turn.request, task)),
+    ...{ unsent: [], worktrees: [], unmerged: null, landing: null, outcome: null },
+  };
+  file.add(branch);
+  return branch;
+}
+
+/** Moves the tip to the relay's newest revision. If the two have diverged, returns that revision for the worktree to merge. */
+async function followRemote(
+  context: TaskContext,
+  branch: LocalBranch,
+  remote: BranchStatus,
+  delivery: string,
+): Promise<string[]> {
+  const { owner, file } = context;
+  const [tip, { commit }] = [await tipOf(owner, branch), remote.revision];
+  if (tip === commit) return [];
+  await fetchRevision(context, remote, delivery);
+  if (!(await owner.contains(commit, tip))) return [commit];
+  file.update(branch, { reported: commit });
+  return [];
+}
+
+export async function openBranch(context: TaskContext, status: TaskStatus, turn: TurnOnTask): Promise<OpenedBranch> {
+  const { owner, file } = context;
+  const branch = file.open ?? (await createBranch(context, status, turn));
+  const agent = turn.agent.pubkey;
+  if (!branch.worktrees.some((it) => it.agent === agent))
+    file.update(branch, { worktrees: [...branch.worktrees, { agent, isKept: false }] });
+
+  const remote = await findRemote(context, status, branch);
+  const failures = remote ? [] : explainLeftOut(context, status);
+  const others: Array<string | undefined> = [];
+  try {
+    if (remote) others.push(...(await followRemote(context, branch, remote, turn.delivery)));
+  } catch (error) {
+    if (error instanceof WilcoError && error.retryable) throw error;
+    failures.push({ task: BRING_IN, cause: messageOf(error) });
+  }
+  const tip = await tipOf(owner, branch);
+  if ((await moveTip(owner, branch, tip)) === 'ownersCommits') others.push(await owner.resolve(HEADS + branch.name));
+  if (remote?.conflict?.with === 'base' && remote.conflict.agent === agent) others.push(await baseTipOf(owner, branch));
+  return { tip, commits: [tip, ...others.filter((it) => it !== undefined)], failures };
+}

@@ -1,0 +1,114 @@
+// Brings the host's record of a task, its repository and the relay into agreement about which branches have ended.
+import { jsonOf, tagValue } from '../../protocol/event.ts';
+import type { BranchStatus, TaskStatus } from '../../protocol/host-task-operations.ts';
+import { verifyEvent } from '../../protocol/keys.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { discardRequestSchema } from '../../protocol/tasks.ts';
+import { HEADS } from '../worktrees/refs.ts';
+import { baseTipOf, tipOf } from './branch.ts';
+import { type LocalBranch, tipRefOf } from './branch-file.ts';
+import type { TaskContext } from './context.ts';
+import { findMergeCommit } from './find-merge.ts';
+
+type Outcome = LocalBranch['outcome'];
+
+export interface SettleOptions {
+  /** The key of the host's owner. */
+  hostOwner: string;
+  /** Whether a turn may be adding to the branch, so that it must not end just because it is merged so far. */
+  isInUse: boolean;
+}
+
+/** The relay's word is not enough to delete the work that was begun here. */
+function isDiscarded({ id, key }: LocalBranch, { outcome }: BranchStatus, hostOwner: string): boolean {
+  const command = outcome?.command;
+  if (command?.kind !== Kind.command || tagValue(command, 'action') !== 'discard' || !verifyEvent(command))
+    return false;
+  const request = jsonOf(discardRequestSchema).safeParse(command.content).data;
+  return request?.branch === id && (id !== key || command.pubkey === hostOwner);
+}
+
+async function findOwnMerge({ owner, file, log }: TaskContext, branch: LocalBranch, base: string): Promise<Outcome> {
+  const tip = await tipOf(owner, branch);
+  if (branch.unmerged?.tip === tip && branch.unmerged.base === base) return null;
+  const commit = await findMergeCommit(owner, branch, { tip, base }).catch((err) =>
+    log.warn({ err }, `Cannot tell whether ${branch.name} is merged.`),
+  );
+  if (commit) return { type: 'landed', revision: tip, commit, isByCommand: false };
+  if (tip !== branch.start) file.update(branch, { unmerged: { tip, base } });
+  return null;
+}
+
+async function findOutcome(
+  context: TaskContext,
+  branch: LocalBranch,
+  remote: BranchStatus | undefined,
+  { hostOwner, isInUse }: SettleOptions,
+): Promise<Outcome> {
+  const { owner } = context;
+  const { landing, unsent } = branch;
+  const base = await baseTipOf(owner, branch);
+  if (landing && base && (await owner.contains(base, landing.commit)))
+    return { type: 'landed', ...landing, isByCommand: true };
+  if (remote?.outcome?.type === 'discarded')
+    return isDiscarded(branch, remote, hostOwner) ? { type: 'discarded' } : null;
+  if (remote?.outcome) return { type: 'landed', revision: remote.revision.commit, commit: null, isByCommand: true };
+  if (!base || isInUse || unsent.length > 0 || (remote && !remote.isOwn)) return null;
+  // Another host may have added to it.
+  const hasAll = !remote || (await owner.contains(await tipOf(owner, branch), remote.revision.commit));
+  return hasAll ? findOwnMerge(context, branch, base) : null;
+}
+
+/** Whether all that a commit has is in a revision too. */
+export const isCoveredBy = async ({ owner }: TaskContext, revision: string, commit: string): Promise<boolean> =>
+  (await owner.resolve(revision)) !== undefined &&
+  ((await owner.contains(revision, commit)) || owner.hasSameFiles(revision, commit));
+
+/** Deletes the owner's branch, unless they have it checked out, or it has work that would then be lost. */
+export async function deleteBranch(context: TaskContext, branch: LocalBranch): Promise<void> {
+  const { owner } = context;
+  const { name, outcome } = branch;
+  const { refs, checkedOut } = await owner.listRefs();
+  const shown = refs.get(HEADS + name);
+  if (!shown || checkedOut.has(HEADS + name)) return;
+  const covering = outcome?.type === 'landed' ? outcome.revision : await tipOf(owner, branch);
+  if (await isCoveredBy(context, covering, shown)) await owner.updateRefs([`delete ${HEADS}${name} ${shown}`]);
+}
+
+/** The tip's ref goes last, since the worktrees borrow its objects. */
+export async function forgetBranch({ owner, file }: TaskContext, branch: LocalBranch): Promise<void> {
+  await owner.updateRefs([`delete ${tipRefOf(branch)}`]);
+  file.remove(branch);
+}
+
+/** A quick test that is false for most tasks at most times. */
+export async function mayHaveEnded({ owner, file }: TaskContext, { branches }: TaskStatus): Promise<boolean> {
+  const remoteOf = ({ id }: LocalBranch): BranchStatus | undefined => branches.find((it) => it.id === id);
+  const isUnfinished = (branch: LocalBranch): boolean =>
+    branch.worktrees.length === 0 || remoteOf(branch)?.outcome === null;
+  if (file.all.some((branch) => branch.outcome && isUnfinished(branch))) return true;
+  const { open } = file;
+  if (!open) return false;
+  if (open.landing || remoteOf(open)?.outcome) return true;
+  if (open.reported === open.start || remoteOf(open)?.isOwn === false) return false;
+  return open.unmerged?.tip !== open.reported || open.unmerged.base !== (await baseTipOf(owner, open));
+}
+
+/** Updates `status` with what it reports. */
+export async function settle(context: TaskContext, status: TaskStatus, options: SettleOptions): Promise<void> {
+  const { task, file, relay } = context;
+  for (const branch of file.all) {
+    const remote = status.branches.find(({ id }) => id === branch.id);
+    const outcome = branch.outcome ?? (await findOutcome(context, branch, remote, options));
+    if (!outcome) continue;
+    if (!branch.outcome) {
+      await deleteBranch(context, { ...branch, outcome });
+      file.update(branch, { outcome, unsent: [] });
+    }
+    if (outcome.type === 'landed' && outcome.commit && remote?.isOwn && remote.outcome?.type !== 'landed') {
+      await relay.call('landed', { task, branch: branch.id, commit: outcome.commit, isByCommand: outcome.isByCommand });
+      remote.outcome = { type: 'landed', command: null };
+    }
+    if (branch.worktrees.length === 0) await forgetBranch(context, branch);
+  }
+}

@@ -1,0 +1,189 @@
+// The tasks in this host's repositories: it publishes their revisions, lands them, and notices when they have ended.
+import type { Logger } from 'pino';
+import { WilcoError } from '../../protocol/errors.ts';
+import { MAX_TASKS_PER_CALL, type TaskStatus } from '../../protocol/host-task-operations.ts';
+import type { LandRequest } from '../../protocol/tasks.ts';
+import { MINUTE, SECOND } from '../../protocol/time.ts';
+import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
+import { OneAtATimeByKey } from '../core/one-at-a-time.ts';
+import type { OwnerRepository } from '../worktrees/owner-repository.ts';
+import { BranchFile, hasTaskIn, listTasksIn } from './branch-file.ts';
+import type { TaskContext } from './context.ts';
+import { findLandable, landBranch } from './land.ts';
+import type { KnownRepositories, RepositoryPlace } from './repositories.ts';
+import { sendRevisions } from './send-revisions.ts';
+import { mayHaveEnded, settle } from './settle.ts';
+import { fetchStatus, type TaskRelay } from './task-relay.ts';
+
+export interface TasksDeps {
+  /** The key of the host's owner. */
+  owner: string;
+  relay: TaskRelay;
+  repositories: KnownRepositories;
+  /** Where the host's agents with worktrees work now. */
+  findAgentPlaces(): RepositoryPlace[];
+  /** Throws if the repository cannot be trusted. */
+  openRepository(place: RepositoryPlace): OwnerRepository;
+  /** How many turns that someone asked for are running on a task. */
+  countTurns(task: string): number;
+  /** Has an agent remove its worktree for a task whose branch has ended. */
+  removeWorktree(agent: string, task: string): Promise<void>;
+  /** Aborts once the host has shut down. */
+  closed: AbortSignal;
+  clock: Clock;
+  log: Logger;
+}
+
+const SWEEP_INTERVAL_MS = MINUTE;
+/** How long a command's reply waits for the worktrees to go. */
+const REMOVAL_WAIT_MS = 10 * SECOND;
+
+export class Tasks {
+  readonly #deps: TasksDeps;
+  readonly #locks = new OneAtATimeByKey();
+
+  constructor(deps: TasksDeps) {
+    this.#deps = deps;
+  }
+
+  /** Runs `work` with the task's lock. */
+  use<Result>(
+    place: RepositoryPlace,
+    task: string,
+    work: (context: TaskContext) => Promise<Result>,
+    signal = this.#deps.closed,
+  ): Promise<Result> {
+    const { repositories, openRepository, relay, log } = this.#deps;
+    repositories.add(place);
+    return this.#locks.run(task, signal, () => {
+      const owner = openRepository(place);
+      return work({ task, owner, file: new BranchFile(owner.repository.commonDir, task), relay, log });
+    });
+  }
+
+  /** Sends what is unsent, ends the branches that are over, and returns the task's status. `delivery` is about to start. */
+  async refresh(context: TaskContext, delivery?: string): Promise<TaskStatus> {
+    await this.#logUnlessRetryable(context.task, () => sendRevisions(context));
+    const status = await fetchStatus(context.relay, context.task, delivery);
+    await this.#settle(context, status, delivery);
+    return status;
+  }
+
+  /** Called before a turn's outcome is sent. Rejects only if that is worth trying again. */
+  async sendRevisions(task: string): Promise<void> {
+    for (const place of this.#placesOf(task))
+      await this.#logUnlessRetryable(task, async () => {
+        if (new BranchFile(place.commonDir, task).open?.unsent.length) await this.use(place, task, sendRevisions);
+      });
+  }
+
+  /** Resolves to why nothing was changed, or to null if the revision has landed. */
+  async land(request: LandRequest): Promise<string | null> {
+    const { task } = request;
+    this.#findRepositories();
+    const holders = this.#placesOf(task).flatMap((place) => {
+      const branch = new BranchFile(place.commonDir, task).all.find(({ id }) => id === request.branch);
+      return branch ? [{ place, isOrigin: branch.id === branch.key }] : [];
+    });
+    const place = (holders.find(({ isOrigin }) => isOrigin) ?? holders[0])?.place;
+    try {
+      if (place) await this.use(place, task, (context) => this.#land(context, request));
+      else findLandable(await fetchStatus(this.#deps.relay, task), request, false);
+    } catch (error) {
+      if (error instanceof WilcoError && error.code === 'conflict') return error.message;
+      throw error;
+    }
+    await this.tidy(task);
+    return null;
+  }
+
+  /** Ends the task's branches that are over, and removes their worktrees. */
+  async tidy(task: string): Promise<void> {
+    this.#findRepositories();
+    const places = this.#placesOf(task);
+    const refresh = (place: RepositoryPlace): Promise<unknown> =>
+      this.use(place, task, (context) => this.refresh(context));
+    for (const place of places) await refresh(place);
+    // The second refresh forgets the branches whose last worktree has gone.
+    const removals = Promise.all(places.map((place) => this.#removeWorktrees(place, task).then(() => refresh(place))));
+    await settlesWithin(this.#deps.clock, REMOVAL_WAIT_MS, removals);
+  }
+
+  /** Catches up with what a crash cut short, what other hosts have done, and what the owner has merged with git. */
+  async sweep(): Promise<void> {
+    const { repositories, relay, log } = this.#deps;
+    this.#findRepositories();
+    for (const place of repositories.list()) {
+      const all = listTasksIn(place.commonDir);
+      for (let at = 0; at < all.length; at += MAX_TASKS_PER_CALL) {
+        for (const status of await relay.call('tasks', { ids: all.slice(at, at + MAX_TASKS_PER_CALL) }))
+          await this.#sweepTask(place, status).catch((err) =>
+            log.warn({ err, task: status.id }, 'Cannot update a task.'),
+          );
+      }
+    }
+  }
+
+  async watch(signal: AbortSignal): Promise<void> {
+    const { clock, log } = this.#deps;
+    while (!signal.aborted) {
+      // The heartbeat reports a relay that cannot be reached.
+      await this.sweep().catch((err) => log[isRetryable(err) ? 'debug' : 'warn']({ err }, 'Cannot update the tasks.'));
+      await sleep(clock, SWEEP_INTERVAL_MS, signal);
+    }
+  }
+
+  async #sweepTask(place: RepositoryPlace, status: TaskStatus): Promise<void> {
+    await this.use(place, status.id, async (context) => {
+      const branches = context.file.all;
+      // The status is older than the lock, so it can only show that there is nothing to do.
+      if (branches.some(({ unsent }) => unsent.length > 0) || (await mayHaveEnded(context, status)))
+        await this.refresh(context);
+    });
+    await this.#removeWorktrees(place, status.id);
+  }
+
+  async #land(context: TaskContext, request: LandRequest): Promise<void> {
+    const status = await this.refresh(context);
+    const branch = context.file.open;
+    const remote = findLandable(status, request, branch?.id === request.branch);
+    if (!remote || !branch) return;
+    const isBusy = status.isBusy || this.#deps.countTurns(context.task) > 0;
+    await landBranch(context, branch, { ...remote, isBusy }, request);
+    await this.#settle(context, status);
+  }
+
+  #settle(context: TaskContext, status: TaskStatus, delivery?: string): Promise<void> {
+    const turns = this.#deps.countTurns(context.task);
+    const isInUse = delivery ? turns > 1 : turns > 0 || status.isBusy;
+    return settle(context, status, { hostOwner: this.#deps.owner, isInUse });
+  }
+
+  /** A revision that the relay refuses must not hold up an answer. It is tried again at each sweep. */
+  async #logUnlessRetryable(task: string, send: () => Promise<void>): Promise<void> {
+    try {
+      await send();
+    } catch (err) {
+      if (isRetryable(err)) throw err;
+      this.#deps.log.error({ err, task }, 'Cannot publish a revision. Its work is on its branch.');
+    }
+  }
+
+  async #removeWorktrees({ commonDir }: RepositoryPlace, task: string): Promise<void> {
+    const { removeWorktree, log } = this.#deps;
+    const due = new BranchFile(commonDir, task).all.flatMap(({ outcome, worktrees }) => (outcome ? worktrees : []));
+    for (const { agent } of due.filter(({ isKept }) => !isKept))
+      await removeWorktree(agent, task).catch((err) => log.warn({ err, agent, task }, 'Cannot remove a worktree.'));
+  }
+
+  /** An agent's repository may have been moved since its last turn. */
+  #findRepositories(): void {
+    for (const place of this.#deps.findAgentPlaces()) this.#deps.repositories.add(place);
+  }
+
+  #placesOf(task: string): RepositoryPlace[] {
+    return this.#deps.repositories.list().filter(({ commonDir }) => hasTaskIn(commonDir, task));
+  }
+}
+
+export const isRetryable = (error: unknown): boolean => error instanceof WilcoError && error.retryable;

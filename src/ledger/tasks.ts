@@ -1,0 +1,172 @@
+// The records of a task, and the rules for its state.
+import { isBad, isOpen } from '../protocol/delivery.ts';
+import type { DiffScope, DiffStat } from '../protocol/diffs.ts';
+import { digest, type NostrEvent } from '../protocol/event.ts';
+import type { BranchOrigin } from '../protocol/host-task-operations.ts';
+import { type Check, type TaskState, taskLimits } from '../protocol/tasks.ts';
+import { isAgentWork } from './deadlines.ts';
+import type { Delivery } from './delivery.ts';
+import { isBlocked } from './stuck.ts';
+
+/** What a person asked for, and all that followed. Its id is that of its thread's first message. */
+export interface Task {
+  id: string;
+  channel: string;
+  /** The first message that asked an agent. */
+  request: string;
+  by: string;
+  agents: string[];
+  /** The ids of its open deliveries that someone must act on. */
+  open: string[];
+  /** Whether the last of the person's own asks to end, ended without an answer. */
+  hasFailed: boolean;
+  /** How many revisions it has, and the id of the newest. */
+  revisions: number;
+  newestRevision: string | null;
+  /** The owners of its branches, and those of them who have one to land. */
+  owners: string[];
+  reviewers: string[];
+  costUsd: number | null;
+  createdAt: number;
+  updatedAt: number;
+}
+
+/** A task's work in one repository, from its first revision until it is landed or discarded. */
+export interface TaskBranch extends BranchOrigin {
+  task: string;
+  /** The host that made its first revision, and lands it. */
+  host: string;
+  owner: string;
+  /** The agents that made its revisions. */
+  agents: string[];
+  /** The newest revision's id. */
+  revision: string;
+  /** Whether that differs from its base. */
+  hasChanges: boolean;
+  /** The delivery of the last turn whose agent has a check. */
+  checker: string | null;
+  conflict: { with: 'base' | 'agent'; agent: string; files: string[] } | null;
+  outcome: {
+    type: 'landed' | 'discarded';
+    by: string | null;
+    at: number;
+    commit: string | null;
+    command: NostrEvent | null;
+  } | null;
+  createdAt: number;
+}
+
+/** `file` is a stored file, with the list of changed files and then the patch. */
+export interface StoredDiff extends DiffStat {
+  file: string;
+  listBytes: number;
+}
+
+export interface Revision {
+  id: string;
+  task: string;
+  number: number;
+  branch: string | null;
+  commit: string;
+  /** The commit that its task's diff starts from. */
+  base: string;
+  agent: string;
+  /** The delivery that identifies its turn. */
+  delivery: string;
+  message: string;
+  at: number;
+  diffs: Record<DiffScope, StoredDiff>;
+  /** A stored file. Only a branch's newest revision has one. */
+  pack: string | null;
+  check: Check | null;
+}
+
+export const revisionId = (task: string, commit: string): string => digest(`revision:${task}:${commit}`);
+
+/** Only an ask to an agent begins a task. */
+export function newTask({ task, channel, message, chain, createdAt }: Delivery): Task {
+  const lists = { agents: [], open: [], owners: [], reviewers: [] };
+  const progress = { hasFailed: false, revisions: 0, newestRevision: null, costUsd: null };
+  return {
+    id: task,
+    channel,
+    request: message,
+    by: chain.origin,
+    ...lists,
+    ...progress,
+    createdAt,
+    updatedAt: createdAt,
+  };
+}
+
+/** Whether a task waits for this delivery. A mention of a person counts only if it is a question. */
+export const countsForTask = (delivery: Delivery): boolean => isAgentWork(delivery) || delivery.awaited;
+
+/** The task after one of its deliveries has opened or closed. Any other change returns the same object. */
+export function withDelivery(task: Task, delivery: Delivery, now: number): Task {
+  const { id, state, to, cause, purpose } = delivery;
+  const isNewAgent = isAgentWork(delivery) && !task.agents.includes(to);
+  if (isOpen(state) && task.open.includes(id) && !isNewAgent) return task;
+  const others = task.open.filter((it) => it !== id);
+  const isOwnAsk = purpose === 'ask' && cause === null && isAgentWork(delivery);
+  return {
+    ...task,
+    agents: isNewAgent ? [...task.agents, to] : task.agents,
+    open: isOpen(state) ? [...others, id] : others,
+    hasFailed: isOwnAsk && !isOpen(state) && delivery.reason !== 'handed_over' ? isBad(state) : task.hasFailed,
+    updatedAt: now,
+  };
+}
+
+export const isUnlanded = ({ outcome, hasChanges }: TaskBranch): boolean => outcome === null && hasChanges;
+
+export interface TaskFacts {
+  hasFailed: boolean;
+  open: Delivery[];
+  /** Oldest first. */
+  branches: TaskBranch[];
+  ownerOf(agent: string): string;
+}
+
+/** The people who can move a delivery on, if it waits for one. */
+function peopleFor(delivery: Delivery, ownerOf: TaskFacts['ownerOf']): string[] {
+  const { recipientType, reason, to, chain } = delivery;
+  if (recipientType === 'person') return [to];
+  if (!isBlocked(delivery)) return [];
+  return [reason === 'question' || reason === 'budget' ? chain.origin : ownerOf(to)];
+}
+
+/** A task's state, and the people whose move it is. */
+export function taskStateOf({ hasFailed, open, branches, ownerOf }: TaskFacts): {
+  state: TaskState;
+  waitsFor: string[];
+} {
+  const waiting = (state: TaskState, people: string[] = []): ReturnType<typeof taskStateOf> => ({
+    state,
+    waitsFor: [...new Set(people)],
+  });
+  const needed = open.flatMap((delivery) => peopleFor(delivery, ownerOf));
+  if (needed.length > 0) return waiting('blocked', needed);
+  if (open.length > 0) return waiting('working');
+  const inConflict = branches.flatMap(({ outcome, conflict }) =>
+    !outcome && conflict?.with === 'agent' ? ownerOf(conflict.agent) : [],
+  );
+  if (inConflict.length > 0) return waiting('blocked', inConflict);
+  const reviewers = branches.filter(isUnlanded).map(({ owner }) => owner);
+  if (reviewers.length > 0) return waiting('review', reviewers);
+  const outcomes = branches.flatMap(({ outcome }) => outcome ?? []).sort((a, b) => a.at - b.at);
+  return waiting(outcomes.at(-1)?.type ?? (hasFailed ? 'failed' : 'done'));
+}
+
+/** Whether an open delivery may yet change its task's files. A check does so only once it has failed. */
+export function mayChangeFiles(delivery: Delivery, check: Check | null | undefined): boolean {
+  const { state, automatic } = delivery;
+  if (!isAgentWork(delivery) || (state === 'held' && delivery.reason !== 'delegated')) return false;
+  return automatic?.type !== 'check' || (check?.status === 'failed' && automatic.fixesLeft > 0);
+}
+
+/** How often the check may still go back to the agent, after this turn's revision. Cancelled work is not taken up again. */
+export function fixesAfter({ state, automatic }: Delivery): number {
+  if (state === 'cancelled') return 0;
+  return automatic?.type === 'check' ? Math.max(0, automatic.fixesLeft - 1) : taskLimits.fixes;
+}

@@ -1,0 +1,104 @@
+// Tasks and revisions as one viewer may see them.
+import { isUnlanded, type Revision, type Task, type TaskBranch, taskStateOf } from '../../../ledger/tasks.ts';
+import { mayReadChannel } from '../../../policy/read.ts';
+import { mayReadPatch, type TaskViewer } from '../../../policy/tasks.ts';
+import type { DiffStat } from '../../../protocol/diffs.ts';
+import type { RevisionView, TaskBranchView, TaskView } from '../../../protocol/tasks.ts';
+import type { Call } from '../../core/operation.ts';
+import { loadQuotes } from '../../core/quotes.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { branchesOf, openDeliveriesOf, requireBranch, requireRevision } from './records.ts';
+
+const MAX_TITLE_LENGTH = 120;
+const NO_CHANGES: DiffStat = { files: 0, added: 0, removed: 0 };
+
+export const viewerOf = ({ caller, turns }: Call): TaskViewer => ({ pubkey: caller, turns });
+
+export const statOf = ({ files, added, removed }: DiffStat): DiffStat => ({ files, added, removed });
+
+export function revisionView(tx: Transaction, viewer: TaskViewer, task: Task, revision: Revision): RevisionView {
+  const { commit, number, branch, agent, message, at, diffs, check } = revision;
+  const work = branch ? requireBranch(tx, branch) : { owner: tx.directory.agent(agent)?.owner, agents: [agent] };
+  const mayRead = mayReadPatch(tx.directory, viewer, task, work);
+  return {
+    ...{ commit, number, branch, message, at },
+    ...statOf(diffs.task),
+    agent: tx.directory.nameOf(agent),
+    turn: statOf(diffs.turn),
+    check: check && { status: check.status, output: mayRead ? check.output : '' },
+    mayReadPatch: mayRead,
+  };
+}
+
+function branchView(tx: Transaction, viewer: TaskViewer, task: Task, branch: TaskBranch): TaskBranchView {
+  const { id, name, repository, baseBranch, host, conflict, outcome } = branch;
+  const nameOf = (pubkey: string): string => tx.directory.nameOf(pubkey);
+  return {
+    ...{ id, name, repository, baseBranch, host },
+    owner: nameOf(branch.owner),
+    revision: revisionView(tx, viewer, task, requireRevision(tx, branch.revision)),
+    conflict: conflict && { ...conflict, agent: nameOf(conflict.agent) },
+    outcome: outcome && {
+      type: outcome.type,
+      by: outcome.by && nameOf(outcome.by),
+      at: outcome.at,
+      commit: outcome.commit,
+    },
+  };
+}
+
+/** The revision that stands for a task: one that waits to land, or else the newest. */
+export function currentRevision(tx: Transaction, task: Task): Revision | undefined {
+  const id = branchesOf(tx, task).findLast(isUnlanded)?.revision ?? task.newestRevision;
+  return id === null ? undefined : requireRevision(tx, id);
+}
+
+/** Its title is still to be loaded. */
+export function taskView(tx: Transaction, viewer: TaskViewer, task: Task): TaskView {
+  const { directory } = tx;
+  const { id, channel, createdAt, updatedAt, costUsd, hasFailed } = task;
+  const branches = branchesOf(tx, task);
+  const ownerOf = (agent: string): string => directory.agent(agent)?.owner ?? task.by;
+  const { state, waitsFor } = taskStateOf({ hasFailed, branches, open: openDeliveriesOf(tx, task), ownerOf });
+  const current = currentRevision(tx, task);
+  const revision = current && revisionView(tx, viewer, task, current);
+  const branch = branches.find((it) => it.id === current?.branch);
+  return {
+    id,
+    title: '',
+    by: directory.nameOf(task.by),
+    agents: task.agents.map((pubkey) => directory.nameOf(pubkey)),
+    state,
+    waitsFor: waitsFor.map((pubkey) => directory.nameOf(pubkey)),
+    branch: branch?.name ?? null,
+    revision: revision?.commit ?? null,
+    ...statOf(revision ?? NO_CHANGES),
+    check: revision?.check ?? null,
+    costUsd,
+    pullRequest: null,
+    commit: branch?.outcome?.commit ?? null,
+    ...{ channel, createdAt, updatedAt },
+    branches: branches.map((it) => branchView(tx, viewer, task, it)),
+  };
+}
+
+/** A request's first line, without the mentions that it begins with. */
+function titleOf(text: string): string {
+  const isMention = (word: string): boolean => /^(@|nostr:)/.test(word);
+  const lines = text.split(/\r?\n/).map((line) => {
+    const words = line.trim().split(/\s+/);
+    const first = words.findIndex((word) => !isMention(word));
+    return first < 0 ? '' : words.slice(first).join(' ');
+  });
+  const title = [...(lines.find(Boolean) ?? '')];
+  return title.length > MAX_TITLE_LENGTH ? `${title.slice(0, MAX_TITLE_LENGTH - 1).join('')}…` : title.join('');
+}
+
+/** Loads the requests of these tasks together. Returns a function that adds the title to a task's view. */
+export async function loadTitles(call: Call, tasks: Task[]): Promise<<View extends TaskView>(view: View) => View> {
+  const readable = tasks.filter(({ channel }) => mayReadChannel(call.node.store.directory, call.caller, channel));
+  const requests = readable.map(({ id, request }) => ({ id, message: request }));
+  const quote = await loadQuotes(call, requests);
+  const titles = new Map(requests.map((request) => [request.id, titleOf(quote(request).text)]));
+  return (view) => ({ ...view, title: titles.get(view.id) ?? '' });
+}

@@ -1,0 +1,46 @@
+// Finds tasks.
+import type { Task } from '../ledger/tasks.ts';
+import type { Db } from './engine.ts';
+import { fromBodies } from './record-sql.ts';
+
+/** The tasks that are in these channels, or have a branch of this owner's. */
+export interface TaskScope {
+  channels: string[];
+  owner: string;
+}
+
+const MAX_MATCHES = 100;
+
+export class TaskQueries {
+  readonly #db: Db;
+
+  constructor(db: Db) {
+    this.#db = db;
+  }
+
+  /** The open tasks, and then those that changed at `since` or later. */
+  async list(scope: TaskScope, { since = 0, limit }: { since?: number; limit: number }): Promise<Task[]> {
+    const [open, finished] = await Promise.all([
+      this.#newest(scope, 1, 0, limit),
+      this.#newest(scope, 0, since, limit),
+    ]);
+    return [...new Map([...open, ...finished].map((task) => [task.id, task])).values()].slice(0, limit);
+  }
+
+  /** The first few tasks whose id begins with a prefix of hex digits. */
+  async withIdLike(prefix: string): Promise<Task[]> {
+    const query = this.#db.selectFrom('task').select('body').where('id', '>=', prefix).where('id', '<', `${prefix}g`);
+    return fromBodies(await query.orderBy('id').limit(MAX_MATCHES).execute());
+  }
+
+  async #newest({ channels, owner }: TaskScope, isOpen: 0 | 1, since: number, limit: number): Promise<Task[]> {
+    const owned = this.#db.selectFrom('task_branch').select('task').where('owner', '=', owner);
+    const query = this.#db
+      .selectFrom('task')
+      .select('body')
+      .where('is_open', '=', isOpen)
+      .where('updated_at', '>=', Math.floor(since))
+      .where((row) => row.or([row('channel', 'in', ['', ...channels]), row('id', 'in', owned)]));
+    return fromBodies(await query.orderBy('updated_at', 'desc').orderBy('id').limit(limit).execute());
+  }
+}

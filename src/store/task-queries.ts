@@ -1,4 +1,5 @@
 // Finds tasks.
+import { sql } from 'kysely';
 import type { Task } from '../ledger/tasks.ts';
 import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
@@ -25,6 +26,14 @@ export class TaskQueries {
       this.#newest(scope, 0, since, limit),
     ]);
     return [...new Map([...open, ...finished].map((task) => [task.id, task])).values()].slice(0, limit);
+  }
+
+  /** The open tasks that have a branch of this owner's, oldest first. */
+  async openFor(owner: string): Promise<Task[]> {
+    const query = this.#db.selectFrom('task').select('body').where('is_open', '=', 1);
+    const owned = this.#db.selectFrom('task_branch').select('id').whereRef('task', '=', sql.ref('task.id'));
+    const found = query.where(({ exists }) => exists(owned.where('owner', '=', owner)));
+    return fromBodies(await found.orderBy('updated_at').execute());
   }
 
   /** The first few tasks whose id begins with a prefix of hex digits. */

@@ -4,12 +4,15 @@ import { deliverySchema } from '../delivery.ts';
 import { hex64 } from '../event.ts';
 import { questionViewSchema } from '../questions.ts';
 import { agentSchema } from '../shapes.ts';
+import { taskSchema } from '../tasks.ts';
 import { workflowSchema } from '../workflows.ts';
 import type { Operation } from './definition.ts';
 import { quotedSchema } from './deliveries.ts';
 import { empty } from './inputs.ts';
 
 const runtimeQuestions = z.array(questionViewSchema).describe('The questions and plans that running turns wait on.');
+
+const tasks = z.array(taskSchema).describe('The tasks that wait for you to land them, or to have a conflict resolved.');
 
 export const inboxOperations = {
   inbox: {
@@ -25,6 +28,7 @@ export const inboxOperations = {
       agents: z.array(agentSchema).describe('Your agents that have crashed or need a login.'),
       approvals: z.array(approvalSchema),
       runtimeQuestions,
+      tasks,
       workflows: z.array(workflowSchema).describe('Your workflows whose last run failed.'),
       escalations: z.array(
         z.object({
@@ -47,6 +51,7 @@ export const inboxOperations = {
     output: z.object({
       approvals: z.array(approvalSchema),
       runtimeQuestions,
+      tasks,
       questions: z.array(quotedSchema),
       budgets: z.array(quotedSchema).describe('The first held ask of each chain that is out of budget.'),
       declined: z.array(quotedSchema).describe('The asks that your agents declined in the last three days.'),

@@ -5,6 +5,7 @@ import { isStuck } from '../../../ledger/stuck.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { SteerableDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { Output } from '../../../protocol/operations/index.ts';
+import type { TaskView } from '../../../protocol/tasks.ts';
 import { DAY } from '../../../protocol/time.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { loadQuotes } from '../../core/quotes.ts';
@@ -12,6 +13,7 @@ import type { Transaction } from '../../core/transaction.ts';
 import { steerableView } from '../deliveries/steering.ts';
 import { deliveryViews, maySeeDelivery } from '../deliveries/views.ts';
 import { agentView } from '../members/views.ts';
+import { loadTasksToReview } from '../tasks/lists.ts';
 import { findWaitingItems, groupByAgent } from './waiting.ts';
 
 const MAX_LISTED = 1000;
@@ -24,7 +26,7 @@ const isUndismissed = ({ data }: Transaction, { id, revision, message }: Deliver
 const firstOfEachBudget = (held: Delivery[]): Delivery[] =>
   [...new Map(held.toReversed().map((ask) => [ask.chain.budget, ask])).values()].reverse();
 
-async function inbox(call: Call): Promise<Output<'inbox'>> {
+async function inbox(call: Call): Promise<Omit<Output<'inbox'>, 'tasks'>> {
   const { node, caller } = call;
   const act = { type: 'readOwn' } as const;
   const allEscalated = await node.store.query(caller, act).deliveries.escalated();
@@ -44,7 +46,7 @@ async function inbox(call: Call): Promise<Output<'inbox'>> {
   return { ...found, deliveries: found.deliveries.map(await loadQuotes(call, found.deliveries)) };
 }
 
-async function needs(call: Call): Promise<Output<'needs'>> {
+async function needs(call: Call): Promise<Omit<Output<'needs'>, 'tasks'>> {
   const { node, caller } = call;
   const act = { type: 'readOwn' } as const;
   const { deliveries } = node.store.query(caller, act);
@@ -101,6 +103,11 @@ async function needs(call: Call): Promise<Output<'needs'>> {
   };
 }
 
+async function withTasks<Items>(call: Call, items: Promise<Items>): Promise<Items & { tasks: TaskView[] }> {
+  const [found, tasks] = await Promise.all([items, loadTasksToReview(call)]);
+  return { ...found, tasks };
+}
+
 function findDeclined(tx: Transaction, caller: string, id: string): Delivery {
   const ask = tx.data.deliveries.get(id);
   if (ask?.reason === 'not_allowed' && maySeeDelivery(tx, caller, ask)) return ask;
@@ -108,8 +115,8 @@ function findDeclined(tx: Transaction, caller: string, id: string): Delivery {
 }
 
 export const inboxHandlers: OperationHandlers<'inbox' | 'needs' | 'needs.dismiss' | 'deliveries.stuck'> = {
-  inbox,
-  needs,
+  inbox: (call) => withTasks(call, inbox(call)),
+  needs: (call) => withTasks(call, needs(call)),
 
   'needs.dismiss'({ node, caller }, { delivery: id }) {
     node.rates.take('write', caller);

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Revision, Task } from '../../../ledger/tasks.ts';
 import { readableChannels } from '../../../policy/read.ts';
-import { maySeeTask } from '../../../policy/tasks.ts';
+
 import { changedFileSchema } from '../../../protocol/diffs.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { jsonOf } from '../../../protocol/event.ts';
@@ -12,7 +12,8 @@ import type { Call, OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { recheck } from './checks.ts';
 import { findTask } from './find.ts';
-import { branchesOf, openDeliveriesOf, requireBranch, requireTask, revisionsOf } from './records.ts';
+import { loadTaskViews } from './lists.ts';
+import { requireBranch, requireTask, revisionsOf } from './records.ts';
 import { readBytes } from './stored-files.ts';
 import { currentRevision, loadTitles, revisionView, statOf, taskView, viewerOf } from './views.ts';
 
@@ -49,19 +50,7 @@ export const taskHandlers: OperationHandlers<
   async 'tasks.list'(call, options) {
     const { node, caller } = call;
     const channels = readableChannels(node.store.directory, caller).map(({ id }) => id);
-    const found = await node.store.query(caller, READ).tasks.list({ channels, owner: caller }, options);
-    const tasks = found.filter((task) => maySeeTask(node.store.directory, viewerOf(call), task));
-    const [views, withTitle] = await Promise.all([
-      node.store.read(caller, READ, (tx) => {
-        // Looking all up first loads them in one round trip, though a view throws while a record is missing.
-        for (const task of tasks) revisionsOf(tx, task);
-        for (const task of tasks) branchesOf(tx, task);
-        for (const task of tasks) openDeliveriesOf(tx, task);
-        return tasks.map((task) => taskView(tx, viewerOf(call), task));
-      }),
-      loadTitles(call, tasks),
-    ]);
-    return views.map(withTitle);
+    return loadTaskViews(call, await node.store.query(caller, READ).tasks.list({ channels, owner: caller }, options));
   },
 
   async 'tasks.get'(call, { id }) {

@@ -1,0 +1,33 @@
+// Loads the views of many tasks together.
+import type { Task } from '../../../ledger/tasks.ts';
+import { maySeeTask } from '../../../policy/tasks.ts';
+import type { TaskView } from '../../../protocol/tasks.ts';
+import type { Call } from '../../core/operation.ts';
+import { branchesOf, openDeliveriesOf, revisionsOf } from './records.ts';
+import { loadTitles, taskView, viewerOf } from './views.ts';
+
+const MAX_WAITING = 100;
+
+/** Leaves out those that the caller may not see. */
+export async function loadTaskViews(call: Call, found: Task[]): Promise<TaskView[]> {
+  const { node, caller } = call;
+  const tasks = found.filter((task) => maySeeTask(node.store.directory, viewerOf(call), task));
+  if (tasks.length === 0) return [];
+  const [views, withTitle] = await Promise.all([
+    node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
+      // A view throws at the first record that is not loaded, so all are looked up first, in one round trip.
+      for (const task of tasks) for (const lookUp of [revisionsOf, branchesOf, openDeliveriesOf]) lookUp(tx, task);
+      return tasks.map((task) => taskView(tx, viewerOf(call), task));
+    }),
+    loadTitles(call, tasks),
+  ]);
+  return views.map(withTitle);
+}
+
+/** The caller's tasks that nothing is working on, and that wait to be landed or for a conflict to be resolved. */
+export async function loadTasksToReview(call: Call): Promise<TaskView[]> {
+  const { node, caller } = call;
+  const open = await node.store.query(caller, { type: 'readOwn' }).tasks.openFor(caller);
+  const waiting = open.filter((task) => task.open.length === 0 && task.reviewers.includes(caller));
+  return loadTaskViews(call, waiting.slice(0, MAX_WAITING));
+}

@@ -66,7 +66,11 @@ export const folders = {
     'features/buzz': [...core, 'http', ...features('members', 'deliveries', 'presence')],
     socket: [...core, ...features('members', 'presence', 'huddles')],
     health: [...core, 'http'],
-    background: [...core, 'socket', ...features('hosts', 'files', 'huddles', 'notifiers', 'steps', 'workflows')],
+    background: [
+      ...core,
+      'socket',
+      ...features('hosts', 'files', 'huddles', 'notifiers', 'steps', 'tasks', 'workflows'),
+    ],
   },
   host: {
     core: [],

@@ -71,6 +71,8 @@ export interface Revision {
   /** The commit that its task's diff starts from. */
   base: string;
   agent: string;
+  /** The owner of the host that made it. */
+  owner: string;
   /** The delivery that identifies its turn. */
   delivery: string;
   message: string;
@@ -79,6 +81,8 @@ export interface Revision {
   /** A stored file. Only a branch's newest revision has one. */
   pack: string | null;
   check: Check | null;
+  /** When its files and its check's output are deleted. Null while its branch is open, and afterwards. */
+  keptUntil: number | null;
 }
 
 export const revisionId = (task: string, commit: string): string => digest(`revision:${task}:${commit}`);

@@ -26,8 +26,11 @@ const isVisibleTo = (directory: Directory, pubkey: string, task: Seen): boolean 
   mayReadChannel(directory, pubkey, task.channel) || task.owners.includes(pubkey);
 
 /** State, file names and counts. An agent that was asked in a Solo chat sees the task that it is working on. */
-export const maySeeTask = (directory: Directory, { pubkey, turns = [] }: TaskViewer, task: Seen): boolean =>
-  isVisibleTo(directory, pubkey, task) || (turns.length > 0 && turns.every((turn) => turn.task === task.id));
+export function maySeeTask(directory: Directory, { pubkey, turns = [] }: TaskViewer, task: Seen): boolean {
+  const isWorkingOnIt = turns.length > 0 && turns.every((turn) => turn.task === task.id);
+  const people = isWorkingOnIt ? originsOf(turns) : [pubkey];
+  return people.every((person) => isVisibleTo(directory, person, task));
+}
 
 /** The others could ask each of the agents for the same. */
 function personMayRead(directory: Directory, person: string, task: Seen, { owner, agents }: Work): boolean {

@@ -1,6 +1,6 @@
 // The operations by which a host reports on its tasks. Like the others in `host-operations.ts`, they may change freely.
 import { z } from 'zod';
-import { diffStatSchema } from './diffs.ts';
+import { diffLimits, diffStatSchema } from './diffs.ts';
 import { eventSchema, hex64 } from './event.ts';
 import type { OperationSignature } from './operations/definition.ts';
 import { branchIdSchema, checkSchema, commitSchema, conflictFilesSchema } from './tasks.ts';
@@ -10,7 +10,10 @@ export const MAX_TASKS_PER_CALL = 100;
 const name = z.string().min(1).max(1000);
 
 /** An uploaded file: the list of changed files as JSON, and then the patch. */
-const uploadedDiffSchema = diffStatSchema.extend({ sha256: hex64, listBytes: z.int().nonnegative() });
+const uploadedDiffSchema = diffStatSchema.extend({
+  sha256: hex64,
+  listBytes: z.int().positive().max(diffLimits.listBytes),
+});
 export type UploadedDiff = z.infer<typeof uploadedDiffSchema>;
 
 const branchOriginSchema = z.object({
@@ -38,6 +41,8 @@ const branchStatusSchema = branchOriginSchema.extend({
     check: checkSchema.pick({ status: true }).nullable(),
     /** Null if the commits were too large to store. */
     packBytes: z.int().nullable(),
+    /** The hash of its task's diff, if another person's host made it. That diff must be confirmed before it lands. */
+    foreignDiff: hex64.nullable(),
   }),
   conflict: z.object({ with: z.enum(['base', 'agent']), agent: hex64 }).nullable(),
   /** `command` is the owner's signed `discard`. */

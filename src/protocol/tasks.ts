@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { diffStatSchema } from './diffs.ts';
 import { hex64, jsonOf } from './event.ts';
 
+import { DAY } from './time.ts';
+
 export const commitSchema = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 export const branchIdSchema = z.string().regex(/^[0-9a-f]{32}$/);
 
@@ -15,6 +17,8 @@ export const taskLimits = {
   checkOutputLength: 16_000,
   conflictFiles: 100,
   messageLength: 20_000,
+  /** How long a diff is stored once there is nothing to land. */
+  keptMs: 30 * DAY,
 } as const;
 
 export const taskStateSchema = z.enum(['working', 'blocked', 'review', 'done', 'failed', 'landed', 'discarded']);

@@ -227,7 +227,11 @@ export const recordTables = {
     ({ task, owner, outcome }: TaskBranch) => ({ task, owner, landed_as: outcome?.commit ?? null }),
     ['task'],
   ),
-  revisions: indexed('revision', ({ task }: Revision) => ({ task }), ['task']),
+  revisions: indexed(
+    'revision',
+    ({ task, keptUntil }: Revision) => ({ task, kept_until: keptUntil && Math.ceil(keptUntil) }),
+    ['task'],
+  ),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),
   lastAnswers: byId<LastAnswer>('last_answer'),

@@ -85,7 +85,7 @@ export interface Schema {
   step: StepColumns & { place: number };
   task: RecordRow & { channel: string; is_open: number; updated_at: number };
   task_branch: RecordRow & { task: string; owner: string; landed_as: string | null };
-  revision: RecordRow & { task: string };
+  revision: RecordRow & { task: string; kept_until: number | null };
   kept_answer: RecordRow;
   last_answer: RecordRow;
   last_error: RecordRow;

@@ -11,6 +11,7 @@ export interface TaskScope {
 }
 
 const MAX_MATCHES = 100;
+const BATCH_SIZE = 200;
 
 export class TaskQueries {
   readonly #db: Db;
@@ -40,6 +41,12 @@ export class TaskQueries {
   async withIdLike(prefix: string): Promise<Task[]> {
     const query = this.#db.selectFrom('task').select('body').where('id', '>=', prefix).where('id', '<', `${prefix}g`);
     return fromBodies(await query.orderBy('id').limit(MAX_MATCHES).execute());
+  }
+
+  /** The ids of some revisions whose files are due for deletion. */
+  async expiredRevisions(now: number): Promise<string[]> {
+    const query = this.#db.selectFrom('revision').select('id').where('kept_until', '<', Math.floor(now));
+    return (await query.limit(BATCH_SIZE).execute()).map(({ id }) => id);
   }
 
   async #newest({ channels, owner }: TaskScope, isOpen: 0 | 1, since: number, limit: number): Promise<Task[]> {

@@ -44,7 +44,7 @@ onBothEngines('a backup', (source) => {
     test('has every row, and shows every message, delivery and file', async () => {
       const database = await target.database();
       const restored = await restore(new Home(scratchDir()), file, { database });
-      expect(restored).toMatchObject({ messages: saved.messages, deliveries: tables.delivery.length, files: 2 });
+      expect(restored).toMatchObject({ messages: saved.messages, deliveries: tables.delivery.length, files: 4 });
 
       const resetTables = {
         log_head: expect.any(Array),

@@ -10,6 +10,7 @@ import { startReceiver } from '../support/receiver.ts';
 import type { TestRelay } from '../support/relay.ts';
 import type { Scope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
+import { addRevision } from '../tasks/manual-revisions.ts';
 
 /** Saves this relay's keys and settings in `home`, as if the relay had been started from there. */
 export function makeRelayHome(home: Home, { options, ada, url, pubkey }: TestRelay) {
@@ -59,6 +60,7 @@ export async function populateWorkspace(relay: TestRelay, scope?: Scope) {
   const answered = await wilco.send('general', '@scout what is six times seven?');
   const turn = await host.take();
   await reportSteps(host, turn, [{ title: 'Multiply', input: 'expr 6 \\* 7', output: '42' }]);
+  await addRevision(host, turn, '+42');
   await host.answer(turn, 'Forty-two.');
   await wilco.send('general', '@scout !rotate', { replyTo: answered.id });
   await wilco.send('general', '@scout say something forbidden');

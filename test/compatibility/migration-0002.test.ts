@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { chatPath, readChat } from '../../src/home/chats.ts';
 import { Home } from '../../src/home/home.ts';
 import { migrateHome } from '../../src/home/migrate.ts';
-import { applyMigrations, migrate } from '../../src/store/migrate.ts';
+import { applyMigrations } from '../../src/store/migrate.ts';
 import { openEngine } from '../../src/store/store.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { scratchDir } from '../support/scope.ts';
@@ -58,6 +58,9 @@ async function format0001(engine) {
   return opened;
 }
 
+const migrateTo0002 = ({ writer, name }) =>
+  writer.transaction().execute((db) => applyMigrations(db, name, ['0002-plain-names']));
+
 onBothEngines('migration 0002', (engine) => {
   test('renames each stored field, and changes nothing else', async () => {
     const opened = await format0001(engine);
@@ -67,7 +70,7 @@ onBothEngines('migration 0002', (engine) => {
         .insertInto(table)
         .values({ id: `${id}`, ...columns, body: JSON.stringify(record) })
         .execute();
-    await migrate(opened);
+    await migrateTo0002(opened);
     const found = [];
     for (const [id, [, table]] of RECORDS.entries())
       found.push(JSON.parse((await db.selectFrom(table).select('body').where('id', '=', `${id}`).execute())[0].body));
@@ -80,7 +83,7 @@ onBothEngines('migration 0002', (engine) => {
     const body = JSON.stringify({ taker: 'person', grip: null });
     const rows = Array.from({ length: 1001 }, (_, id) => ({ id: `${id}`, ...DELIVERY_COLUMNS, body }));
     await opened.writer.insertInto('delivery').values(rows).execute();
-    await migrate(opened);
+    await migrateTo0002(opened);
     const bodies = await sql`select distinct body from delivery`.execute(opened.writer);
     await opened.close();
     expect(bodies.rows.map((row) => JSON.parse(row.body))).toEqual([{ recipientType: 'person', claim: null }]);

@@ -33,6 +33,13 @@ describe.each(readdirSync(FIXTURES))('format %s', (format) => {
 
     const { url, ada } = await relayOn(sqlite, { database, key: home.key('relay'), ownerKey: home.key('identity') });
     expect(await readVisibleState(ada.wilco)).toEqual(JSON.parse(readFileSync(path('visible-state.json'), 'utf8')));
+    const tasks = await ada.wilco.call('tasks.list', {});
+    const states = Object.fromEntries(tasks.map(({ title, state }) => [title, state]));
+    expect(states).toMatchObject({
+      ping: 'done',
+      'say something forbidden': 'failed',
+      'one for you': expect.stringMatching(/working|blocked/),
+    });
     home.saveWorkspace({ ...home.workspace(), url });
     await machine.host.start();
     await untilDelivery(ada.wilco, (await ada.wilco.send('general', '@echo again')).id, { state: 'answered' });

@@ -11,6 +11,7 @@ import { onBothEngines } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { post, say, sharedRelay } from '../support/wire.ts';
+import { addRevision, branchOf, commitOf } from '../tasks/manual-revisions.ts';
 import { create } from '../workflows/support.ts';
 
 onBothEngines('the table of operations', (engine) => {
@@ -61,7 +62,12 @@ onBothEngines('the table of operations', (engine) => {
     const host = await createManualHost(relay);
     await host.place('careful');
     await ada.wilco.send(channel, '@careful tidy up');
-    const { delivery, attempt } = await host.take();
+    const turn = await host.take();
+    const { delivery, attempt, task } = turn;
+    await addRevision(host, turn, '+tidy', { hasCheck: true });
+    for (const name of ['list', 'get', 'diff']) await call(`tasks.${name}`, { id: task });
+    await call('tasks.patch', { task, revision: commitOf('+tidy'), offset: 0, length: 5 });
+    await call('tasks.check', { branch: branchOf(turn).id });
     const request = { id: 'a'.repeat(64), command: 'make clean' };
     const questions = [{ id: 'b'.repeat(64), question: planQuestion('Tidy up') }];
     await host.beat([], { turns: [{ delivery, attempt, quietMs: 0, tool: null, approvals: [request], questions }] });

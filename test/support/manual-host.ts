@@ -9,6 +9,7 @@ import {
   type HostOutput,
   INTERNAL_PATH,
   INTERNAL_VERSION,
+  TURN_HEADER,
   type Turn,
   type TurnOutcome,
   VERSION_HEADER,
@@ -22,13 +23,18 @@ import type { Actor } from './relay.ts';
 
 export type ManualHost = Awaited<ReturnType<typeof createManualHost>>;
 
-export async function createManualHost(relay: { url: string; ada: Pick<Actor, 'key' | 'wilco'> }, owner = relay.ada) {
+export async function createManualHost(
+  relay: { url: string; ada: Pick<Actor, 'key' | 'wilco'> },
+  owner = relay.ada,
+  name = 'laptop',
+) {
   const transport = new Transport({ url: relay.url, key: Key.generate() });
   await new Wilco(transport).call('links.claim', {
     code: parseLink((await owner.wilco.call('links.pair', {})).url).code,
-    name: 'laptop',
+    name,
   });
   const agents = new Map<string, Wilco>();
+  const keys = new Map<string, Key>();
   const instance = randomHex(16);
   let beats = 0;
 
@@ -40,6 +46,10 @@ export async function createManualHost(relay: { url: string; ada: Pick<Actor, 'k
   const host = {
     key: transport.credentials.key,
     call,
+
+    /** A client that acts as an agent, and with `turn` reads only what that turn may. */
+    clientOf: (agent: string, turn?: Turn) =>
+      new Wilco(transport, keys.get(agent), { [AGENT_HEADER]: agent, ...(turn && { [TURN_HEADER]: turn.delivery }) }),
 
     async place(
       name: string,
@@ -54,6 +64,7 @@ export async function createManualHost(relay: { url: string; ada: Pick<Actor, 'k
         confinement,
       });
       agents.set(key.pubkey, agent);
+      keys.set(key.pubkey, key);
       return agent;
     },
 

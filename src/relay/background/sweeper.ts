@@ -7,6 +7,7 @@ import { FileCleaner } from '../features/files/cleaner.ts';
 import { endOrphanedHuddles } from '../features/huddles/orphaned.ts';
 import { Pusher } from '../features/notifiers/pusher.ts';
 import { removeOldSteps } from '../features/steps/retention.ts';
+import { removeOldDiffs } from '../features/tasks/retention.ts';
 import { runDueWorkflows } from '../features/workflows/runner.ts';
 import type { OutsideAgents } from '../socket/outside-agents.ts';
 import { DeadlineRunner, TICK_MS } from './deadline-runner.ts';
@@ -97,11 +98,12 @@ export class Sweeper {
       feed.publishLocally(hint);
   }
 
-  /** Removes old steps and commands, and the sealed keys of expired links. A link stays, to explain why it fails. */
+  /** Removes old steps, diffs and commands, and the sealed keys of expired links. A link stays, to explain why it fails. */
   async #cleanUp(now: number): Promise<void> {
     this.#lastCleanupAt = now;
     await this.#node.store.peers?.cleanUp(now);
     await removeOldSteps(this.#node, now);
+    await removeOldDiffs(this.#node, now);
     const { links, commands } = await this.#node.store.queryAsRelay().expiredRecords(now);
     if (links.length + commands.length === 0) return;
     await this.#node.store.writeAsRelay(({ data }) => {

@@ -91,12 +91,13 @@ export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<v
        updated_at bigint not null, body ${text} not null)`,
     `create table task_branch (id ${text} primary key, task ${text} not null, owner ${text} not null,
        landed_as ${text}, body ${text} not null)`,
-    `create table revision (id ${text} primary key, task ${text} not null, body ${text} not null)`,
+    `create table revision (id ${text} primary key, task ${text} not null, kept_until bigint, body ${text} not null)`,
     'create index task_by_is_open_updated_at on task (is_open, updated_at)',
     'create index task_branch_by_task on task_branch (task)',
     'create index task_branch_by_owner on task_branch (owner)',
     'create index task_branch_by_landed_as on task_branch (landed_as) where landed_as is not null',
     'create index revision_by_task on revision (task)',
+    'create index revision_by_kept_until on revision (kept_until) where kept_until is not null',
     // Nodes share recent records through this table, and those are in the old shape.
     ...(engine === 'postgres' ? ['delete from cluster_change'] : []),
   ];

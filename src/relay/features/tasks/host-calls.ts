@@ -17,6 +17,8 @@ import { readBytes } from './stored-files.ts';
 
 export type HostTaskOperationName = keyof typeof hostTaskOperations;
 
+const NO_HASH = '0'.repeat(64);
+
 type HostTaskHandlers = {
   [Name in HostTaskOperationName]: (node: RelayNode, host: string, input: HostInput<Name>) => Promise<HostOutput<Name>>;
 };
@@ -29,7 +31,7 @@ function requireOwnTurn(tx: Transaction, host: string, id: string): Delivery {
 
 function branchStatus(tx: Transaction, host: string, turn: Delivery | undefined, branch: TaskBranch): BranchStatus {
   const { id, name, repository, baseBranch, start, conflict, outcome } = branch;
-  const { commit, base, check, pack } = requireRevision(tx, branch.revision);
+  const { commit, base, check, pack, owner, diffs } = requireRevision(tx, branch.revision);
   return {
     ...{ id, name, repository, baseBranch, start },
     isOwn: branch.host === host,
@@ -41,6 +43,7 @@ function branchStatus(tx: Transaction, host: string, turn: Delivery | undefined,
       base,
       check: check && { status: check.status },
       packBytes: pack === null ? null : (tx.data.files.get(pack)?.size ?? null),
+      foreignDiff: owner === branch.owner ? null : (tx.data.files.get(diffs.task.file)?.sha256 ?? NO_HASH),
     },
     conflict: conflict && { with: conflict.with, agent: conflict.agent },
     outcome: outcome && { type: outcome.type, command: outcome.command },

@@ -3,7 +3,7 @@ import type { Task } from '../../../ledger/tasks.ts';
 import { maySeeTask } from '../../../policy/tasks.ts';
 import type { TaskView } from '../../../protocol/tasks.ts';
 import type { Call } from '../../core/operation.ts';
-import { branchesOf, openDeliveriesOf, revisionsOf } from './records.ts';
+import { branchesOf, openDeliveriesOf } from './records.ts';
 import { loadTitles, taskView, viewerOf } from './views.ts';
 
 const MAX_WAITING = 100;
@@ -15,8 +15,12 @@ export async function loadTaskViews(call: Call, found: Task[]): Promise<TaskView
   if (tasks.length === 0) return [];
   const [views, withTitle] = await Promise.all([
     node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
-      // A view throws at the first record that is not loaded, so all are looked up first, in one round trip.
-      for (const task of tasks) for (const lookUp of [revisionsOf, branchesOf, openDeliveriesOf]) lookUp(tx, task);
+      // A view throws at the first record that is not loaded, so all are looked up first, and load together.
+      for (const task of tasks) {
+        openDeliveriesOf(tx, task);
+        const revisions = [task.newestRevision, ...branchesOf(tx, task).map(({ revision }) => revision)];
+        for (const id of revisions) if (id !== null) tx.data.revisions.get(id);
+      }
       return tasks.map((task) => taskView(tx, viewerOf(call), task));
     }),
     loadTitles(call, tasks),

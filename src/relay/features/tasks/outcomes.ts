@@ -8,6 +8,8 @@ import type { Transaction } from '../../core/transaction.ts';
 import { postThreadNotice } from '../deliveries/notices.ts';
 import { branchesOf, openDeliveriesOf, putBranch, requireBranch, requireRevision, requireTask } from './records.ts';
 
+import { scheduleDiffRemoval } from './retention.ts';
+
 type Outcome = NonNullable<TaskBranch['outcome']>;
 
 function describeOutcome({ directory }: Transaction, { name, baseBranch }: TaskBranch, outcome: Outcome): string {
@@ -21,6 +23,7 @@ function describeOutcome({ directory }: Transaction, { name, baseBranch }: TaskB
 
 function closeBranch(tx: Transaction, branch: TaskBranch, outcome: Outcome): void {
   putBranch(tx, { ...branch, conflict: null, outcome });
+  scheduleDiffRemoval(tx, branch);
   const task = requireTask(tx, branch.task);
   // Work on another of the task's repositories goes on.
   const stopsAll = outcome.type === 'discarded' && branchesOf(tx, task).every((it) => it.outcome);

@@ -14,6 +14,7 @@ import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import type { HostInput } from '../../../protocol/host-operations.ts';
 import type { BranchOrigin, UploadedDiff } from '../../../protocol/host-task-operations.ts';
 
+import { taskLimits } from '../../../protocol/tasks.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { queueCheck } from './checks.ts';
 import { openDeliveriesOf, putBranch, requireBranch, requireRevision, requireTask } from './records.ts';
@@ -30,26 +31,33 @@ function checkMayJoin(tx: Transaction, host: string, turn: Delivery, branch: Tas
     throw new Refusal('restricted', `this turn may not work on ${branch.name}`);
 }
 
-function storeRevision(tx: Transaction, task: Task, turn: Delivery, input: HostInput<'revision'>): Revision {
+function storeRevision(
+  tx: Transaction,
+  task: Task,
+  turn: Delivery,
+  owner: string,
+  input: HostInput<'revision'>,
+): Revision {
   const { commit, base, diffs, pack } = input;
   const [id, number, agent] = [revisionId(task.id, commit), task.revisions + 1, turn.to];
   const fileOf = keepFiles(tx, task, { id, agent }, [diffs.task.sha256, diffs.turn.sha256, ...(pack ? [pack] : [])]);
   const stored = ({ sha256, ...diff }: UploadedDiff): StoredDiff => ({ ...diff, file: fileOf(sha256) });
   const revision: Revision = {
     ...{ id, task: task.id, number, branch: input.branch?.id ?? null, commit, base, agent, at: tx.now },
+    owner,
     delivery: turn.id,
     message: turn.answer ?? turn.message,
     diffs: { task: stored(diffs.task), turn: stored(diffs.turn) },
     pack: pack && fileOf(pack),
     check: null,
+    keptUntil: input.branch ? null : tx.now + taskLimits.keptMs,
   };
   tx.data.revisions.put(revision);
   tx.data.tasks.put({ ...task, revisions: number, newestRevision: id, updatedAt: tx.now });
   return revision;
 }
 
-function newBranch(tx: Transaction, host: string, origin: BranchOrigin, { id, task }: Revision): TaskBranch {
-  const { owner } = tx.directory.admitted(host) as Host;
+function newBranch(tx: Transaction, host: string, origin: BranchOrigin, { id, task, owner }: Revision): TaskBranch {
   const progress = { agents: [], revision: id, hasChanges: true, checker: null, conflict: null, outcome: null };
   return { ...origin, task, host, owner, ...progress, createdAt: tx.now };
 }
@@ -65,7 +73,8 @@ export function addRevision(tx: Transaction, host: string, turn: Delivery, input
   if (before) checkMayJoin(tx, host, turn, before);
   if (before?.outcome || tx.data.revisions.get(revisionId(task.id, input.commit))) return;
   if (input.branch && input.after !== task.revisions) throw new WilcoError('conflict', 'Another revision came first.');
-  const revision = storeRevision(tx, task, turn, input);
+  const { owner } = tx.directory.admitted(host) as Host;
+  const revision = storeRevision(tx, task, turn, owner, input);
   if (!input.branch) return;
 
   if (before) dropPack(tx, requireRevision(tx, before.revision));
@@ -75,7 +84,8 @@ export function addRevision(tx: Transaction, host: string, turn: Delivery, input
     agents: [...new Set([...agents, turn.to])],
     revision: revision.id,
     hasChanges: revision.diffs.task.files > 0,
-    checker: input.hasCheck ? turn.id : checker,
+    // Another person's check does not replace the owner's own.
+    checker: input.hasCheck && (owner === rest.owner || checker === null) ? turn.id : checker,
     conflict: conflict?.with === 'agent' && conflict.agent !== turn.to ? conflict : null,
   };
   putBranch(tx, branch);

@@ -1,7 +1,7 @@
 import { type DOMAttributes, useEffect, useRef, useState } from 'react';
 
 /** A pointer that has been still for this long is only resting there. */
-const AIMING_MS = 1000;
+export const AIMING_MS = 1000;
 
 interface Pointer {
   isInside: boolean;

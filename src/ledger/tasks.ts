@@ -1,8 +1,10 @@
 // The records of a task, and the rules for its state.
+import type { OwnerVerdict } from '../protocol/approvals.ts';
 import { isBad, isOpen } from '../protocol/delivery.ts';
 import type { DiffScope, DiffStat } from '../protocol/diffs.ts';
 import { digest, type NostrEvent } from '../protocol/event.ts';
 import type { BranchOrigin } from '../protocol/host-task-operations.ts';
+import type { ApprovalKind } from '../protocol/rules.ts';
 import { type Check, type TaskState, taskLimits } from '../protocol/tasks.ts';
 import { isAgentWork } from './deadlines.ts';
 import type { Delivery } from './delivery.ts';
@@ -27,8 +29,25 @@ export interface Task {
   owners: string[];
   reviewers: string[];
   costUsd: number | null;
+  /** The newest decisions, oldest first, and how many came before them. */
+  decisions?: TaskDecision[];
+  earlierDecisions?: number;
   createdAt: number;
   updatedAt: number;
+}
+
+/** An owner's decision on a request for approval. `channel` and `origin` are those of the turn that made it. */
+export interface TaskDecision {
+  request: string;
+  agent: string;
+  channel: string;
+  origin: string;
+  kind: ApprovalKind;
+  command: string;
+  by: string;
+  verdict: OwnerVerdict;
+  always: boolean;
+  at: number;
 }
 
 /** A task's work in one repository, from its first revision until it is landed or discarded. */

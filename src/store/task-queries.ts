@@ -1,6 +1,6 @@
 // Finds tasks.
 import { sql } from 'kysely';
-import type { Task } from '../ledger/tasks.ts';
+import type { Task, TaskBranch } from '../ledger/tasks.ts';
 import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
 
@@ -47,6 +47,12 @@ export class TaskQueries {
   async expiredRevisions(now: number): Promise<string[]> {
     const query = this.#db.selectFrom('revision').select('id').where('kept_until', '<', Math.floor(now));
     return (await query.limit(BATCH_SIZE).execute()).map(({ id }) => id);
+  }
+
+  /** The first few branches that landed as a commit that begins with a prefix of hex digits. */
+  async branchesLandedAs(prefix: string): Promise<TaskBranch[]> {
+    const query = this.#db.selectFrom('task_branch').select('body').where('landed_as', '>=', prefix);
+    return fromBodies(await query.where('landed_as', '<', `${prefix}g`).limit(MAX_MATCHES).execute());
   }
 
   async #newest({ channels, owner }: TaskScope, isOpen: 0 | 1, since: number, limit: number): Promise<Task[]> {

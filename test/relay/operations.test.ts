@@ -68,6 +68,8 @@ onBothEngines('the table of operations', (engine) => {
     for (const name of ['list', 'get', 'diff']) await call(`tasks.${name}`, { id: task });
     await call('tasks.patch', { task, revision: commitOf('+tidy'), offset: 0, length: 5 });
     await call('tasks.check', { branch: branchOf(turn).id });
+    await call('tasks.decisions', { id: task });
+    await call('tasks.landedAs', { commit: 'abcd' });
     const request = { id: 'a'.repeat(64), command: 'make clean' };
     const questions = [{ id: 'b'.repeat(64), question: planQuestion('Tidy up') }];
     await host.beat([], { turns: [{ delivery, attempt, quietMs: 0, tool: null, approvals: [request], questions }] });

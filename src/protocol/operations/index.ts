@@ -17,6 +17,7 @@ import { notifierOperations } from './notifiers.ts';
 import { postOperations } from './posts.ts';
 import { questionOperations } from './questions.ts';
 import { stepOperations } from './steps.ts';
+import { taskHistoryOperations } from './task-history.ts';
 import { taskOperations } from './tasks.ts';
 import { workflowOperations } from './workflows.ts';
 import { workspaceOperations } from './workspace.ts';
@@ -35,6 +36,7 @@ export const operations = {
   ...deliveryOperations,
   ...stepOperations,
   ...taskOperations,
+  ...taskHistoryOperations,
   ...inboxOperations,
   ...memoryOperations,
   ...fileLeaseOperations,

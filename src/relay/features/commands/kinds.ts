@@ -12,6 +12,7 @@ import type { Command } from '../../../store/records.ts';
 import { type KindHandlers, pubkeyOf, readChoiceTag } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { findAnsweredQuestion, recordAnswer } from '../questions/answers.ts';
+import { forgetDecision, saveDecision } from '../tasks/decisions.ts';
 import { applyDiscard } from '../tasks/outcomes.ts';
 import { explainNoHost, hasLiveHost, hostsOf } from './reachability.ts';
 
@@ -30,26 +31,32 @@ function enforceThrottle(tx: Transaction, agent: string, action: Action): void {
 }
 
 function recordDecision(tx: Transaction, agent: string, event: NostrEvent, verdict: OwnerVerdict): void {
-  const { request, shown } = readDecision(event);
+  const { request, shown, always } = readDecision(event);
   const waiting = tx.ledger.store
     .openTo(agent)
     .filter((delivery) =>
       waitingApprovals(delivery).some(({ id, command }) => id === request && digest(command) === shown),
     );
-  if (waiting.length === 0)
+  const [turn] = waiting;
+  const approval = turn && waitingApprovals(turn).find(({ id }) => id === request);
+  if (!approval)
     throw new Refusal(
       'duplicate',
       'that request is no longer pending',
       'Run `wilco approvals` to list pending requests.',
     );
+  saveDecision(tx, turn, approval, { by: event.pubkey, verdict, always: always && verdict === 'approved' });
   for (const { id } of waiting) tx.ledger.apply(id, { type: 'decide', approval: request, verdict });
 }
 
 /** If a host refuses a decision or an answer, its turn still waits, so the person must be asked again. */
-export function handleFailedCommand({ ledger }: Transaction, { target, event }: Command): void {
+export function handleFailedCommand(tx: Transaction, { target, event }: Command): void {
   const request = requestIdOf(event);
   if (request === '') return;
-  for (const { id } of ledger.store.openTo(target)) ledger.apply(id, { type: 'decision_refused', request });
+  for (const delivery of tx.ledger.store.openTo(target)) {
+    forgetDecision(tx, delivery, request);
+    tx.ledger.apply(delivery.id, { type: 'decision_refused', request });
+  }
 }
 
 function applyCommand(tx: Transaction, agent: Agent, action: Action, event: NostrEvent): void {

@@ -154,8 +154,11 @@ export class Wilco {
   ): Promise<{ id: string; deliveries: DeliveryView[] }> {
     const look = async (): Promise<{ id: string; deliveries: DeliveryView[] }> => {
       const found = await this.call('deliveries', { id });
-      // Background work comes after the answer, and may take hours, so it counts only if `id` is its own.
-      return { id: found.id, deliveries: found.deliveries.filter((it) => !isFollowUp(it) || it.id === found.id) };
+      // Background work and checks come after the answer, and may take hours, so one counts only if `id` is its own.
+      return {
+        id: found.id,
+        deliveries: found.deliveries.filter((it) => !(isFollowUp(it) || it.automatic) || it.id === found.id),
+      };
     };
     let current = await look();
     const isDone = (): boolean => {

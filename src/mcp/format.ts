@@ -20,10 +20,10 @@ export const utcClock = (wilco: Wilco): Clock => ({
 const formatAge = (at: number, { now }: Clock): string => `${formatSpan(now - at)} ago`;
 
 export function formatDelivery(delivery: DeliveryView, clock: Clock): string {
-  const { id, to, state, reason, answer } = delivery;
+  const { id, to, state, reason, answer, automatic } = delivery;
   const { cause, fix } = explain(delivery, clock);
   return [
-    `${to} (delivery ${shortId(id)}) is ${state}: ${cause}.`,
+    `${automatic ? `The ${automatic} for ` : ''}${to} (delivery ${shortId(id)}) is ${state}: ${cause}.`,
     ...(answer ? [`The answer is message ${shortId(answer)}.`] : []),
     ...(fix ? [fix] : []),
     ...(reason === 'crashed' ? ['If you have the same owner, try agent_restart.'] : []),

@@ -39,17 +39,18 @@ function pastReasons({ to, circumstances }: TracedDelivery, { attempt }: TraceEn
 }
 
 function pastStates(
-  { to, circumstances }: TracedDelivery,
+  { to, circumstances, automatic }: TracedDelivery,
   { attempt }: TraceEntry,
   before?: TraceEntry,
 ): Partial<Record<State, string>> {
-  const began = attempt > 1 ? `${to} began attempt ${attempt}` : `${to} began work`;
+  const first = automatic ? `the ${automatic} began` : `${to} began work`;
+  const began = attempt > 1 ? `${to} began attempt ${attempt}` : first;
   return {
     queued: circumstances.type === 'person' ? `put in ${to}'s inbox` : `${before ? 'back ' : ''}in line for ${to}`,
     offered: `shown to ${to}`,
     working: attempt > 0 && before?.attempt === attempt && before.state !== 'queued' ? `${to} continued` : began,
     answered: `${to} answered`,
-    acked: `${to} saw it`,
+    acked: automatic ? `the ${automatic} ended` : `${to} saw it`,
   };
 }
 

@@ -18,7 +18,7 @@ export interface Clock {
 
 export type Explainable = Pick<
   DeliveryView,
-  'id' | 'to' | 'purpose' | 'state' | 'reason' | 'attempt' | 'origin' | 'circumstances'
+  'id' | 'to' | 'purpose' | 'state' | 'reason' | 'attempt' | 'origin' | 'circumstances' | 'automatic'
 >;
 
 export const shortId = (id: string): string => id.slice(0, 8);
@@ -34,8 +34,10 @@ const byWhom = (who: string | null, { viewer }: ExplainContext, action: string):
 const command = (verb: string, { id }: Pick<ExplainContext, 'id'>): string => `\`wilco ${verb} ${shortId(id)}\``;
 const ownerRuns = (verb: string, it: ExplainContext): string =>
   byWhom(it.owner, it, `run \`wilco agents ${verb} ${it.to}\``);
-const handOver = ({ id }: ExplainContext): string =>
-  `\`wilco retry ${shortId(id)} --to AGENT\` to give this to another agent`;
+const handOver = ({ id, automatic }: ExplainContext): string =>
+  automatic
+    ? `${command('cancel', { id })} to go without the ${automatic}`
+    : `\`wilco retry ${shortId(id)} --to AGENT\` to give this to another agent`;
 const withDetail = (cause: string, { detail }: ExplainContext): string => (detail ? `${cause}: ${detail}` : cause);
 const quietFor = ({ clock, progressAt }: ExplainContext): string => formatSpan(clock.now - (progressAt ?? clock.now));
 
@@ -223,7 +225,15 @@ const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
 export const shellQuote = (text: string): string =>
   /^[\w/][\w:./-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
+/** The agent is prompted, and so answers, only if the check fails or the merge has conflicts. */
+function automaticByState({ automatic, state, to }: ExplainContext): Explanation {
+  if (state === 'answered')
+    return say(`the ${automatic} ${automatic === 'check' ? 'failed' : 'had conflicts'}, and ${to} has worked on that`);
+  return say(`the ${automatic} ${state === 'acked' ? 'has ended' : 'is next in line'}`);
+}
+
 function byState(it: ExplainContext): Explanation {
+  if (it.automatic && it.state !== 'working') return automaticByState(it);
   switch (it.state) {
     case 'working':
       return working(it);
@@ -244,7 +254,10 @@ export function explain({ circumstances, ...delivery }: Explainable, clock: Cloc
   const it: ExplainContext = { ...delivery, ...circumstances, clock };
   if (it.state === 'expired') {
     const was = it.reason ? ` (last reason: ${it.reason.replaceAll('_', ' ')})` : '';
-    return say(`no answer came in time${was}`, `Run ${command('retry', it)} to try again.`);
+    return say(
+      `${it.automatic ? `the ${it.automatic} did not finish` : 'no answer came'} in time${was}`,
+      `Run ${command('retry', it)} to try again.`,
+    );
   }
   if (it.reason === null) return byState(it);
   return Object.hasOwn(reasons, it.reason) ? reasons[it.reason as Reason](it) : say(it.reason);

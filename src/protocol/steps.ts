@@ -85,8 +85,8 @@ export type TurnProgress = z.infer<typeof turnProgressSchema>;
 /** A turn as one viewer may see it. */
 export const turnStepsSchema = turnProgressSchema.extend({
   id: z.string(),
-  /** What started the turn: the ask itself, the results of the agent's own asks, or its background work. */
-  cause: z.enum(['ask', 'result', 'follow_up']),
+  /** What started the turn: the ask itself, the results of the agent's own asks, its background work, a check or a merge. */
+  cause: z.enum(['ask', 'result', 'follow_up', 'check', 'merge']),
   attempt: z.int(),
   isRunning: z.boolean(),
   steps: z.array(stepSchema),
@@ -104,7 +104,12 @@ export type StepSummary = z.infer<typeof stepSummarySchema>;
 /** Names a turn in a list that has several. */
 export function formatTurnHeading({ cause, attempt }: Pick<TurnSteps, 'cause' | 'attempt'>): string {
   if (cause === 'ask') return `Attempt ${attempt}`;
-  const heading = cause === 'result' ? 'After its own asks ended' : 'Background work';
+  const heading = {
+    result: 'After its own asks ended',
+    follow_up: 'Background work',
+    check: 'The check',
+    merge: 'The merge',
+  }[cause];
   return attempt > 1 ? `${heading}, attempt ${attempt}` : heading;
 }
 

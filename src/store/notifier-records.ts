@@ -17,6 +17,8 @@ export interface Notification {
   type: PushType;
   /** The agent, host or workflow that it is about, and the cause. */
   topic: string;
+  /** Set if it is about a task's check or merge, and not about a message. */
+  automatic?: 'check' | 'merge';
   /** Whom it is about, as named in the push. */
   subject: string;
   /** The text that follows the subject and the count in the push. */

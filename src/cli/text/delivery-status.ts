@@ -14,9 +14,11 @@ function styleOf({ state, reason }: DeliveryView): Style {
 
 /** "held for 4 min: its host went silent…", "answered in 12 s". */
 export function formatDeliveryStatus(delivery: DeliveryView, clock: Clock): string {
-  const { state, reason, since, createdAt } = delivery;
+  const { state, reason, since, createdAt, automatic } = delivery;
   const label = paint(styleOf(delivery), state);
   const { cause } = explain(delivery, clock);
+  if (automatic && !isOpen(state) && !isBad(state))
+    return `${paint('green', 'done')} in ${formatElapsed(since - createdAt)}${state === 'answered' ? `: ${cause}` : ''}`;
   if (state === 'answered') return `${label} in ${formatElapsed(since - createdAt)}`;
   // The age of a state that has only just begun is not worth showing.
   if (clock.now - since < 2 * SECOND) return state === 'working' && reason === null ? label : `${label}: ${cause}`;
@@ -25,7 +27,7 @@ export function formatDeliveryStatus(delivery: DeliveryView, clock: Clock): stri
 }
 
 export const deliveryHeadline = (delivery: DeliveryView, clock: Clock): string =>
-  `${paint('bold', `@${delivery.to}`)}  ${formatDeliveryStatus(delivery, clock)}`;
+  `${paint('bold', `@${delivery.to}`)}${delivery.automatic ? ` (the ${delivery.automatic})` : ''}  ${formatDeliveryStatus(delivery, clock)}`;
 
 export function fixLines(delivery: DeliveryView, clock: Clock): string[] {
   const { fix } = explain(delivery, clock);

@@ -23,7 +23,7 @@ export function withExplanation(
 }
 
 function describePurpose(delivery: TracedDelivery): string {
-  if (delivery.purpose !== 'result') return '';
+  if (delivery.purpose !== 'result' || delivery.automatic) return '';
   return paint('dim', isFollowUp(delivery) ? ' (the report on its background work)' : ' (the result of its own ask)');
 }
 

@@ -35,14 +35,18 @@ export function postThreadNotice(
 }
 
 function formatOpening({ code, deliveries }: Notice, name: string, now: number): string {
-  const [{ state, purpose, followUp, stuckSince, since }] = deliveries;
+  const [{ state, purpose, followUp, automatic, stuckSince, since }] = deliveries;
   const singular = purpose === 'result' ? 'The result' : 'The message';
   const [subject, is, has] =
     deliveries.length === 1 ? [singular, 'is', 'has'] : [`${deliveries.length} messages`, 'are', 'have'];
   const isFollowUp = followUp !== undefined && deliveries.length === 1;
-  const subjectFor = isFollowUp ? `The report on @${name}'s background work` : `${subject} for @${name}`;
+  const followUpSubject = automatic
+    ? `The ${automatic.type} of @${name}'s work`
+    : `The report on @${name}'s background work`;
+  const subjectFor = isFollowUp ? followUpSubject : `${subject} for @${name}`;
   if (code === 'escalated') return `${subjectFor} ${has} been stuck for ${formatSpan(now - (stuckSince ?? since))}`;
   if (code === 'delayed') return `${subjectFor} ${is} delayed`;
+  if (code === 'stalled' && automatic) return `${followUpSubject} may have stalled`;
   if (state === 'working') return `@${name} ${code === 'stalled' ? 'may have stalled' : 'has paused'}`;
   return state === 'held'
     ? `${subjectFor} ${is} held`

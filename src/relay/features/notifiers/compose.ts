@@ -18,12 +18,13 @@ const truncate = (text: string, length: number): string =>
   text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 
 function formatLine(notifications: NotificationBatch['notifications']): string {
-  const [{ type, cause }] = notifications;
+  const [{ type, cause, automatic }] = notifications;
   const names = [...new Set(notifications.map(({ subject }) => subject))].sort();
   const others = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : '';
   const who = names.slice(0, MAX_NAMES).join(', ') + others;
   const isOne = notifications.length === 1;
-  const messages = isOne ? 'A message' : `${notifications.length} messages`;
+  const one = automatic ? `The ${automatic}` : 'A message';
+  const messages = isOne ? one : `${notifications.length} ${automatic ?? 'message'}s`;
   switch (type) {
     case 'escalation':
       return `${messages} for ${who} ${isOne ? 'is' : 'are'} stuck: ${cause}`;

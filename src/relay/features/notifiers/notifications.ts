@@ -62,12 +62,13 @@ function createNotification(
   delivery: Delivery,
   mayRead: boolean,
 ): Notification {
-  const { id, to, state, reason, message, answer, since, escalatedAt } = delivery;
+  const { id, to, state, reason, message, answer, since, escalatedAt, automatic } = delivery;
   const host = reason === 'offline' ? tx.directory.agent(to)?.hosts[0] : undefined;
   const startedAt = { escalation: escalatedAt, approval: since, question: since, outcome: null, finished: null }[type];
   return {
     type,
-    topic: [host ?? to, state, reason].join(),
+    topic: [host ?? to, state, reason, ...(automatic ? [automatic.type] : [])].join(),
+    ...(automatic && { automatic: automatic.type }),
     subject: `@${tx.directory.nameOf(to)}`,
     cause: describeCause(tx, type, delivery, mayRead),
     message: mayRead ? (answer ?? message) : null,

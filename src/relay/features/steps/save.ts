@@ -10,7 +10,8 @@ import { findAsk } from '../../core/find-ask.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
-function causeOf({ purpose, followUp }: Delivery): StoredTurn['cause'] {
+function causeOf({ purpose, followUp, automatic }: Delivery): StoredTurn['cause'] {
+  if (automatic) return automatic.type;
   if (followUp !== undefined) return 'follow_up';
   return purpose === 'result' ? 'result' : 'ask';
 }

@@ -88,7 +88,7 @@ export interface LocalResults {
   say: Output<'publish'>;
   ask: Output<'publish'> & { to: string };
   /** `delivery` is the ask that the turn serves, or else the result that woke it. */
-  turn: { delivery: string; channel: string; thread: string };
+  turn: { delivery: string; channel: string; thread: string; task: string };
   queue: number;
   recv: ChatInbox;
   drift: Array<{ path: string; state: 'unread' | 'unchanged' | 'changed' }>;

@@ -108,7 +108,7 @@ export class ChatCaller implements Caller {
     const { owed } = this.#chat.nudges;
     const [only] = owed.length === 1 ? owed : [];
     const [ask] = only ? (await wilco.call('deliveries', { id: only.id })).deliveries : [];
-    if (ask) return { delivery: ask.id, channel: ask.channel, thread: ask.thread };
+    if (ask) return { delivery: ask.id, channel: ask.channel, thread: ask.thread, task: ask.task };
     const open = owed.map(({ id, from }) => `${shortId(id)} from ${from}`).join(', ');
     const cause = open ? `This chat has several asks open: ${open}.` : 'This chat has no open ask that it has fetched.';
     throw new WilcoError('user_error', `${cause} Name the delivery or the channel that you mean.`);

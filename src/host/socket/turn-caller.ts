@@ -108,8 +108,8 @@ export class TurnCaller implements Caller {
   }
 
   async describeTurn(): Promise<LocalResults['turn']> {
-    const { delivery, request, channel, thread } = this.#turn();
-    return { delivery: request?.delivery ?? delivery, channel: channel.id, thread };
+    const { delivery, request, channel, thread, task } = this.#turn();
+    return { delivery: request?.delivery ?? delivery, channel: channel.id, thread, task };
   }
 
   /** The turn that sent the request. If several are running, picks the turn in `thread`. */

@@ -49,6 +49,7 @@ export async function describeWorkspace(wilco: Wilco): Promise<string> {
     '',
     'I do not use a model, so this report is all I can give. Run `wilco doctor` on a machine for a much fuller check of it.',
     'To add a coding agent, name its runtime (claude, codex, gemini, …):',
-    '`wilco agents add scout --runtime claude --cwd ~/code/app`',
+    '`wilco agents add scout --runtime claude --cwd ~/code/app --worktree`',
+    'With `--worktree`, each task gets a branch for you to review and land. Leave it out if that is no git repository.',
   ].join('\n');
 }

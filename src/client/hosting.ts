@@ -23,6 +23,9 @@ import type { Wilco } from './wilco.ts';
 export const surveyHost = async (wilco: Wilco, host: string): Promise<Survey> =>
   jsonOf(surveySchema).parse(await sendCommand(wilco, host, 'survey'));
 
+export const isRepositoryOnHost = async (wilco: Wilco, host: string, directory: string): Promise<boolean> =>
+  jsonOf(surveySchema).parse(await sendCommand(wilco, host, 'survey', directory)).isRepository === true;
+
 export const fetchAgentSettings = async (wilco: Wilco, agent: string, timeoutMs?: number): Promise<AgentSettings> =>
   jsonOf(settingsSchema).parse(await sendCommand(wilco, agent, 'settings', '', timeoutMs));
 

@@ -6,6 +6,8 @@ import type { AgentView, HostView } from './shapes.ts';
 import { respondToSchema } from './shapes.ts';
 
 export const surveySchema = z.object({
+  /** If the command names a directory: whether an agent there could work in worktrees. */
+  isRepository: z.boolean().optional(),
   runtimes: z.array(
     z.object({
       preset: z.string(),
@@ -75,7 +77,10 @@ export const settingsSchema = z.object({
 export type AgentSettings = z.infer<typeof settingsSchema>;
 
 /** The settings that have no masked parts, and that a form can therefore send back. */
-export type EditableSettings = Pick<AgentSettings, 'preset' | 'cwd' | 'model' | 'effort' | 'profile' | 'respondTo'>;
+export type EditableSettings = Pick<
+  AgentSettings,
+  'preset' | 'cwd' | 'model' | 'effort' | 'profile' | 'respondTo' | 'worktree'
+>;
 
 /** Whom a chat should answer. With `besides`, a list is added to the current list instead of replacing it. */
 export const chatRespondToSchema = z.object({ chat: z.string(), whom: respondToSchema, besides: z.boolean() });

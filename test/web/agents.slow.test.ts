@@ -5,6 +5,7 @@ import { listAgents } from '../../src/home/agents.ts';
 import { Script } from '../agents/scripted.ts';
 import { scriptedPath } from '../host/add-helpers.ts';
 import { LONG_LEASE, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { makeRepository } from '../tasks/support.ts';
 import { expectAccessible } from './support/axe.ts';
 import { describeInBrowser, untilText } from './support/browser.ts';
 
@@ -24,6 +25,11 @@ describeInBrowser('the first run', ({ signIn }) => {
     await page.getByLabel('Directory').fill('~');
     await page.keyboard.press('Enter');
     await untilText(page.getByRole('alert'), /contains your whole home.*Choose a project's directory/);
+
+    const worktree = (checked: boolean) => page.getByRole('checkbox', { name: 'git worktree', checked }).waitFor();
+    await worktree(false);
+    await page.getByLabel('Directory').fill(makeRepository(ada, 'lib').dir);
+    await worktree(true);
 
     await page.getByLabel('Directory').fill('~/app');
     await page.keyboard.press('Enter');

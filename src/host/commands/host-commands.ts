@@ -8,6 +8,7 @@ import { authTagSchema } from '../../protocol/attestation.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { hex64, jsonOf } from '../../protocol/event.ts';
 import { handleSchema } from '../../protocol/handles.ts';
+import type { Survey } from '../../protocol/hosting.ts';
 import { Key } from '../../protocol/keys.ts';
 import type { ProgressOptions } from '../provision/adapters.ts';
 import { agentChangesSchema, applyAgentChanges, checkRemoteChanges } from '../provision/choices.ts';
@@ -15,6 +16,7 @@ import { placeAgent } from '../provision/place.ts';
 import { type PreparedAgent, readPrepared, removePrepared, savePrepared } from '../provision/prepared.ts';
 import { provision } from '../provision/provision.ts';
 import { checkRemoteLimits } from '../provision/remote-limits.ts';
+import { suitsWorktrees } from '../provision/suits-worktrees.ts';
 import { surveyRuntimes } from '../provision/survey.ts';
 import type { Command } from '../trust/verify.ts';
 
@@ -47,6 +49,11 @@ function findBaseSettings(home: Home, { changes: { name, preset }, agent }: Prep
   const fix = `Give --runtime, or first run \`wilco agents add ${name}\` on the host's own machine.`;
   throw new WilcoError('not_found', `The host has no settings for ${name}. ${fix}`);
 }
+
+const survey = async (home: Home, directory: string): Promise<Survey> => ({
+  ...surveyRuntimes(home),
+  ...(directory !== '' && { isRepository: await suitsWorktrees(directory) }),
+});
 
 async function prepare(home: Home, request: PrepareRequest, progress: ProgressOptions): Promise<string> {
   checkRemoteChanges(request.changes);
@@ -86,7 +93,7 @@ async function place(home: Home, { name, agent, authTag }: PlaceRequest): Promis
  * a list of warnings.
  */
 export async function runHostCommand(home: Home, command: Command, progress: ProgressOptions): Promise<string> {
-  if (command.action === 'survey') return JSON.stringify(surveyRuntimes(home));
+  if (command.action === 'survey') return JSON.stringify(await survey(home, command.event.content));
   if (command.action === 'prepare') return prepare(home, parseArguments(command, prepareSchema), progress);
   return JSON.stringify(await place(home, parseArguments(command, placeSchema)));
 }

@@ -1,6 +1,6 @@
 import { Server } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { addAgent, surveyHost } from '../../client/hosting.ts';
+import { addAgent, isRepositoryOnHost, surveyHost } from '../../client/hosting.ts';
 import { freeHandle } from '../../protocol/handles.ts';
 import type { EditableSettings, FoundRuntime } from '../../protocol/hosting.ts';
 import { Kind } from '../../protocol/kinds.ts';
@@ -15,6 +15,7 @@ import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { RuntimePicker, SettingsFields, sortByAvailability } from './settings-fields.tsx';
 import { useHostReply } from './use-host-reply.ts';
+import { useIsRepository, WorktreeField } from './worktree-field.tsx';
 
 interface AddProps {
   onAdded?: (agent: AgentView) => void;
@@ -76,12 +77,20 @@ function NewAgentFields({
     onChange: (changes: Partial<EditableSettings>) => setSettings({ ...settings, ...changes }),
   };
 
+  const cwd = settings.cwd.trim();
+  const isRepository = useIsRepository(host.pubkey, cwd);
+
+  /** The host is asked again, because the form may be sent before it has answered for this directory. */
+  async function addWithDefaults(): Promise<AgentView> {
+    const worktree = settings.worktree ?? (await isRepositoryOnHost(wilco, host.pubkey, cwd));
+    return addAgent(wilco, host.pubkey, name, { ...settings, cwd, worktree }, toastWarning);
+  }
+
   async function add(): Promise<void> {
     // Pin the name. Otherwise the suggested name would change as soon as the new agent has taken it.
     setName(name);
     setAdding(true);
-    const adding = addAgent(wilco, host.pubkey, name, { ...settings, cwd: settings.cwd.trim() }, toastWarning);
-    const agent = await adding.finally(() => setAdding(false));
+    const agent = await addWithDefaults().finally(() => setAdding(false));
     onAdded?.(agent);
   }
   const progress = (
@@ -102,6 +111,11 @@ function NewAgentFields({
         onChange={({ target }) => setName(target.value)}
       />
       <SettingsFields {...fields} />
+      <WorktreeField
+        checked={settings.worktree ?? isRepository ?? true}
+        isRepository={isRepository}
+        onChange={(worktree) => fields.onChange({ worktree })}
+      />
     </Form>
   );
 }

@@ -12,6 +12,7 @@ import { useSession } from '../workspace/session.ts';
 import { AddAgentForm } from './add-form.tsx';
 import { RuntimePicker, SettingsFields } from './settings-fields.tsx';
 import { agentQueryKey, useHostReply } from './use-host-reply.ts';
+import { WorktreeField } from './worktree-field.tsx';
 
 interface EditProps {
   agent: AgentView;
@@ -68,6 +69,7 @@ function EditForm({
     <Form onSubmit={save} submit="Save" extraActions={extraActions}>
       <RuntimePicker {...fields} />
       <SettingsFields {...fields} />
+      <WorktreeField checked={settings.worktree ?? false} onChange={(worktree) => fields.onChange({ worktree })} />
     </Form>
   );
 }

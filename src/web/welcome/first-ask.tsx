@@ -78,6 +78,10 @@ export const NextSteps = ({ agent, channel }: AskTarget): ReactNode => (
       The line under a mention always shows its status. Click it to see the full history. When {agent.name} wants to run
       a command, you will find the request under Needs you.
     </p>
+    <p className="muted">
+      Next, ask for a change. Its files appear under the answer, for you to review. If {agent.name} works in worktrees,
+      your checkout stays as it is until you land them.
+    </p>
     <div className="row">
       <Link className="button primary" href={channel ? paths.channel(channel.id) : paths.dm(agent.name)}>
         Open {channel ? `#${channel.name}` : 'the conversation'}

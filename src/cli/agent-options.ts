@@ -9,6 +9,7 @@ import type { AgentChanges } from '../host/provision/choices.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { byteLength } from '../protocol/event.ts';
 import type { RespondTo } from '../protocol/shapes.ts';
+import { DAY, parseDuration, SECOND } from '../protocol/time.ts';
 import { integerParser, optionParser, userError } from './input.ts';
 import { warn } from './output.ts';
 
@@ -34,6 +35,7 @@ export interface AgentOptions {
   worktree?: boolean;
   setup?: string;
   check?: string;
+  checkTimeout?: number;
   parallel?: number;
   dailyLimit?: DailyLimit | false;
 }
@@ -66,6 +68,12 @@ function parseDailyLimit(text: string): DailyLimit | false {
   throw userError(
     `"${text}" is not a valid limit. Write 40 for turns, 5usd for dollars (a shell would expand $5), or none.`,
   );
+}
+
+function parseCheckTimeout(text: string): number {
+  const ms = parseDuration(text);
+  if (ms >= SECOND && ms <= DAY) return ms;
+  throw userError(`"${text}" is not between 1s and 24h.`);
 }
 
 export async function resolveRespondTo(wilco: () => Wilco, text: string): Promise<RespondTo> {
@@ -110,6 +118,7 @@ export async function toAgentChanges(name: string, options: AgentOptions, wilco:
     profile: emptyToNull(options.profile),
     setup: emptyToNull(options.setup?.trim()),
     check: emptyToNull(options.check?.trim()),
+    checkTimeout: options.checkTimeout,
     instructions: emptyToNull(options.instructions),
     respondTo: options.respondTo === undefined ? undefined : await resolveRespondTo(wilco, options.respondTo),
     dailyLimit: options.dailyLimit === false ? null : options.dailyLimit,
@@ -167,9 +176,17 @@ export const addAgentOptions = (command: Command): Command =>
     .option('--writable <dir>', `let it write to this outside its directory; ${LIST_HELP}`, collect)
     .option('--network <host>', `let it connect to this host without asking; ${LIST_HELP}`, collect)
     .option('--unix-sockets', 'let it use Unix sockets, including any in the folders that it can read')
-    .option('--worktree', 'work on each task in a git worktree, for you to review and land')
+    .option(
+      '--worktree',
+      'recommended in a repository: work on each task in a git worktree, for you to review and land',
+    )
     .option('--setup <command>', 'a command that runs once in each new worktree, such as "npm ci"')
     .option('--check <command>', 'a command that must pass on each revision before it lands, such as "npm test"')
+    .option(
+      '--check-timeout <time>',
+      'how long the check may take before it counts as failed (default: 15m)',
+      optionParser('--check-timeout', parseCheckTimeout),
+    )
     .option(
       '--parallel <n>',
       'how many turns it may run at once (default: 1, or 4 with --worktree)',

@@ -21,6 +21,24 @@ export const optionParser =
 
 export const durationParser = (flag: string): ((text: string) => number) => optionParser(flag, parseDuration);
 
+/** Reads a duration before `now`, such as `12h`, or a date. A date with no zone is in local time. */
+export function parsePastTime(text: string, now: number): number {
+  if (!/^\d{4}-/.test(text)) return now - parseDuration(text);
+  const [, day, time = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/.exec(text) ?? [];
+  const at = Date.parse(`${day}T${time}`);
+  if (Number.isNaN(at)) throw userError(`"${text}" is not a date. Write it like 2026-03-01 or 2026-03-01T09:30.`);
+  return at;
+}
+
+/** An empty value, as from a script's unset variable, would match every revision. */
+export function parseRevisionOption(text: string): string {
+  if (text.length >= 4) return text;
+  throw new WilcoError(
+    'conflict',
+    `"${text}" is no revision. Give at least 4 digits of a hash from \`wilco tasks ID\`.`,
+  );
+}
+
 export const integerParser = (flag: string, min: number, max: number): ((text: string) => number) =>
   optionParser(flag, (text) => {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);

@@ -4,10 +4,10 @@ import { Home } from '../home/home.ts';
 
 /**
  * The commands that agents may not run: those that use the home's keys, chats or processes directly, and so bypass the
- * relay's gate, and those that decide approvals, answer questions or manage rules.
+ * relay's gate, and those that decide approvals, answer questions, manage rules or act on a task's branch.
  */
 const PEOPLE_ONLY =
-  /^(key|open|login|up|keeper|down|relay|host|service|uninstall|backup|restore|relocate|setup|join|leave|recv|approve|deny|answer|rules|hosts remove|agents (add|edit|login|remove))\b/;
+  /^(key|open|login|up|keeper|down|relay|host|service|uninstall|backup|restore|relocate|setup|join|leave|recv|approve|deny|answer|rules|land|discard|check|hosts remove|agents (add|edit|login|remove))\b/;
 
 const commandPath = (command: Command): string[] =>
   command.parent ? [...commandPath(command.parent), command.name()] : [];

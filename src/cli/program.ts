@@ -18,9 +18,13 @@ const groups: CommandGroup[] = [
   { heading: 'Talk:', commands: ['send', 'reply', 'edit', 'delete'], load: () => import('./commands/write.ts') },
   { heading: 'Talk:', commands: ['read', 'search'], load: () => import('./commands/read.ts') },
   { heading: 'Talk:', commands: ['download'], load: () => import('./commands/download.ts') },
+  { heading: 'Review:', commands: ['tasks', 'task'], load: () => import('./commands/tasks.ts') },
+  { heading: 'Review:', commands: ['diff'], load: () => import('./commands/diff.ts') },
+  { heading: 'Review:', commands: ['land', 'discard', 'check'], load: () => import('./commands/land.ts') },
+  { heading: 'Follow up:', commands: ['why'], load: () => import('./commands/why.ts') },
   {
     heading: 'Follow up:',
-    commands: ['why', 'inbox', 'sent', 'retry', 'cancel', 'resume', 'ack'],
+    commands: ['inbox', 'sent', 'retry', 'cancel', 'resume', 'ack'],
     load: () => import('./commands/deliveries.ts'),
   },
   { heading: 'Follow up:', commands: ['approvals', 'approve', 'deny'], load: () => import('./commands/approvals.ts') },
@@ -82,6 +86,8 @@ function createProgram(): Command {
     'ask doctor "How are things?"',
     'send general "@scout check CI"',
     'why 3fa2b1c4',
+    'diff 3fa2b1c4',
+    'land 3fa2b1c4',
   );
 }
 

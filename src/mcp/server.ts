@@ -11,6 +11,7 @@ import { fileLeaseTools } from './file-leases.ts';
 import { fileTools } from './files.ts';
 import { memoryTools } from './memory.ts';
 import { readTools } from './reading.ts';
+import { taskTools } from './tasks.ts';
 import type { Actor, Tool } from './tool.ts';
 import { workflowTools } from './workflows.ts';
 import { writeTools } from './writing.ts';
@@ -19,6 +20,7 @@ export const tools: Record<string, Tool> = {
   ...writeTools,
   ...deliveryTools,
   ...readTools,
+  ...taskTools,
   ...fileTools,
   ...memoryTools,
   ...fileLeaseTools,

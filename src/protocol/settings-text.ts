@@ -1,5 +1,6 @@
 // Formats an agent's settings as text, for the CLI and the web app.
 import type { AgentSettings } from './hosting.ts';
+import { MINUTE, SECOND } from './time.ts';
 
 type McpServer = NonNullable<AgentSettings['mcpServers']>[string];
 
@@ -15,6 +16,11 @@ function formatServer(server: McpServer): string {
 function formatDailyLimit(limit: AgentSettings['dailyLimit']): string {
   if (!limit) return '';
   return 'turns' in limit ? `${limit.turns} ${limit.turns === 1 ? 'turn' : 'turns'}` : `$${limit.costUsd}`;
+}
+
+function formatCheckTimeout({ worktree, check, checkTimeout: ms }: AgentSettings): string {
+  if (!worktree || !check || !ms) return '';
+  return ms % MINUTE === 0 ? `${ms / MINUTE} min` : `${ms / SECOND} s`;
 }
 
 /** What a sandbox opens besides its defaults. Without a sandbox, these settings are kept but do nothing. */
@@ -40,6 +46,7 @@ export function describeSettings(settings: AgentSettings): Array<[label: string,
     'works in': worktree ? `worktrees of ${cwd}` : cwd,
     'set-up': (worktree && settings.setup) || '',
     check: (worktree && settings.check) || '',
+    'check timeout': formatCheckTimeout(settings),
     // A command never asks for approval, so the level would mislead.
     allow: runtime?.type === 'exec' ? '' : (settings.allow ?? ''),
     ...describeOpenings(settings),

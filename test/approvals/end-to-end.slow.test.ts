@@ -41,6 +41,10 @@ test("a request from a member's DM is shown, always approved as shown, and its r
   await ada.wilco('approve', request.id, '--always');
   await untilDelivery(bo.client, id, { state: 'answered' });
 
+  expect((await bo.run(['why', id])).stdout).toMatch(
+    /approvals +1 approved.*ada approved tester's command, from then on$/ms,
+  );
+
   const listed = await rules('list');
   expect(listed).toMatchObject([added, { kind: 'command', pattern: 'npm test' }]);
   await rules('remove', listed[1].id.slice(0, 8));

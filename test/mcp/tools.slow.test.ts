@@ -50,7 +50,7 @@ test('a session gets every tool, always loaded, and no key in its variables, arg
       .sort()
       .join(' '),
   ).toBe(
-    'ack agent_ping agent_restart agent_status ask cancel channel_create download lease_check lease_claim lease_list lease_release mem_get mem_ls mem_rm mem_set react read reply retry search send sent who why workflow_delete workflow_list workflow_save',
+    'ack agent_ping agent_restart agent_status ask cancel channel_create diff download lease_check lease_claim lease_list lease_release mem_get mem_ls mem_rm mem_set react read reply retry search send sent task who why workflow_delete workflow_list workflow_save',
   );
   for (const { _meta } of tools) expect(_meta).toEqual({ 'anthropic/alwaysLoad': true });
 

@@ -70,6 +70,16 @@ const claude: RealRuntime = {
       expect(said).toEqual(['I will report.', 'THE BUILD PASSED']);
     });
 
+    test("reads its task's diff with the tool and in its sandboxed shell, with no approval", async () => {
+      await change({ worktree: true });
+      const id = await ask('add a note', claude.shell('expr 6000 + 789 > note.txt'), { text: 'Added.' });
+      await bench.reaches(id, { state: 'answered' });
+      model().play({ tool: /wilco_*diff$/, input: {} }, claude.shell('wilco diff --stat'), { text: 'Fine.' });
+      const review = await ada().wilco('send', 'general', '--reply-to', id, '@scout review it');
+      await bench.reaches(review.id, { state: 'answered' });
+      expect(model().asked.at(-1)).toMatch(/\+6789.*added {2}\+1 {2}-0 {2}note\.txt/s);
+    });
+
     test('with --no-sandbox --allow all, its file tools reach both homes', async () => {
       await change({ sandbox: false, allow: 'all', env: claudeVariables(model().url) });
       expect(await tryCanaries(bench, claude)).toEqual(['read home', 'wrote home', 'read wilco', 'wrote wilco']);

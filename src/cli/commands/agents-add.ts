@@ -20,7 +20,7 @@ import { define } from '../help.ts';
 import { parseHandleArgument, userError } from '../input.ts';
 import { isJson, note, show, warn } from '../output.ts';
 import { connect } from '../session.ts';
-import { sandboxLines, sandboxWarnings } from '../text/sandbox.ts';
+import { sandboxLines, sandboxWarnings, worktreeLines } from '../text/sandbox.ts';
 
 interface AddOptions extends AgentOptions {
   host?: string;
@@ -52,7 +52,8 @@ function connectAsOwnerOf(home: Home): Wilco {
 function showAdded(agent: AgentWithSettings, where: string, isRepository?: boolean): void {
   show(agent, (added) => [
     `Added ${added.name}. It is in #general, works ${where}, and answers ${formatRespondTo(added)}.`,
-    ...sandboxLines(added, isRepository),
+    ...sandboxLines(added),
+    ...worktreeLines(added, isRepository),
     `Try: wilco ask ${added.name} "Hello"`,
   ]);
   if (!isJson()) warn(...sandboxWarnings(agent));
@@ -174,7 +175,8 @@ export function registerAddAndEdit(agents: Command): void {
     agents,
     'add <name>',
     'create an agent and check that it starts, or admit an outside agent',
-    'agents add scout --runtime claude --cwd ~/code/app',
+    'agents add scout --runtime claude --cwd ~/code/app --worktree',
+    'agents add scout --runtime claude --worktree --setup "npm ci" --check "npm test"',
     'agents add builder --runtime codex --cwd code/app --worktree --host buildbox',
     `agents add shout --exec "tr a-z A-Z" --respond-to anyone`,
     'agents add bot --outside',

@@ -115,7 +115,7 @@ export function register(program: Command): void {
     program,
     'agents',
     'add, watch and control agents',
-    'agents add scout --runtime claude --cwd ~/code/app',
+    'agents add scout --runtime claude --cwd ~/code/app --worktree',
     'agents status',
   );
   registerAddAndEdit(agents);

@@ -6,7 +6,6 @@ import { type DeliveryView, isBad, isOpen, isPending } from '../../protocol/deli
 import { shortId } from '../../protocol/explain.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
-import { DAY } from '../../protocol/time.ts';
 import { abortWhenAskQueued, ackResults, QUEUED_ASK_NOTE } from '../agent-waiting.ts';
 import { EXIT_BAD_OUTCOME, EXIT_STILL_OPEN } from '../failure.ts';
 import { type FileOptions, fileOption, uploadAttachments } from '../file-option.ts';
@@ -16,22 +15,20 @@ import { isJson, note, show, showProgress, warn } from '../output.ts';
 import { keepTrying } from '../retry.ts';
 import { ignoreNotFound, openSession, type Session } from '../session.ts';
 import { StepFollower } from '../step-follower.ts';
+import { createStopSignal } from '../stop-signal.ts';
+import { reportChanges } from '../task-progress.ts';
 import { deliveryStatusLines } from '../text/delivery-status.ts';
 import { indent, localClock } from '../text/layout.ts';
 import { fileLines } from '../text/messages.ts';
 
 type Outcomes = Awaited<ReturnType<Wilco['wait']>>;
 
-/** Node's timers overflow a little beyond this. */
-const MAX_TIMER_MS = 24 * DAY;
-
-/** Aborts at the timeout or on Ctrl-C. Either only stops the waiting: the delivery stays open. */
-function createStopSignal(timeout: number | undefined): AbortSignal {
-  const controller = new AbortController();
-  if (timeout) setTimeout(() => controller.abort(), Math.min(timeout, MAX_TIMER_MS)).unref();
-  process.once('SIGINT', () => controller.abort());
-  return controller.signal;
+interface WaitFlags {
+  timeout?: number;
+  check?: boolean;
 }
+
+const CHECK_HELP = "then wait for the task's check too, and exit with 6 if it has failed";
 
 /** Returns a listener that prints a delivery's status whenever its state or reason changes. */
 function createProgressReporter(
@@ -104,7 +101,13 @@ async function waitAndShowSteps(
   }
 }
 
-async function finishWaiting({ wilco, host }: Session, id: string, deliveries: DeliveryView[]): Promise<void> {
+async function finishWaiting(
+  session: Session,
+  id: string,
+  deliveries: DeliveryView[],
+  options: { signal: AbortSignal; check?: boolean },
+): Promise<void> {
+  const { wilco, host } = session;
   if (host) await ackResults(wilco, deliveries).catch((error: Error) => warn(error.message));
   if (deliveries.some(isPending)) {
     const nextStep = host
@@ -112,8 +115,12 @@ async function finishWaiting({ wilco, host }: Session, id: string, deliveries: D
       : `Run \`wilco wait ${shortId(id)}\` to keep waiting.`;
     note(`The ask is still open. ${nextStep} Run \`wilco cancel ${shortId(id)}\` to cancel it.`);
     process.exitCode = EXIT_STILL_OPEN;
-  } else if (deliveries.some(({ state, purpose }) => isBad(state) && purpose !== 'fyi'))
-    process.exitCode = EXIT_BAD_OUTCOME;
+    return;
+  }
+  if (deliveries.some(({ state, purpose }) => isBad(state) && purpose !== 'fyi')) process.exitCode = EXIT_BAD_OUTCOME;
+  // The answer is printed, so a failure here must not change the exit code, unless the check was asked for.
+  const reporting = reportChanges(session, deliveries, options);
+  await (options.check ? reporting : reporting.catch((error: Error) => warn(error.message)));
 }
 
 function post({ wilco, host }: Session, to: string, text: string, options: AskOptions): Promise<PostedAsk> {
@@ -123,11 +130,7 @@ function post({ wilco, host }: Session, to: string, text: string, options: AskOp
     : postAsk(wilco, to, text, options);
 }
 
-async function ask(
-  recipient: string,
-  words: string[],
-  options: AskOptions & FileOptions & { timeout?: number },
-): Promise<void> {
+async function ask(recipient: string, words: string[], options: AskOptions & FileOptions & WaitFlags): Promise<void> {
   const session = openSession();
   const { wilco } = session;
   const text = await readMessageText(words);
@@ -145,10 +148,10 @@ async function ask(
   const [answer = null] = await fetchAnswers(wilco, asked, signal);
   show({ id, deliveries, answer }, (safe) => safe.answer?.text ?? []);
   if (answer) showProgress(answer, fileLines);
-  await finishWaiting(session, id, asked);
+  await finishWaiting(session, id, asked, { signal, check: options.check });
 }
 
-async function wait(id: string, { timeout }: { timeout?: number }): Promise<void> {
+async function wait(id: string, { timeout, check }: WaitFlags): Promise<void> {
   const session = openSession();
   const { wilco } = session;
   const signal = createStopSignal(timeout);
@@ -165,7 +168,7 @@ async function wait(id: string, { timeout }: { timeout?: number }): Promise<void
     ]);
     return lines.length > 0 ? lines : 'That message does not ask anyone.';
   });
-  await finishWaiting(session, result.id, result.deliveries);
+  await finishWaiting(session, result.id, result.deliveries, { signal, check });
 }
 
 export function register(program: Command): void {
@@ -182,6 +185,7 @@ export function register(program: Command): void {
     .option('--within <time>', 'let the ask expire if it is not answered within this time', durationParser('--within'))
     .option('--timeout <time>', 'stop waiting after this long; the ask stays open', durationParser('--timeout'))
     .option('--key <key>', 'an idempotency key: repeating the command with it does not ask again', parseKeyOption)
+    .option('--check', CHECK_HELP)
     .addOption(fileOption())
     .action(ask);
   define(
@@ -191,5 +195,6 @@ export function register(program: Command): void {
     'wait 3fa2b1c4 --timeout 5m',
   )
     .option('--timeout <time>', 'stop waiting after this long', durationParser('--timeout'))
+    .option('--check', CHECK_HELP)
     .action(wait);
 }

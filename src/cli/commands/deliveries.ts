@@ -8,39 +8,16 @@ import { formatSpan } from '../../protocol/time.ts';
 import { define } from '../help.ts';
 import { integerParser } from '../input.ts';
 import { paint, show } from '../output.ts';
-import { connect, ignoreNotFound } from '../session.ts';
+import { connect } from '../session.ts';
+import { handleOf } from '../task-lookup.ts';
 import { formatAgentStatus } from '../text/agents.ts';
-import { approvalLines, requestLines } from '../text/approvals.ts';
+import { approvalLines } from '../text/approvals.ts';
 import { deliveryListLines, deliveryStatusLines, fixLines } from '../text/delivery-status.ts';
 import { excerpt, indent, localClock, pluralize } from '../text/layout.ts';
 import { channelLabels } from '../text/messages.ts';
 import { questionSummaryLines } from '../text/questions.ts';
-import { deliveryHistoryLines, withExplanation } from '../text/why.ts';
+import { waitingTaskLines } from '../text/tasks.ts';
 import { failedWorkflowLines } from '../text/workflows.ts';
-
-const NO_RECIPIENTS = 'This message does not ask anyone. To ask someone, write @handle outside code and quotes.';
-
-async function why(id: string): Promise<void> {
-  const wilco = connect();
-  const result = await wilco.call('why', { id });
-  const clock = localClock(result.now);
-  const message = await wilco
-    .call('messages.get', { id: result.deliveries[0]?.message ?? result.id })
-    .catch(ignoreNotFound);
-  // The owner cannot read a member's DM with their agent, but a request for approval quotes what was asked there.
-  const approvals =
-    message || !result.deliveries.some(({ reason }) => reason === 'approval')
-      ? []
-      : await wilco.call('approvals.list', {});
-  const approval = approvals.find(({ delivery }) => delivery === result.id);
-  const explained = result.deliveries.map((delivery) => withExplanation(delivery, clock));
-  show({ ...result, message: message ?? null, deliveries: explained }, ({ message, deliveries }) => {
-    const heading = message ? [paint('dim', `${shortId(message.id)}  ${message.from}: ${excerpt(message.text)}`)] : [];
-    if (approval) heading.push(requestLines(approval).join('\n'));
-    const histories = deliveries.map((delivery) => deliveryHistoryLines(delivery, clock).join('\n'));
-    return [...heading, ...(histories.length > 0 ? histories : [NO_RECIPIENTS])].join('\n\n');
-  });
-}
 
 function inboxLines(
   { deliveries, escalations, agents, workflows }: Output<'inbox'>,
@@ -74,12 +51,17 @@ function inboxLines(
 
 async function inbox(): Promise<void> {
   const wilco = connect();
-  const [waiting, channels] = await Promise.all([wilco.call('inbox', {}), wilco.call('channels.list', {})]);
+  const [waiting, channels, viewer] = await Promise.all([
+    wilco.call('inbox', {}),
+    wilco.call('channels.list', {}),
+    handleOf(wilco),
+  ]);
   const clock = localClock(wilco.now());
   show(waiting, (all) => {
     const lines = [
       ...approvalLines(waiting.approvals, clock),
       ...questionSummaryLines(all.runtimeQuestions, clock),
+      ...waitingTaskLines(all.tasks, viewer),
       ...inboxLines(all, channelLabels(channels), clock),
     ];
     return lines.length > 0 ? lines : 'Your inbox is empty.';
@@ -116,12 +98,6 @@ async function retryDelivery(id: string, options: { to?: string; shown?: string 
 }
 
 export function register(program: Command): void {
-  define(
-    program,
-    'why <id>',
-    'explain what happened to a message for each recipient, and what to do next',
-    'why 3fa2b1c4',
-  ).action(why);
   define(program, 'inbox', 'show what needs your attention', 'inbox').action(inbox);
   define(program, 'sent', 'list what you have asked of others, open asks first', 'sent --limit 10')
     .option('--limit <n>', 'how many to show (default: 100)', integerParser('--limit', 1, limits.eventsPerFilter))

@@ -45,6 +45,9 @@ async function showStarted(home: Home, { url, firstRun }: ReadyInfo, detached: b
         ]
       : []),
     `  ${detached ? 'Try' : 'In another terminal, try'}: ${suggestion}`,
+    ...(firstRun
+      ? ['  Then add a coding agent, in a git repository: wilco agents add scout --runtime claude --worktree']
+      : []),
     `  ${detached ? 'Run `wilco down`' : 'Press Ctrl-C'} to stop it. The logs are in ${home.path('logs')}.`,
   ]);
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type AgentSpec, agentSpecSchema, isSandboxed } from '../../home/agents.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { handleSchema } from '../../protocol/handles.ts';
+import { defaultTimers, formatSpan } from '../../protocol/time.ts';
 import { presets } from '../runtimes/presets.ts';
 import { findIgnoredSettings } from './supported.ts';
 
@@ -77,6 +78,8 @@ export function applyAgentChanges(changes: AgentChanges, before: Partial<AgentSp
     throw new WilcoError('user_error', '--setup runs in each new worktree, so it needs --worktree too.');
   if (changes.check && !parsed.data.worktree)
     throw new WilcoError('user_error', '--check runs on each revision in a worktree, so it needs --worktree too.');
+  if (changes.checkTimeout && !parsed.data.check)
+    throw new WilcoError('user_error', '--check-timeout limits the check, so it needs --check too.');
   return parsed.data;
 }
 
@@ -110,7 +113,14 @@ export function checkRemoteChanges(changes: AgentChanges): void {
   );
 }
 
-export function warningsForChanges({ preset, runtime, dailyLimit, env = {} }: AgentChanges): string[] {
+export function warningsForChanges({
+  preset,
+  runtime,
+  dailyLimit,
+  checkTimeout = 0,
+  env = {},
+}: AgentChanges): string[] {
+  const silence = `The relay ends a turn whose command prints nothing for ${formatSpan(defaultTimers.toolTimeout)}. If the check can be quiet for that long, raise WILCO_TOOL_TIMEOUT on the relay too.`;
   const cost =
     'A limit in dollars works only if this ACP server reports its cost. `wilco agents status` shows whether it does.';
   const mayIgnoreLimit = runtime?.type === 'acp' && dailyLimit && 'costUsd' in dailyLimit;
@@ -119,5 +129,6 @@ export function warningsForChanges({ preset, runtime, dailyLimit, env = {} }: Ag
     (preset && presets[preset].warning) || [],
     'HERMES_PROFILE' in env ? profile : [],
     mayIgnoreLimit ? cost : [],
+    checkTimeout >= defaultTimers.toolTimeout ? silence : [],
   ].flat();
 }

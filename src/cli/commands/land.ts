@@ -1,0 +1,141 @@
+// The commands by which an owner acts on a task's branch: land, discard and check.
+import type { Command } from 'commander';
+import { discard, land } from '../../client/tasks.ts';
+import type { Wilco } from '../../client/wilco.ts';
+import { WilcoError } from '../../protocol/errors.ts';
+import { formatStat, openBranchesOf, resolveCommand, type TaskWithRevisions } from '../../protocol/task-lines.ts';
+import { shortCommit, type TaskBranchView, type TaskView, taskLimits } from '../../protocol/tasks.ts';
+import { branchAtRevision, conflictError, noBranchError, onlyUnlandedBranch } from '../choose-branch.ts';
+import { define } from '../help.ts';
+import { durationParser, optionParser, parseRevisionOption, userError } from '../input.ts';
+import { show } from '../output.ts';
+import { connect } from '../session.ts';
+import { createStopSignal } from '../stop-signal.ts';
+import { handleOf } from '../task-lookup.ts';
+import { changeLines, exitCodeOfCheck, waitForCheck } from '../task-progress.ts';
+import { adviceLines } from '../text/tasks.ts';
+
+interface BranchOptions {
+  revision?: string;
+}
+
+function parseCommitMessage(text: string): string {
+  if (text.trim() === '') throw userError("it is empty. Leave it out to use the task's title.");
+  if (text.trim().length <= taskLimits.messageLength) return text;
+  throw userError(`the limit is ${taskLimits.messageLength} characters.`);
+}
+
+const loadTask = (wilco: Wilco, id: string): Promise<[TaskWithRevisions, string]> =>
+  Promise.all([wilco.call('tasks.get', { id }), handleOf(wilco)]);
+
+function checkOwner({ name, owner }: TaskBranchView, viewer: string, verb: string): void {
+  if (owner !== viewer)
+    throw new WilcoError('auth_error', `${name} is in ${owner}'s repository, so only ${owner} can ${verb} it.`);
+}
+
+/** A task that has landed gives the branch that did, so that landing again succeeds. */
+function branchToLand(task: TaskWithRevisions, revision: string | undefined): TaskBranchView {
+  if (revision !== undefined) return branchAtRevision(task, revision, 'land');
+  const landed = task.state === 'landed' && task.branches.findLast(({ outcome }) => outcome?.type === 'landed');
+  const branch = onlyUnlandedBranch(task, 'land') ?? landed;
+  if (branch) return branch;
+  throw noBranchError(task, 'land');
+}
+
+/** Adds the command that hands a conflict to an agent, unless one is already at work. */
+async function withHandOver(wilco: Wilco, id: string, branch: TaskBranchView, error: unknown): Promise<unknown> {
+  if (!(error instanceof WilcoError && error.code === 'conflict')) return error;
+  const task = await wilco.call('tasks.get', { id });
+  const conflict = task.branches.find((it) => it.id === branch.id)?.conflict;
+  if (!conflict || task.state === 'working') return error;
+  return conflictError(`${error.message}\n  ${resolveCommand(task, conflict.agent)}`);
+}
+
+function describeLanding(task: TaskView, before: TaskBranchView): string {
+  const { outcome, baseBranch, repository, revision } = task.branches.find(({ id }) => id === before.id) ?? before;
+  const where = `on ${baseBranch} in ${repository}${outcome?.commit ? ` as ${shortCommit(outcome.commit)}` : ''}`;
+  return before.outcome ? `It has already landed ${where}.` : `Landed ${where}: ${formatStat(revision)}.`;
+}
+
+async function landTask(id: string, options: BranchOptions & { message?: string; force?: boolean }): Promise<void> {
+  const wilco = connect();
+  const [task, viewer] = await loadTask(wilco, id);
+  const branch = branchToLand(task, options.revision);
+  checkOwner(branch, viewer, 'land');
+  if (branch.outcome?.type === 'discarded') throw conflictError(`${branch.name} was discarded, so it cannot land.`);
+  if (!branch.outcome)
+    await land(wilco, task, branch, { message: options.message, force: options.force }).catch(async (error) => {
+      throw await withHandOver(wilco, task.id, branch, error);
+    });
+  show(await wilco.call('tasks.get', { id: task.id }), (after) => [
+    describeLanding(after, branch),
+    ...adviceLines(after, viewer),
+  ]);
+}
+
+async function discardTask(id: string, { revision }: BranchOptions): Promise<void> {
+  const wilco = connect();
+  const [task, viewer] = await loadTask(wilco, id);
+  const named = revision === undefined ? openBranchesOf(task) : [branchAtRevision(task, revision, 'discard')];
+  if (named.length === 0 && task.state !== 'discarded') throw noBranchError(task, 'discard');
+  const own = named.filter(({ owner }) => owner === viewer);
+  if (named[0] && own.length === 0) checkOwner(named[0], viewer, 'discard');
+  for (const branch of own) await discard(wilco, task, branch);
+  show(await wilco.call('tasks.get', { id: task.id }), (after) => {
+    const discarded = after.branches.filter((branch) => own.some((it) => it.id === branch.id));
+    const lines = discarded.map((it) => `Discarded ${it.name} in ${it.repository}: ${formatStat(it.revision)}.`);
+    return [...(lines.length > 0 ? lines : ['It is already discarded.']), ...adviceLines(after, viewer)];
+  });
+}
+
+async function checkTask(id: string, { revision, timeout }: BranchOptions & { timeout?: number }): Promise<void> {
+  const wilco = connect();
+  const [task, viewer] = await loadTask(wilco, id);
+  const branch = revision === undefined ? onlyUnlandedBranch(task, 'check') : branchAtRevision(task, revision, 'check');
+  if (!branch) throw noBranchError(task, 'check');
+  checkOwner(branch, viewer, 'check');
+  await wilco.call('tasks.check', { branch: branch.id });
+  const after = await waitForCheck(wilco, task.id, createStopSignal(timeout));
+  show(after, (safe) => changeLines(safe, viewer));
+  process.exitCode = exitCodeOfCheck(after);
+}
+
+export function register(program: Command): void {
+  const ONE_REPOSITORY = "only this revision's branch, if the task has several";
+  define(
+    program,
+    'land <id>',
+    "commit a task's newest revision to the branch that it began on",
+    'land 3fa2b1c4',
+    'land 3fa2b1c4 --revision 9c1e07d2 --message "Fix the login form"',
+  )
+    .option(
+      '--revision <revision>',
+      'the revision that you reviewed; refuse if there is a newer one',
+      parseRevisionOption,
+    )
+    .option(
+      '-m, --message <text>',
+      "the commit's message (default: the task's title)",
+      optionParser('--message', parseCommitMessage),
+    )
+    .option('--force', 'land even if the check has not passed')
+    .action(landTask);
+  define(
+    program,
+    'discard <id>',
+    "delete a task's branch and worktrees, and stop its agents' work on it",
+    'discard 3fa2b1c4',
+  )
+    .option('--revision <revision>', ONE_REPOSITORY, parseRevisionOption)
+    .action(discardTask);
+  define(
+    program,
+    'check <id>',
+    "run the check on a task's newest revision again, and wait for its result",
+    'check 3fa2b1c4',
+  )
+    .option('--revision <revision>', ONE_REPOSITORY, parseRevisionOption)
+    .option('--timeout <time>', 'stop waiting after this long; the check goes on', durationParser('--timeout'))
+    .action(checkTask);
+}

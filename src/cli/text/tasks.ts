@@ -1,0 +1,153 @@
+// Tasks as lines for a terminal.
+import { escapeControlCharacters } from '../../protocol/control.ts';
+import type { DiffStat } from '../../protocol/diffs.ts';
+import { type Clock, shortId } from '../../protocol/explain.ts';
+import type { Output } from '../../protocol/operations/index.ts';
+import type { DecisionView } from '../../protocol/operations/task-history.ts';
+import {
+  formatBranch,
+  formatRevision,
+  formatStat,
+  formatTaskState,
+  openBranchesOf,
+  resolveCommand,
+  type TaskWithRevisions,
+  unlandedBranchesOf,
+} from '../../protocol/task-lines.ts';
+import { type Check, shortCommit, type TaskBranchView, type TaskState, type TaskView } from '../../protocol/tasks.ts';
+import { formatSpan } from '../../protocol/time.ts';
+import { paint, type Style } from '../output.ts';
+import { excerpt, headings, indent, pluralize, table } from './layout.ts';
+
+export type TaskHistory = TaskWithRevisions & Output<'tasks.decisions'>;
+
+const MAX_CHECK_LINES = 20;
+
+const styles: Record<TaskState | Check['status'], Style> = {
+  working: 'cyan',
+  running: 'cyan',
+  blocked: 'yellow',
+  review: 'yellow',
+  done: 'dim',
+  discarded: 'dim',
+  landed: 'green',
+  passed: 'green',
+  failed: 'red',
+};
+
+const paintCheck = (check: Check | null): string => (check ? paint(styles[check.status], check.status) : '');
+const titleOf = ({ title }: TaskView, length: number): string => excerpt(title, length) || '(no title)';
+
+export const formatChanges = (task: DiffStat & Pick<TaskView, 'check'>): string =>
+  formatStat(task) + (task.check ? `; check ${paintCheck(task.check)}` : '');
+
+/** Columns that are empty for every task are left out. */
+export function taskTable(tasks: TaskView[], { now }: Clock): string[] {
+  const columns = Object.entries<(task: TaskView) => string>({
+    TASK: ({ id }) => shortId(id),
+    STATE: ({ state }) => paint(styles[state], state),
+    'WAITS FOR': ({ waitsFor }) => waitsFor.join(', '),
+    AGENTS: ({ agents }) => excerpt(agents.join(', '), 24),
+    CHANGES: (task) => (task.files > 0 ? formatStat(task) : ''),
+    CHECK: ({ check }) => paintCheck(check),
+    UPDATED: ({ updatedAt }) => `${formatSpan(now - updatedAt)} ago`,
+    TITLE: (task) => titleOf(task, 50),
+  }).filter(([, cell]) => tasks.some((task) => cell(task) !== ''));
+  return table([
+    headings(...columns.map(([heading]) => heading)),
+    ...tasks.map((task) => columns.map(([, cell]) => cell(task))),
+  ]);
+}
+
+function adviceFor(task: TaskView, branch: TaskBranchView, viewer: string): string {
+  const { revision, conflict, owner, repository } = branch;
+  const hasSeveral = openBranchesOf(task).length > 1;
+  const target = shortId(task.id) + (hasSeveral ? ` --revision ${shortCommit(revision.commit)}` : '');
+  const review = `Review ${hasSeveral ? repository : 'it'} with \`wilco diff ${target}${revision.mayReadPatch ? '' : ' --stat'}\`.`;
+  if (task.state === 'working') return review;
+  if (conflict) return `${review} To have the conflict resolved, run: ${resolveCommand(task, conflict.agent)}`;
+  if (owner !== viewer) return `${review} ${owner} can land it.`;
+  if (revision.check?.status === 'failed')
+    return `${review} Ask for a fix, run \`wilco check ${target}\` to check again, or \`wilco land ${target} --force\`.`;
+  return `${review} Land it with \`wilco land ${target}\`.`;
+}
+
+/** What the viewer can do next with a task's changes. */
+export function adviceLines(task: TaskView, viewer: string): string[] {
+  if (task.branches.length === 0 && task.files > 0) return [`See the changes with \`wilco diff ${shortId(task.id)}\`.`];
+  return openBranchesOf(task)
+    .filter(({ revision, conflict }) => revision.files > 0 || conflict)
+    .map((branch) => adviceFor(task, branch, viewer));
+}
+
+/** The end of the output. Each line is marked, so that none can pass for a line of Wilco's. */
+export function checkOutputLines(check: Check | null, limit = MAX_CHECK_LINES): string[] {
+  if (!check?.output) return [];
+  const lines = check.output.split('\n');
+  const earlier = lines.length - limit;
+  return [
+    ...(earlier > 0
+      ? [paint('dim', `(${pluralize(earlier, 'earlier line')}, which \`wilco tasks ID --json\` has)`)]
+      : []),
+    ...lines.slice(-limit).map((line) => `${paint('dim', '|')} ${line}`),
+  ];
+}
+
+function formatDecision({ by, verdict, always, agent, kind, command }: DecisionView): string {
+  const what = { command: 'command', network: 'connection', tool: 'tool call' }[kind];
+  const shown = command === null ? '' : `: ${escapeControlCharacters(command).replaceAll('\n', '\\n')}`;
+  return `${by} ${verdict} ${agent}'s ${what}${always ? ', from then on' : ''}${shown}`;
+}
+
+/** `original` has its control codes, so that each command is shown exactly. */
+function historyRows(task: TaskHistory, original: TaskHistory, clock: Clock): string[][] {
+  const events = [
+    { at: task.createdAt, text: `${task.by} asked` },
+    ...original.decisions.map((it) => ({ at: it.at, text: formatDecision(it) })),
+    ...task.revisions.map((it) => ({ at: it.at, text: formatRevision(it) })),
+    ...task.branches.flatMap((it) => (it.outcome ? { at: it.outcome.at, text: formatBranch(it) } : [])),
+  ];
+  return events.sort((a, b) => a.at - b.at).map(({ at, text }) => [paint('dim', clock.format(at)), text]);
+}
+
+function countDecisions({ decisions, earlierDecisions }: TaskHistory): string {
+  const counts = ['approved', 'denied'].flatMap((verdict) => {
+    const { length } = decisions.filter((it) => it.verdict === verdict);
+    return length > 0 ? `${length} ${verdict}` : [];
+  });
+  return (
+    [...counts, ...(earlierDecisions > 0 ? [`and ${earlierDecisions} earlier, not kept`] : [])].join(', ') || 'none'
+  );
+}
+
+export function taskCard(task: TaskHistory, original: TaskHistory, viewer: string, clock: Clock): string[] {
+  const { id, state, by, agents, costUsd, check } = task;
+  const rows = [
+    ['state', paint(styles[state], formatTaskState(task))],
+    ['asked by', by],
+    ['agents', agents.join(', ')],
+    ['changes', formatStat(task)],
+    ...openBranchesOf(task).map((branch) => ['branch', formatBranch(branch)]),
+    ['approvals', countDecisions(task)],
+    ...(costUsd === null ? [] : [['cost', `$${costUsd.toFixed(2)}`]]),
+    ...(task.files > 0 ? [['check', paintCheck(check) || 'none']] : []),
+  ];
+  const stuck = state === 'blocked' || state === 'failed' ? [`Run \`wilco why ${shortId(id)}\` for the cause.`] : [];
+  const advice = [...stuck, ...adviceLines(task, viewer)];
+  return [
+    `${paint('bold', `Task ${shortId(id)}`)}  ${titleOf(task, 120)}`,
+    ...indent([
+      ...table(rows),
+      ...indent(checkOutputLines(check, check?.status === 'passed' ? 3 : MAX_CHECK_LINES)),
+      '',
+      ...table(historyRows(task, original, clock)),
+      ...(advice.length > 0 ? ['', ...advice] : []),
+    ]),
+  ];
+}
+
+export const waitingTaskLines = (tasks: TaskView[], viewer: string): string[] =>
+  tasks.flatMap((task) => [
+    `${paint('dim', shortId(task.id))}  ${paint('bold', titleOf(task, 80))} waits for ${unlandedBranchesOf(task).some(({ conflict }) => !conflict) ? 'your review' : 'a conflict to be resolved'}`,
+    ...indent([`By ${task.agents.join(' and ')}: ${formatChanges(task)}.`, ...adviceLines(task, viewer)]),
+  ]);

@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { findOldWorktrees } from './convert.ts';
+import { followMove } from './follow-move.ts';
 import type { Layout } from './layout.ts';
 import { lfsFolderOf } from './lfs.ts';
 import { readGitFile } from './repository.ts';
@@ -24,6 +25,7 @@ function withAlternates(objects: string, depth = 0): string[] {
 export function worktreeAccess(layout: Layout): { writable: string[]; readable: string[] } {
   const { commonDir } = layout.repository;
   const submodules = findSubmodules(layout.repository);
+  followMove(layout);
   mkdirSync(layout.folder, { recursive: true });
   const readable = [
     ...withAlternates(join(commonDir, 'objects')),

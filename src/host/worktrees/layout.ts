@@ -29,14 +29,16 @@ export const worktreeIdOf = (task: string): string => task.slice(0, ID_LENGTH);
 
 export const isWorktreeId = (text: string): boolean => text.length === ID_LENGTH && /^[0-9a-f]+$/.test(text);
 
+/** Inside the repository, the project's tools would find a second copy of every file. */
+export const folderBeside = (root: string, agent: string): string => join(`${root}.worktrees`, agent);
+
 export function layoutOf({ name, cwd }: WorktreeAgent): Layout {
   const repository = findRepository(cwd);
   const fix = 'Choose another with --cwd.';
   if (!repository) throw new WilcoError('user_error', `--worktree needs a git repository at ${cwd}. ${fix}`);
   if (IN_STORE.test(repository.commonDir))
     throw new WilcoError('user_error', `--worktree needs a repository of yours, and ${cwd} is an agent's. ${fix}`);
-  // Inside the repository, the project's tools would find a second copy of every file.
-  const folder = join(`${repository.root}.worktrees`, name);
+  const folder = folderBeside(repository.root, name);
   return {
     repository,
     folder,

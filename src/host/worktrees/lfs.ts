@@ -6,11 +6,28 @@ import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { randomHex } from '../../protocol/keys.ts';
 import type { Layout } from './layout.ts';
+import type { OwnerRepository } from './owner-repository.ts';
 import type { Repositories } from './repositories.ts';
 import { MAX_TRANSFER_BYTES, transfer } from './transfer.ts';
 
 /** The owner's. Git LFS in the store finds it beside the objects that the store borrows. */
-export const lfsFolderOf = ({ repository }: Layout): string => join(repository.commonDir, 'lfs', 'objects');
+export const lfsFolderOf = ({ repository }: Pick<Layout, 'repository'>): string =>
+  join(repository.commonDir, 'lfs', 'objects');
+
+const pathOf = (hash: string): string => join(hash.slice(0, 2), hash.slice(2, 4), hash);
+
+/** In a patch, a pointer file that is new or has a new hash. */
+const NEW_POINTER =
+  /^\+\+\+ (.*)\n@@ .*\n(?:-.*\n)*[ +]version https:\/\/git-lfs.*\n(?:-.*\n)*\+oid sha256:([0-9a-f]{64})$/gm;
+
+/** Checking these out would fail halfway, or fetch them from an address that the revision chooses. */
+export async function findMissingLfsFiles(owner: OwnerRepository, from: string, to: string): Promise<string[]> {
+  if (!(await owner.tryGit(['config', '--get-regexp', '^filter\\.lfs\\.(smudge|process)$']))) return [];
+  const patch = await owner.git(['diff-tree', '-r', '-M', '--patch', '--no-prefix', '-G^oid sha256:', from, to]);
+  return [...patch.matchAll(NEW_POINTER)].flatMap(([, path = '', hash = '']) =>
+    existsSync(join(lfsFolderOf(owner), pathOf(hash))) ? [] : path.trimEnd(),
+  );
+}
 
 async function* checked(input: Readable, hash: string): AsyncGenerator<Buffer> {
   const digest = createHash('sha256');
@@ -40,7 +57,7 @@ export async function copyLfsFiles({ layout, store, signal }: Repositories): Pro
   const folder = lfsFolderOf(layout);
   if (!existsSync(dirname(folder))) return;
   for (const hash of await store.listLfsFiles()) {
-    const path = join(hash.slice(0, 2), hash.slice(2, 4), hash);
+    const path = pathOf(hash);
     if (existsSync(join(folder, path))) continue;
     await transfer(
       signal,

@@ -15,6 +15,8 @@ export interface GitOptions {
   input?: string | Readable;
   /** For a command that reads or changes the files of a checkout. */
   checkout?: Repository;
+  /** By default `/`, so that git finds none of the checkout's files. */
+  cwd?: string;
   variables?: NodeJS.ProcessEnv;
   /** Lets the command go on even if the host stops. */
   mustFinish?: boolean;
@@ -26,7 +28,7 @@ export interface GitResult {
   failure: string | undefined;
 }
 
-const COMMON_OPTIONS = { cwd: '/', extendEnv: false, reject: false, timeout: 10 * MINUTE } as const;
+const COMMON_OPTIONS = { extendEnv: false, reject: false, timeout: 10 * MINUTE } as const;
 /** The hooks may be in the checkout, where another agent can edit them. */
 const NO_PROGRAMS = [
   '-c',
@@ -193,9 +195,13 @@ export class OwnerRepository {
     return [`--git-dir=${(checkout ?? this.repository).gitDir}`, ...place, ...NO_PROGRAMS, ...args];
   }
 
-  #optionsFor({ variables, mustFinish }: GitOptions): typeof COMMON_OPTIONS & { env: NodeJS.ProcessEnv } {
+  #optionsFor({
+    cwd = '/',
+    variables,
+    mustFinish,
+  }: GitOptions): typeof COMMON_OPTIONS & { cwd: string; env: NodeJS.ProcessEnv } {
     const ending = mustFinish ? { detached: true, cleanup: false } : { cancelSignal: this.#signal };
-    return { ...COMMON_OPTIONS, ...ending, env: { ...this.#env, ...variables } };
+    return { ...COMMON_OPTIONS, ...ending, cwd, env: { ...this.#env, ...variables } };
   }
 
   #toError(args: string[], failure: string): Error {

@@ -24,8 +24,37 @@ const LIST_REFS = `
 in_store for-each-ref --format='${REF_FORMAT}' refs/heads refs/tags refs/remotes
 `;
 
+/** Points the submodules of `$worktree` at their repositories in `$new`, which is git's folder for it. */
+const LINK_SUBMODULES = `
+[ ! -d "$new/modules" ] || find "$worktree" -mindepth 2 -name .git -type f | while IFS= read -r file; do
+  module=$new/modules/$(sed -n 's|^gitdir: .*/worktrees/[^/]*/modules/||p' "$file")
+  [ -f "$module/config" ] || continue
+  git config --file "$module/config" core.worktree "$(dirname "$file")"
+  put "$file" "gitdir: $module"
+done
+`;
+
+/** Git's pointers are absolute paths, so they break when the repository moves. Each step can be repeated. */
+const FOLLOW_MOVE = `
+for other in "$folder"/.store/*/.git; do
+  [ -e "$store" ] || [ ! -e "$other/wilco-ready" ] || mv "\${other%/.git}" "\${store%/.git}"
+done
+oldObjects=$(cat "$store/objects/info/alternates" 2>/dev/null) || oldObjects=$objects
+[ "$oldObjects $(cat "$store/wilco-place" 2>/dev/null)" = "$objects $store" ] || for new in "$store"/worktrees/*; do
+  worktree=$folder/$(basename "$(dirname "$(cat "$new/gitdir" 2>/dev/null)")")
+  [ -f "$worktree/.git" ] || continue
+  put "$new/gitdir" "$worktree/.git"
+  put "$worktree/.git" "gitdir: $new"
+  find "$new" -path '*/objects/info/alternates' | while IFS= read -r file; do
+    borrowed=$(cat "$file")
+    case $borrowed in "\${oldObjects%objects}"*) put "$file" "\${objects%objects}\${borrowed#"\${oldObjects%objects}"}" ;; esac
+  done
+  ${LINK_SUBMODULES}
+done
+`;
+
 /** Creates the store or updates its settings. Prints its refs, and then those that were last copied from the owner. */
-export const SET_UP = `
+export const SET_UP = `${FOLLOW_MOVE}
 if [ ! -e "$store/wilco-ready" ]; then
   mkdir -p "$store/info"
   rm -f "$store/config.lock" "$store/HEAD.lock"
@@ -41,6 +70,7 @@ follow() {
   put "$store/$1" "$3"
 }
 put "$store/objects/info/alternates" "$objects"
+put "$store/wilco-place" "$store"
 put "$store/owner-config" "$config"
 follow owner-exclude info/exclude "$exclude"
 follow owner-shallow shallow "$shallow"
@@ -77,6 +107,11 @@ elif ! in_worktree rev-parse --git-dir >/dev/null; then
   echo "$worktree is no longer a git worktree. Move it away, and ask again." >&2
   exit 1
 fi
+`;
+
+/** Lets the next snapshot leave out the commits since `start`. The worktree's branch still has them. */
+export const FORGET_SNAPSHOT = `
+in_store update-ref "$last" "$(in_store merge-base "$last" "$start")"
 `;
 
 export const EXISTS = `
@@ -169,12 +204,7 @@ if [ "$(cat "$worktree/.git" 2>/dev/null)" != "gitdir: $new" ]; then
   [ -z "$tip" ] || in_store update-ref "refs/heads/$branchPrefix$id" "$tip"
   put "$worktree/.git" "gitdir: $new"
 fi
-[ ! -d "$new/modules" ] || find "$worktree" -mindepth 2 -name .git -type f | while IFS= read -r file; do
-  module=$new/modules/$(sed -n 's|^gitdir: .*/worktrees/[^/]*/modules/||p' "$file")
-  [ -f "$module/config" ] || continue
-  git config --file "$module/config" core.worktree "$(dirname "$file")"
-  put "$file" "gitdir: $module"
-done
+${LINK_SUBMODULES}
 # Nothing in the owner's repository will refer to staged files or to a detached HEAD's commits, so its gc would take them.
 {
   in_worktree rev-list --walk-reflogs HEAD || :

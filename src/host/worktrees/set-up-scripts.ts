@@ -14,22 +14,6 @@ list_generated() {
     done <"$list"
   done
 }
-`;
-
-/** Notes which files differ from HEAD before Wilco changes any. Prints the set-up command that last succeeded. */
-export const BEGIN = `${IN_WORKTREE}
-list_status >"$state/wilco-before"
-list_generated >"$state/wilco-untouched"
-cat "$state/wilco-set-up" 2>/dev/null || :
-`;
-
-/** Notes the files that have appeared or changed since BEGIN, which are not the agent's work. */
-export const END = `${IN_WORKTREE}
-# With no pattern at all, not every grep selects every line.
-echo >>"$state/wilco-before"
-list_status | grep -avxFf "$state/wilco-before" >"$state/wilco-after" || :
-sed 's/^/?? /' "$state/wilco-untouched" >>"$state/wilco-after"
-rm -f "$state"/wilco-generated-*
 note() {
   LC_ALL=C sed -n "$2" "$state/wilco-after" | LC_ALL=C sort -u >"$state/wilco-new"
   [ -s "$state/wilco-new" ] || return 0
@@ -38,8 +22,30 @@ note() {
   # File times are coarse, and the agent's first change must be later than the list.
   sleep 0.02
 }
-note provided 's/^!! //p'
-note generated 's/^[^!]. //p'
+# Notes the files that have appeared or changed since BEGIN, which are not the agent's work, and puts deleted ones back.
+note_changes() {
+  # With no pattern at all, not every grep selects every line.
+  echo >>"$state/wilco-before"
+  list_status | grep -avxFf "$state/wilco-before" >"$state/wilco-after" || :
+  LC_ALL=C sed -n 's/^ D //p' "$state/wilco-after" | tr '\\n' '\\0' | git checkout-index --quiet -z --stdin || :
+  LC_ALL=C sed 's/^/?? /' "$state/wilco-untouched" >>"$state/wilco-after"
+  rm -f "$state"/wilco-generated-*
+  note provided 's/^!! //p'
+  note generated 's/^[^!]. //p'
+  rm "$state/wilco-before"
+}
+`;
+
+/** Notes which files differ from HEAD before Wilco changes any. Prints the set-up command that last succeeded. */
+export const BEGIN = `${IN_WORKTREE}
+list_generated >"$state/wilco-untouched"
+list_status >"$state/wilco-new"
+mv "$state/wilco-new" "$state/wilco-before"
+cat "$state/wilco-set-up" 2>/dev/null || :
+`;
+
+export const END = `${IN_WORKTREE}
+note_changes
 [ -z "$succeeded" ] || printf %s "$succeeded" >"$state/wilco-set-up"
 `;
 
@@ -100,6 +106,11 @@ check_out() {
   on_path update --checkout --force --no-fetch 2>/dev/null || { configure sync && on_path update --checkout --force; } || return
   configure sync
 }
+# A merge moves a submodule's pointer, and not its files.
+is_behind() {
+  [ -e "./$path/.git" ] && pointer=$(git rev-parse ":0:$path") && [ "$(git -C "./$path" rev-parse HEAD)" != "$pointer" ] &&
+    git -C "./$path" merge-base --is-ancestor HEAD "$pointer" 2>/dev/null
+}
 fill() (
   cd "$1" || exit
   [ -f .gitmodules ] || exit 0
@@ -110,7 +121,8 @@ fill() (
       [ -d "./$path" ] && [ ! -L "./$path" ] || continue
       [ "$(git ls-files --stage -- ":(literal)$path" | cut -c1-6)" = 160000 ] || continue
       [ "$(git config --file .gitmodules "\${key%path}update")" != none ] || continue
-      if [ "$(ls -A "./$path" | grep -vxcF .git)" = 0 ]; then check_out || status=1; fi
+      if [ "$(ls -A "./$path" | grep -vxcF .git)" = 0 ]; then check_out || status=1
+      elif is_behind; then on_path update --checkout --no-fetch || status=1; fi
       [ ! -e "./$path/.git" ] || fill "./$path" || status=1
     done
     exit $status

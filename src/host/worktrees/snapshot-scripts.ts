@@ -1,5 +1,5 @@
 // The scripts that turn a worktree's files into a commit, and bring other commits in. Each prints lines that begin with
-// `commit`, `conflict` or `problem`. Like those in `scripts.ts`, each starts with its PRELUDE.
+// `commit`, `conflict`, `problem` or `omitted`. Like those in `scripts.ts`, each starts with its PRELUDE.
 import { IN_WORKTREE } from './set-up-scripts.ts';
 
 /** `take_snapshot` sets `$snapshot`, and `$files` to the tree of the folder. It changes nothing that the agent sees. */
@@ -28,28 +28,65 @@ list_obstacles() {
   done
 }
 
-restore() { [ ! -s "$2" ] || with_index --literal-pathspecs reset --quiet "$1" --pathspec-from-file="$2"; }
+# Writes the index as a tree, with the paths in wilco-skipped as they were in the last snapshot.
+write_tree() {
+  [ ! -s "$state/wilco-skipped" ] || tr '\\n' '\\0' <"$state/wilco-skipped" |
+    with_index --literal-pathspecs reset --quiet "$last" --pathspec-from-file=- --pathspec-file-nul >&2 || return
+  with_index write-tree
+}
 
-has_committed_copies() {
+has_copies_in_history() {
   [ -s "$state/wilco-copied" ] || return 1
-  [ -n "$({ echo --; cat "$state/wilco-copied"; } | git --literal-pathspecs rev-list -1 --full-history --stdin "$@" "^$last")" ]
+  [ -n "$({ echo --; cat "$state/wilco-copied"; } | git --literal-pathspecs rev-list -1 --full-history --stdin "$1" "^$last")" ]
+}
+
+# Whether others can get the commit $1 of the submodule at $path: the task had it, its remote has it, or the owner does.
+is_shared() {
+  [ "$1" != "$(git rev-parse --quiet --verify "$last:$path")" ] || return 0
+  git config --file .gitmodules --fixed-value --get-regexp '\\.path$' "$path" >/dev/null || return 1
+  [ -n "$(git -C "./$path" rev-list -1 --ignore-missing "$1" --not --remotes)" ] || return 0
+  borrowed=$(cat "$(git -C "./$path" rev-parse --absolute-git-dir)/objects/info/alternates") &&
+    GIT_OBJECT_DIRECTORY=$borrowed git cat-file -e "$1"
+} 2>/dev/null
+
+# A tree has only a pointer to a repository inside it, and none of its work.
+check_submodules() {
+  with_index ls-files --stage -z | tr '\\0' '\\n' | grep -a '^160000 ' | cut -f2- | while IFS= read -r path; do
+    [ -e "./$path/.git" ] || continue
+    pointer=$(with_index rev-parse ":0:$path")
+    staged=$(git rev-parse --quiet --verify ":0:$path") || staged=$pointer
+    # A merge moves the pointer and not the files, which is no reason to move it back.
+    if git -C "./$path" merge-base --is-ancestor "$pointer" "$staged" 2>/dev/null || [ $? != 1 ]; then
+      [ "$staged" = "$pointer" ] || with_index update-index --cacheinfo 160000 "$staged" "$path"
+      pointer=$staged
+    fi
+    if ! is_shared "$pointer"; then
+      with_index --literal-pathspecs reset --quiet "$last" -- "$path"
+      printf 'omitted %s is a repository of its own, and its commits are only in the worktree\\n' "$path"
+    elif [ -n "$(git --no-optional-locks -C "./$path" status --porcelain)" ]; then
+      printf 'omitted %s is a repository of its own, and its changes are only in the worktree\\n' "$path"
+    fi
+  done
 }
 
 write_files() {
-  rm -f "$index.lock"
+  rm -f "$index.lock" "$state/wilco-before"
   # Git compares files' times with the index's own.
   cp -p "$state/index" "$index"
   with_index add --all --ignore-errors 2>"$state/wilco-errors" ||
-    echo "problem some files are left out: $(grep -v '^\\(hint\\|warning\\):' "$state/wilco-errors" | head -n 5 | tr '\\n' ' ')"
-  list_generated >"$state/wilco-skipped"
-  restore HEAD "$state/wilco-skipped"
-  restore "$last" "$state/wilco-copied"
-  files=$(with_index write-tree)
+    printf 'omitted %s\\n' "$(grep -v '^\\(hint\\|warning\\):' "$state/wilco-errors" | head -n 5 | tr '\\n' ' ')"
+  { list_generated; [ ! -s "$state/wilco-copied" ] || cat "$state/wilco-copied"; } >"$state/wilco-skipped"
+  files=$(write_tree)
+  if [ -f .gitmodules ] || git diff-tree -r "$last" "$files" | grep -aq '^:[0-7]* 160000 '; then
+    check_submodules
+    files=$(with_index write-tree)
+  fi
 }
 
 take_snapshot() {
   write_files
-  tree=$files heads="HEAD $(cat "$state/MERGE_HEAD" 2>/dev/null || :)"
+  tree=$files heads=HEAD
+  [ ! -e "$state/MERGE_HEAD" ] || heads="HEAD $(cat "$state/MERGE_HEAD")"
   if [ "$(git symbolic-ref --quiet HEAD)" != "$own" ] && ! contains HEAD "$own"; then
     # On another branch the task's earlier work is missing, which does not mean that it is to be undone.
     other=$(git commit-tree --no-gpg-sign -p HEAD -m "$message" "$files")
@@ -57,10 +94,12 @@ take_snapshot() {
       echo "problem it has left $branchPrefix$id for work that cannot be merged with that branch"
       exit 0
     }
+    tree=$(index=$index-merged; rm -f "$index.lock"; with_index read-tree "$tree" && write_tree)
     heads="$own $heads"
   fi
-  ! has_committed_copies $heads || heads=
-  set -- $(git merge-base --independent "$last" $heads)
+  parents=$last
+  for head in $heads; do has_copies_in_history "$head" || parents="$parents $head"; done
+  set -- $(git merge-base --independent $parents)
   if [ $# = 1 ] && [ "$(git rev-parse "$1^{tree}")" = "$tree" ]; then
     snapshot=$1
   else
@@ -84,6 +123,8 @@ echo "commit $snapshot"
 /** Commits what is in the folder on the worktree's own branch, and merges `commits`. A conflict is left for the agent. */
 export const SYNC = `${FUNCTIONS}
 rm -f "$state/index.lock" "$state/HEAD.lock" "$state/ORIG_HEAD.lock"
+# The host was killed during a set-up or a check.
+[ ! -e "$state/wilco-before" ] || note_changes
 mkdir -p "./$subfolder"
 if [ -z "$isNew" ]; then
   stop_at_obstacles
@@ -94,14 +135,26 @@ if [ -z "$isNew" ]; then
   git symbolic-ref HEAD "$own"
   for name in MERGE_HEAD MERGE_MSG MERGE_MODE AUTO_MERGE CHERRY_PICK_HEAD REVERT_HEAD; do rm -f "$state/$name"; done
 fi
+merge() {
+  git merge --quiet --ff --no-edit --no-gpg-sign --no-verify-signatures --no-autostash --no-overwrite-ignore "$1"
+} >"$state/wilco-errors" 2>&1
+# They may be in the way of a merge. The set-up then runs again.
+drop_generated() {
+  [ ! -e "$state/MERGE_HEAD" ] && [ -n "$(list_generated)" ] || return 1
+  list_generated | while IFS= read -r path; do
+    git --literal-pathspecs checkout --quiet HEAD -- "$path" 2>/dev/null || :
+    git --literal-pathspecs clean --quiet --force -d -- "$path"
+  done
+  rm -f "$state"/wilco-generated-* "$state/wilco-set-up"
+}
 for commit in $commits; do
-  if git merge --quiet --ff --no-edit --no-gpg-sign --no-autostash --no-overwrite-ignore "$commit" >"$state/wilco-errors" 2>&1; then
+  if merge "$commit" || { drop_generated && merge "$commit"; }; then
     git update-ref "$last" HEAD
   elif [ -e "$state/MERGE_HEAD" ]; then
     list_unmerged | sed 's/^/conflict /'
     exit 0
   else
-    echo "problem git cannot merge $commit: $(head -n 5 "$state/wilco-errors" | tr '\\n\\t' '  ')"
+    printf 'problem git cannot merge %s: %s\\n' "$commit" "$(head -n 5 "$state/wilco-errors" | tr '\\n\\t' '  ')"
   fi
 done
 mkdir -p "./$subfolder"

@@ -5,8 +5,10 @@ export interface Snapshot {
   commit: string | null;
   /** The files in which a merge is not yet resolved. */
   conflicts: string[];
-  /** Why there is no commit, or what it lacks. */
+  /** Why there is no commit, or why another was not merged into it. */
   problems: string[];
+  /** The work that a commit cannot hold. */
+  omitted: string[];
 }
 
 const MAX_LINE_LENGTH = 1000;
@@ -20,5 +22,6 @@ export function parseSnapshot(output: string): Snapshot {
     commit: commitSchema.safeParse(valuesOf('commit').at(-1)).data ?? null,
     conflicts: valuesOf('conflict').slice(0, taskLimits.conflictFiles),
     problems: [...new Set(valuesOf('problem'))].slice(0, MAX_PROBLEMS),
+    omitted: valuesOf('omitted').slice(0, MAX_PROBLEMS),
   };
 }

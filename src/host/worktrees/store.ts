@@ -67,6 +67,10 @@ export class Store {
     return parseSnapshot(await this.#run(SYNC, { ...values, subfolder: this.#layout.subfolder }, SLOW));
   }
 
+  async forgetSnapshot(id: string, start: string): Promise<void> {
+    await this.#run(scripts.FORGET_SNAPSHOT, { id, start });
+  }
+
   /** Whether the worktree's folder is there, and was not left half made or half deleted. */
   async exists(id: string): Promise<boolean> {
     return (await this.#run(scripts.EXISTS, { id })) === 'exists';

@@ -10,6 +10,7 @@ import { KeptShell } from '../core/kept-shell.ts';
 import { OneAtATime } from '../core/one-at-a-time.ts';
 import { convertWorktree, findOldWorktrees } from './convert.ts';
 import { copyCommit } from './copy-commit.ts';
+import { followMove } from './follow-move.ts';
 import { type Layout, worktreeIdOf } from './layout.ts';
 import { OwnerRepository } from './owner-repository.ts';
 import { updateStore } from './prepare.ts';
@@ -60,8 +61,16 @@ export class Worktrees {
     return this.#run(signal, async (repositories) => {
       await updateStore(repositories);
       await this.#convertOld(repositories, id);
-      const isNew = await repositories.store.checkOut(id, start);
-      return { isNew, ...(await this.#copied(repositories, repositories.store.sync(id, authorship, commits, isNew))) };
+      const { store } = repositories;
+      const isNew = await store.checkOut(id, start);
+      const snapshot = await store.sync(id, authorship, commits, isNew);
+      try {
+        return { ...(snapshot.commit === start ? snapshot : await this.#copied(repositories, snapshot)), isNew };
+      } catch (error) {
+        // Only the agent can take a malformed or huge commit out of its history, so its turn must still run.
+        await store.forgetSnapshot(id, start);
+        return { ...snapshot, commit: null, problems: [messageOf(error)], isNew };
+      }
     });
   }
 
@@ -85,8 +94,8 @@ export class Worktrees {
 
   /** Brings the worktree's files to the owner's repository as a commit, also after a cancel. */
   async snapshot(task: string, authorship: Authorship, hasAnswered: boolean, signal: AbortSignal): Promise<Snapshot> {
-    const work: Work<Snapshot> = (it) =>
-      this.#copied(it, it.store.snapshot(worktreeIdOf(task), authorship, hasAnswered));
+    const work: Work<Snapshot> = async (it) =>
+      this.#copied(it, await it.store.snapshot(worktreeIdOf(task), authorship, hasAnswered));
     try {
       return await this.#run(signal, work);
     } catch (error) {
@@ -107,9 +116,10 @@ export class Worktrees {
     const id = worktreeIdOf(task);
     return this.#run(signal, async (repositories) => {
       const { store } = repositories;
+      await updateStore(repositories);
       if (keeps === 'nothing' || !(await store.exists(id))) return store.remove(id, 'nothing');
-      const { commit, problems } = await this.#copied(repositories, store.sync(id, authorship, [], false));
-      return commit !== null && problems.length === 0 && (await isSaved(commit)) && store.remove(id, keeps);
+      const { commit, omitted } = await this.#copied(repositories, await store.sync(id, authorship, [], false));
+      return commit !== null && omitted.length === 0 && (await isSaved(commit)) && store.remove(id, keeps);
     });
   }
 
@@ -119,8 +129,7 @@ export class Worktrees {
     this.#shell.close();
   }
 
-  async #copied(repositories: Repositories, taken: Promise<Snapshot>): Promise<Snapshot> {
-    const snapshot = await taken;
+  async #copied(repositories: Repositories, snapshot: Snapshot): Promise<Snapshot> {
     if (snapshot.commit) await copyCommit(repositories, snapshot.commit);
     return snapshot;
   }
@@ -160,6 +169,7 @@ export class Worktrees {
   #open(signal: AbortSignal, shell?: KeptShell): Repositories {
     const { findLayout, executor } = this.#deps;
     const [layout, trustedPath] = [findLayout(), this.#deps.trustedPath()];
+    followMove(layout);
     const owner = new OwnerRepository(layout.repository, trustedPath, signal);
     return { layout, owner, store: new Store(layout, executor, signal, shell), executor, trustedPath, signal };
   }

@@ -1,6 +1,6 @@
 // Merges a worktree's snapshot into its task's branch.
 import type { Snapshot } from '../worktrees/snapshot.ts';
-import { moveTip, type Obstacle, tipOf } from './branch.ts';
+import { moveRefs, type Obstacle } from './branch.ts';
 import type { LocalBranch, Unsent } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
 import { commitAsWilco, mergeCommits } from './merge.ts';
@@ -29,17 +29,17 @@ export async function addWork(
   worker: Worker,
 ): Promise<AddedWork> {
   const { owner, file } = context;
-  const tip = await tipOf(owner, branch);
-  const combined = snapshot.commit ? await combine(context, tip, snapshot.commit) : snapshot.conflicts;
+  const combined = snapshot.commit ? await combine(context, branch.reported, snapshot.commit) : snapshot.conflicts;
   if (typeof combined !== 'string') {
     if (combined.length > 0)
       file.update(branch, { unsent: [...branch.unsent, { ...worker, commit: null, conflicts: combined }] });
     return { branch: branch.name, conflicts: combined };
   }
-  if (combined !== branch.reported)
+  // Work that is still unsent gets another chance, under this turn's answer.
+  if (combined !== branch.reported || branch.unsent.some(({ commit }) => commit))
     file.update(branch, {
       reported: combined,
       unsent: [...branch.unsent, { ...worker, commit: combined, conflicts: [] }],
     });
-  return { branch: branch.name, obstacle: await moveTip(owner, branch, combined), conflicts: [] };
+  return { branch: branch.name, obstacle: await moveRefs(owner, branch), conflicts: [] };
 }

@@ -6,7 +6,7 @@ import type { Turn } from '../../protocol/host-operations.ts';
 import type { TaskStatus } from '../../protocol/host-task-operations.ts';
 import type { Check } from '../../protocol/tasks.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { type Clock, sleep } from '../core/clock.ts';
+import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
 import { OneAtATimeByKey } from '../core/one-at-a-time.ts';
 import { worktreeIdOf } from '../worktrees/layout.ts';
 import type { SetUpFailure } from '../worktrees/set-up.ts';
@@ -18,8 +18,10 @@ import { listTasksIn } from './branch-file.ts';
 import { type OpenedBranch, openBranch } from './open-branch.ts';
 import { removeWorktree, type Worker } from './remove-worktree.ts';
 import type { RepositoryPlace } from './repositories.ts';
-import { isRetryable, type Tasks } from './tasks.ts';
-import { describeFailure, describeSetUpFailure, describeWork, ENDED_MEANWHILE } from './text.ts';
+import { sendRevisions } from './send-revisions.ts';
+import { isRetryable } from './task-relay.ts';
+import type { Tasks } from './tasks.ts';
+import { describeFailure, describeRefusal, describeSetUpFailure, describeWork, ENDED_MEANWHILE } from './text.ts';
 
 export interface AgentTasksDeps {
   agent: HostedAgent;
@@ -39,6 +41,8 @@ export interface Prepared extends Pick<Snapshot, 'commit' | 'conflicts'> {
 }
 
 const RETRY_DELAY_MS = SECOND;
+/** How long an answer waits to learn that the relay has refused its revision. */
+const REFUSAL_WAIT_MS = 20 * SECOND;
 const MAX_SUBJECT_LENGTH = 72;
 
 function subjectOf({ request, automatic }: TaskTurn): string {
@@ -87,10 +91,10 @@ export class AgentTasks {
       start: opened.tip,
       commits: opened.commits,
     };
-    const { problems, ...prepared } = await this.worktrees.prepare(turn.task, plan, signal);
+    const { problems, commit, conflicts, isNew } = await this.worktrees.prepare(turn.task, plan, signal);
     const failures = [...opened.failures, ...problems.map((cause) => ({ task: 'update the worktree', cause }))];
     this.#failures.set(turn.task, failures);
-    return { ...prepared, failures };
+    return { commit, conflicts, isNew, failures };
   }
 
   /** Puts the worktree's files on the task's branch. Never rejects, and returns the lines that an answer ends with. */
@@ -122,19 +126,16 @@ export class AgentTasks {
     await this.#untilReachable(signal, report);
   }
 
-  /** Removes the worktree of a task whose branch has ended. */
-  removeEnded(task: string, signal: AbortSignal): Promise<void> {
-    return this.hold(task, signal, () => this.#remove(task, 'ended', signal));
+  /** Removes the worktree of a task whose branch has ended. If a turn has it, that happens later. */
+  async removeEnded(task: string, signal: AbortSignal): Promise<void> {
+    const isHeld = this.isHeld(task);
+    const removal = this.#remove(task, 'ended', signal);
+    if (!isHeld) await removal;
   }
 
   /** Also removes the worktrees that never had work. Call this only when the agent has no process. */
   async removeUnused(signal: AbortSignal): Promise<void> {
-    for (const task of listTasksIn(this.#place().commonDir)) {
-      await this.hold(task, signal, () => this.#remove(task, 'unused', signal)).catch((err) => {
-        signal.throwIfAborted();
-        this.#deps.log.warn({ err, task }, `Cannot remove a worktree: ${messageOf(err)}`);
-      });
-    }
+    for (const task of listTasksIn(this.#place().commonDir)) await this.#remove(task, 'unused', signal);
   }
 
   async #open(turn: TaskTurn, signal: AbortSignal): Promise<OpenedBranch | null> {
@@ -153,8 +154,8 @@ export class AgentTasks {
       async (context) => {
         const status = await tasks.refresh(context, delivery);
         if (isOutdated(turn, status)) return null;
-        await removeWorktree(context, this.#worker(), 'reopened', signal);
-        return openBranch(context, status, who);
+        const landed = await removeWorktree(context, this.#worker(), 'reopened', signal);
+        return openBranch(context, status, { ...who, landed });
       },
       signal,
     );
@@ -168,25 +169,38 @@ export class AgentTasks {
     const line = await tasks.use(this.#place(), task, async (context) => {
       const branch = context.file.open;
       // A worktree of a branch that has ended must not add its work to the next.
-      if (!branch?.worktrees.some((it) => it.agent === worker.agent)) return ENDED_MEANWHILE;
+      if (!branch?.worktrees.some((it) => it.name === agent.name)) return ENDED_MEANWHILE;
       return describeWork(await addWork(context, branch, snapshot, worker));
     });
-    const missing = snapshot.commit ? 'save all of the worktree' : "save the worktree's changes";
-    return [...snapshot.problems.map((cause) => describeSetUpFailure({ task: missing, cause })), line];
+    const failures = [
+      ...snapshot.problems.map((cause) => ({ task: "save the worktree's changes", cause })),
+      ...snapshot.omitted.map((cause) => ({ task: 'save all of the worktree', cause })),
+    ];
+    return [...failures.map(describeSetUpFailure), line, ...(hasAnswered ? await this.#publish(task) : [])];
   }
 
-  #remove(task: string, occasion: 'ended' | 'unused', signal: AbortSignal): Promise<void> {
-    return this.#deps.tasks.use(
-      this.#place(),
-      task,
-      (it) => removeWorktree(it, this.#worker(), occasion, signal),
-      signal,
+  /** Returns a line for the answer if the revision is refused. Any other failure is left to whatever sends the answer. */
+  async #publish(task: string): Promise<string[]> {
+    const { tasks, clock } = this.#deps;
+    const lines = tasks.use(this.#place(), task, sendRevisions).then(
+      () => [],
+      (error) => (isRetryable(error) ? [] : [describeRefusal(error)]),
+    );
+    return (await settlesWithin(clock, REFUSAL_WAIT_MS, lines)) ? lines : [];
+  }
+
+  /** Never rejects. A later sweep tries again. */
+  async #remove(task: string, occasion: 'ended' | 'unused', signal: AbortSignal): Promise<void> {
+    const { tasks, log } = this.#deps;
+    const remove = async (): Promise<unknown> =>
+      tasks.use(this.#place(), task, (context) => removeWorktree(context, this.#worker(), occasion, signal), signal);
+    await this.hold(task, signal, remove).catch((err) =>
+      log[signal.aborted ? 'debug' : 'warn']({ err, task }, `Cannot remove a worktree: ${messageOf(err)}`),
     );
   }
 
   #worker(): Worker {
     return {
-      pubkey: this.#deps.agent.key.pubkey,
       worktrees: this.worktrees,
       ...this.#authorship('Keep the changes made after a turn'),
     };

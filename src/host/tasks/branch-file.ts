@@ -34,11 +34,15 @@ const branchSchema = z.object({
   name: z.string(),
   baseBranch: z.string().nullable(),
   start: commitSchema,
-  /** The newest commit that was put in `unsent`, or that came from the relay. */
+  /** Its tip: the newest commit that was put in `unsent`, or that came from the relay. It is saved before a ref moves. */
   reported: commitSchema,
+  /** The newest commit whose files the relay is known to have. */
+  published: commitSchema.optional(),
+  /** Stands for a base branch whose history was rewritten, once the work has merged it. */
+  rewrittenBase: commitSchema.optional(),
   unsent: z.array(unsentSchema),
-  /** The agents that have a worktree for it. `isKept` marks one that was found to have work that did not land. */
-  worktrees: z.array(z.object({ agent: hex64, isKept: z.boolean() })),
+  /** The agents that have a worktree for it, by the name that its folder has. `isKept` marks one that has to stay. */
+  worktrees: z.array(z.object({ name: z.string(), isKept: z.boolean() })),
   /** The commits that were last found not to be merged. */
   unmerged: z.object({ tip: commitSchema, base: commitSchema }).nullable(),
   /** Saved before the base branch moves, so that a crash cannot lead to a second commit. */

@@ -4,33 +4,23 @@ import type { OwnerRepository } from '../worktrees/owner-repository.ts';
 import { HEADS } from '../worktrees/refs.ts';
 import { type LocalBranch, tipRefOf } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
+import { fetchRevision } from './packs.ts';
 
 /** Why the branch that the owner sees cannot follow the tip. */
 export type Obstacle = 'checkedOut' | 'ownersCommits';
 
-/** The record is saved before the ref moves, so after a crash it is the record that is ahead. */
-export async function tipOf(owner: OwnerRepository, branch: LocalBranch): Promise<string> {
-  const tip = await owner.resolve(tipRefOf(branch));
-  if (tip === branch.reported) return tip;
-  return tip && !(await owner.contains(branch.reported, tip)) ? tip : branch.reported;
-}
-
 export const baseTipOf = async (owner: OwnerRepository, { baseBranch }: LocalBranch): Promise<string | undefined> =>
   baseBranch === null ? undefined : owner.resolve(HEADS + baseBranch);
 
-/** Moves the tip, and the owner's branch with it unless that would disturb them. */
-export async function moveTip(
-  owner: OwnerRepository,
-  branch: LocalBranch,
-  commit: string,
-): Promise<Obstacle | undefined> {
+/** Moves the tip's ref to where the record says, and the owner's branch with it unless that would disturb them. */
+export async function moveRefs(owner: OwnerRepository, branch: LocalBranch): Promise<Obstacle | undefined> {
   const { refs, checkedOut } = await owner.listRefs();
-  const [ref, tipRef] = [HEADS + branch.name, tipRefOf(branch)];
+  const [commit, ref, tipRef] = [branch.reported, HEADS + branch.name, tipRefOf(branch)];
   const [shown, tip] = [refs.get(ref), refs.get(tipRef)];
   const updates = tip === commit ? [] : [`update ${tipRef} ${commit}`];
   let obstacle: Obstacle | undefined;
   if (shown === undefined) updates.push(`create ${ref} ${commit}`);
-  else if (!(await owner.contains(commit, shown))) obstacle = 'ownersCommits';
+  else if (shown !== tip && !(await owner.contains(commit, shown))) obstacle = 'ownersCommits';
   else if (shown !== commit && checkedOut.has(ref)) obstacle = 'checkedOut';
   else if (shown !== commit) updates.push(`update ${ref} ${commit} ${shown}`);
   await owner.updateRefs(updates);
@@ -59,4 +49,21 @@ export async function findRemote(
   const joined = known ? undefined : await findJoinable(context, status);
   if (joined) context.file.update(branch, { id: joined.id, start: joined.start, baseBranch: joined.baseBranch });
   return known ?? joined;
+}
+
+/** Moves the tip to the relay's newest revision. If the two have diverged, returns that revision for a worktree to merge. */
+export async function followRemote(
+  context: TaskContext,
+  branch: LocalBranch,
+  remote: BranchStatus,
+  delivery?: string,
+): Promise<string | undefined> {
+  const { owner, file } = context;
+  const { commit } = remote.revision;
+  if (await owner.contains(branch.reported, commit)) return undefined;
+  await fetchRevision(context, remote, delivery);
+  if (!(await owner.contains(commit, branch.reported))) return commit;
+  file.update(branch, { reported: commit, published: commit });
+  await moveRefs(owner, branch);
+  return undefined;
 }

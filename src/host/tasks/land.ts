@@ -2,8 +2,9 @@
 import { WilcoError } from '../../protocol/errors.ts';
 import type { BranchStatus, TaskStatus } from '../../protocol/host-task-operations.ts';
 import { findLandingObstacle, type LandRequest, TASK_TRAILER } from '../../protocol/tasks.ts';
+import { findMissingLfsFiles } from '../worktrees/lfs.ts';
 import type { OwnerRepository } from '../worktrees/owner-repository.ts';
-import { baseTipOf, tipOf } from './branch.ts';
+import { baseTipOf } from './branch.ts';
 import type { LocalBranch } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
 import { applyDifference, identityOf } from './merge.ts';
@@ -39,7 +40,10 @@ async function commitAsOwner(
     owner.tryGit(['config', '--bool', 'commit.gpgSign']),
   ]);
   const args = ['commit-tree', ...(signs === 'true' ? ['-S'] : []), '-p', parent, tree];
-  return owner.git(args, { input, variables: identity ? {} : identityOf(handle) });
+  const { output, failure } = await owner.run(args, { input, variables: identity ? {} : identityOf(handle) });
+  if (failure === undefined) return output;
+  const fix = signs === 'true' ? ' Make sure that the host can use your signing key without a prompt.' : '';
+  throw conflict(`Git cannot make the commit in ${owner.repository.root}.${fix}\n${failure}`);
 }
 
 /** The branch that a request names, or undefined if that has already landed. `isHere` says that the host has it. */
@@ -67,8 +71,12 @@ export async function landBranch(
   const obstacle = findLandingObstacle(remote, request);
   if (obstacle) throw conflict(obstacle);
   const { commit: revision, base } = remote.revision;
+  if (branch.unsent.some(({ commit }) => commit))
+    throw conflict(
+      `${branch.name} has newer work, whose revision could not be published. The host's logs/host.log says why.`,
+    );
   await fetchRevision(context, remote);
-  if (!(await isCoveredBy(context, revision, await tipOf(owner, branch))))
+  if (!(await isCoveredBy(context, revision, branch.reported)))
     throw conflict(`${branch.name} has newer work than that revision. Ask an agent in the task's thread to merge it.`);
   if (!(await owner.contains(revision, base)))
     throw conflict("The relay's record of the revision does not match its commits.");
@@ -85,6 +93,11 @@ export async function landBranch(
       `It conflicts with ${baseBranch} in ${listFiles(conflicts)}. Ask the agent, in the task's thread, to resolve that.`,
     );
   }
+  const missing = await findMissingLfsFiles(owner, target, tree);
+  if (missing.length > 0)
+    throw conflict(
+      `${owner.repository.root} lacks the Git LFS files ${listFiles(missing)}. Fetch them, or copy them from the machine where they were made.`,
+    );
   const isThere = await owner.hasSameFiles(target, tree);
   const commit = isThere
     ? target

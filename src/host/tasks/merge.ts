@@ -25,9 +25,19 @@ export const commitAsWilco = (
     variables: identityOf('wilco'),
   });
 
+/** The owner's merge drivers would get the agent's files, outside the sandbox. Git's own text merge takes their place. */
+async function withoutDrivers(owner: OwnerRepository): Promise<string[]> {
+  const keys = await owner.tryGit(['config', '--name-only', '--get-regexp', '^merge\\..+\\.driver$']);
+  return ['-c', 'merge.renormalize=false', ...(keys?.split('\n') ?? []).map((key) => `--config-env=${key}=TEXT_MERGE`)];
+}
+
 export async function mergeCommits(owner: OwnerRepository, ours: string, theirs: string): Promise<Merge> {
   const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
-  const { output, exitCode, failure } = await owner.run(args);
+  const { output, exitCode, failure } = await owner.run([...(await withoutDrivers(owner)), ...args], {
+    // A driver's temporary files go there.
+    cwd: owner.repository.gitDir,
+    variables: { TEXT_MERGE: 'git merge-file --quiet %A %O %B || exit 1' },
+  });
   const [tree = '', ...files] = output.split('\0');
   if (exitCode === 0) return { tree };
   if (exitCode === 1 && tree !== '') return { conflicts: files.filter(Boolean).slice(0, taskLimits.conflictFiles) };
@@ -48,3 +58,7 @@ export async function applyDifference(
   const onBase = (it: string): Promise<string> => commitAsWilco(owner, `${it}^{tree}`, [base], 'Temporary');
   return mergeCommits(owner, await onBase(target), await onBase(commit));
 }
+
+/** A commit with the files of `next`. Merged into work that has `old`, it applies only the difference between the two. */
+export const commitReplacing = (owner: OwnerRepository, old: string, next: string): Promise<string> =>
+  commitAsWilco(owner, `${next}^{tree}`, [next, old], 'Move to the new base');

@@ -24,15 +24,27 @@ async function findCheckout(owner: OwnerRepository, name: string): Promise<Repos
   return refuse(`${name} is checked out in ${path}, which is missing. Run \`git worktree prune\`, and land again.`);
 }
 
-/** Git would silently bring back a file that the owner has deleted, and names only some of the other files in its way. */
+/** A path, and the folders that lead to it. */
+const withFolders = (path: string): string[] => path.split('/').map((_, at, all) => all.slice(0, at + 1).join('/'));
+
+/**
+ * Git would silently bring back a file that the owner has deleted, or drop a staged file where a folder comes. It also
+ * names only some of the other files in its way.
+ */
 async function checkUncommitted(owner: OwnerRepository, checkout: Repository, from: string, to: string): Promise<void> {
   const differences = ['diff', '--name-only', '--no-renames', '--no-ext-diff', '--ignore-submodules', '-z'];
   const list = async (...args: string[]): Promise<string[]> =>
     pathsIn(await owner.git(['--no-optional-locks', ...differences, ...args, '--'], { checkout }));
-  const [landing, fromHead, fromResult] = await Promise.all([list(from, to), list(from), list(to)]);
+  const [landing, ...lists] = await Promise.all([
+    list(from, to),
+    ...[from, to].map(async (commit) => [...(await list('--cached', commit)), ...(await list(commit))]),
+  ]);
+  const [changed, unlikeResult] = lists.map((it) => new Set(it)) as [Set<string>, Set<string>];
+  const [files, paths] = [new Set(landing), new Set(landing.flatMap(withFolders))];
   // A file that is already as it will be is left from a landing that was cut short.
-  const [changed, unlike] = [new Set(fromHead), new Set(fromResult)];
-  const inTheWay = landing.filter((path) => changed.has(path) && unlike.has(path));
+  const inTheWay = [...changed].filter(
+    (path) => unlikeResult.has(path) && (paths.has(path) || withFolders(path).some((it) => files.has(it))),
+  );
   if (inTheWay.length > 0)
     refuse(
       `You have uncommitted changes to ${listFiles(inTheWay)} in ${checkout.root}. Commit or stash them, and land again.`,

@@ -7,11 +7,11 @@ import { shortCommit } from '../../protocol/tasks.ts';
 import type { OwnerRepository } from '../worktrees/owner-repository.ts';
 import { HEADS, type Refs } from '../worktrees/refs.ts';
 import type { SetUpFailure } from '../worktrees/set-up.ts';
-import { baseTipOf, findJoinable, findRemote, moveTip, tipOf } from './branch.ts';
+import { baseTipOf, findJoinable, findRemote, followRemote, moveRefs } from './branch.ts';
 import type { LocalBranch } from './branch-file.ts';
 import { branchNameFor } from './branch-name.ts';
 import type { TaskContext } from './context.ts';
-import { fetchRevision } from './packs.ts';
+import { commitReplacing } from './merge.ts';
 
 export interface TurnOnTask {
   agent: { pubkey: string; name: string };
@@ -19,6 +19,8 @@ export interface TurnOnTask {
   request: string;
   /** The branch that the agent had in this thread, when each agent had its own. */
   oldBranch: string;
+  /** The revision that has landed, if the agent's worktree was kept and still has it. */
+  landed?: string;
 }
 
 export interface OpenedBranch {
@@ -31,8 +33,11 @@ export interface OpenedBranch {
 const BRING_IN = "bring in the task's earlier work";
 const USUAL_BASES = ['main', 'master'];
 
-/** A checkout that is on no branch, or on another task's, is only visiting. */
-async function chooseBase(owner: OwnerRepository, refs: Refs): Promise<string | null> {
+/** A follow-up goes where the task's earlier work went. A checkout on no branch, or on another task's, is only visiting. */
+async function chooseBase(owner: OwnerRepository, refs: Refs, { branches }: TaskStatus): Promise<string | null> {
+  const name = basename(owner.repository.root);
+  const earlier = branches.findLast((it) => it.outcome?.type === 'landed' && it.repository === name)?.baseBranch;
+  if (earlier && refs.has(HEADS + earlier)) return earlier;
   const current = await owner.currentBranch();
   return current && !current.startsWith('wilco/') ? current : (USUAL_BASES.find((it) => refs.has(HEADS + it)) ?? null);
 }
@@ -79,7 +84,7 @@ async function createBranch(context: TaskContext, status: TaskStatus, turn: Turn
   const old = isFirst ? refs.get(HEADS + turn.oldBranch) : undefined;
   // Another host's name for the branch is not trusted to be a name of Wilco's.
   const remoteName = remote && /^wilco\/[a-z0-9-]+$/.test(remote.name) ? remote.name : undefined;
-  const baseBranch = remote ? remote.baseBranch : await chooseBase(owner, refs);
+  const baseBranch = remote ? remote.baseBranch : await chooseBase(owner, refs, status);
   const isReopened = status.branches.some(({ outcome }) => outcome) || file.all.length > 0;
   const newStart = (isReopened && baseBranch !== null && refs.get(HEADS + baseBranch)) || head;
   const start = remote?.start ?? (old && (await owner.mergeBase(head, old))) ?? newStart;
@@ -93,40 +98,40 @@ async function createBranch(context: TaskContext, status: TaskStatus, turn: Turn
   return branch;
 }
 
-/** Moves the tip to the relay's newest revision. If the two have diverged, returns that revision for the worktree to merge. */
-async function followRemote(
-  context: TaskContext,
+/** What a worktree merges to get the base branch. Commits that the owner has since dropped from that must not come back. */
+async function findNewBase(
+  { owner, file }: TaskContext,
   branch: LocalBranch,
-  remote: BranchStatus,
-  delivery: string,
-): Promise<string[]> {
-  const { owner, file } = context;
-  const [tip, { commit }] = [await tipOf(owner, branch), remote.revision];
-  if (tip === commit) return [];
-  await fetchRevision(context, remote, delivery);
-  if (!(await owner.contains(commit, tip))) return [commit];
-  file.update(branch, { reported: commit });
-  return [];
+  { revision }: BranchStatus,
+): Promise<string | undefined> {
+  const baseTip = await baseTipOf(owner, branch);
+  const isRewritten =
+    baseTip && (await owner.resolve(revision.base)) && !(await owner.contains(baseTip, revision.base));
+  if (!isRewritten) return baseTip;
+  file.update(branch, { rewrittenBase: await commitReplacing(owner, revision.base, baseTip) });
+  return branch.rewrittenBase;
 }
 
 export async function openBranch(context: TaskContext, status: TaskStatus, turn: TurnOnTask): Promise<OpenedBranch> {
   const { owner, file } = context;
   const branch = file.open ?? (await createBranch(context, status, turn));
-  const agent = turn.agent.pubkey;
-  if (!branch.worktrees.some((it) => it.agent === agent))
-    file.update(branch, { worktrees: [...branch.worktrees, { agent, isKept: false }] });
+  const { name, pubkey } = turn.agent;
+  if (!branch.worktrees.some((it) => it.name === name))
+    file.update(branch, { worktrees: [...branch.worktrees, { name, isKept: false }] });
 
   const remote = await findRemote(context, status, branch);
   const failures = remote ? [] : explainLeftOut(context, status);
   const others: Array<string | undefined> = [];
   try {
-    if (remote) others.push(...(await followRemote(context, branch, remote, turn.delivery)));
+    if (remote) others.push(await followRemote(context, branch, remote, turn.delivery));
   } catch (error) {
     if (error instanceof WilcoError && error.retryable) throw error;
     failures.push({ task: BRING_IN, cause: messageOf(error) });
   }
-  const tip = await tipOf(owner, branch);
-  if ((await moveTip(owner, branch, tip)) === 'ownersCommits') others.push(await owner.resolve(HEADS + branch.name));
-  if (remote?.conflict?.with === 'base' && remote.conflict.agent === agent) others.push(await baseTipOf(owner, branch));
-  return { tip, commits: [tip, ...others.filter((it) => it !== undefined)], failures };
+  if ((await moveRefs(owner, branch)) === 'ownersCommits') others.push(await owner.resolve(HEADS + branch.name));
+  if (remote?.conflict?.with === 'base' && remote.conflict.agent === pubkey)
+    others.push(await findNewBase(context, branch, remote));
+  const tip = branch.reported;
+  const first = turn.landed ? await commitReplacing(owner, turn.landed, tip) : tip;
+  return { tip, commits: [first, ...others.filter((it) => it !== undefined)], failures };
 }

@@ -5,7 +5,7 @@ import type { LocalBranch } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
 import { deleteBranch, forgetBranch, isCoveredBy } from './settle.ts';
 
-export type Worker = Authorship & { pubkey: string; worktrees: Worktrees };
+export type Worker = Authorship & { worktrees: Worktrees };
 
 /**
  * - `ended`: its branch has landed or was discarded.
@@ -20,27 +20,28 @@ function keepsOf({ outcome }: LocalBranch): Keeps {
   return outcome?.isByCommand ? 'submodules' : 'ignored';
 }
 
+/** Returns the revision that has landed, if the worktree stays. */
 export async function removeWorktree(
   context: TaskContext,
-  { pubkey, worktrees, ...authorship }: Worker,
+  { worktrees, ...authorship }: Worker,
   occasion: Occasion,
   signal: AbortSignal,
-): Promise<void> {
-  const { task, file } = context;
-  for (const branch of file.all) {
-    const { outcome, start, reported } = branch;
-    const others = branch.worktrees.filter(({ agent }) => agent !== pubkey);
-    if (others.length === branch.worktrees.length || !(outcome || (occasion === 'unused' && reported === start)))
-      continue;
-    const isSaved = (commit: string): Promise<boolean> =>
-      outcome?.type === 'landed'
-        ? isCoveredBy(context, outcome.revision, commit)
-        : context.owner.contains(start, commit);
-    const isGone = await worktrees.remove(task, { ...authorship, keeps: keepsOf(branch), isSaved }, signal);
-    const isLetGo = isGone || occasion === 'reopened';
-    file.update(branch, { worktrees: isLetGo ? others : [...others, { agent: pubkey, isKept: outcome !== null }] });
-    if (outcome || branch.worktrees.length > 0) continue;
+): Promise<string | undefined> {
+  const { task, owner, file } = context;
+  const name = authorship.agent;
+  const branch = file.all.find((it) => it.worktrees.some((worktree) => worktree.name === name));
+  if (!branch || !(branch.outcome || (occasion === 'unused' && branch.reported === branch.start))) return undefined;
+  const { outcome, start } = branch;
+  const landed = outcome?.type === 'landed' ? outcome.revision : undefined;
+  const isSaved = (commit: string): Promise<boolean> =>
+    landed ? isCoveredBy(context, landed, commit) : owner.contains(start, commit);
+  const isGone = await worktrees.remove(task, { ...authorship, keeps: keepsOf(branch), isSaved }, signal);
+  const others = branch.worktrees.filter((it) => it.name !== name);
+  const isLetGo = isGone || occasion === 'reopened';
+  file.update(branch, { worktrees: isLetGo ? others : [...others, { name, isKept: outcome !== null }] });
+  if (!outcome && branch.worktrees.length === 0) {
     await deleteBranch(context, branch);
     await forgetBranch(context, branch);
   }
+  return isGone ? undefined : landed;
 }

@@ -2,12 +2,13 @@
 import { basename } from 'node:path';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { BranchStatus, TaskStatus, UploadedDiff } from '../../protocol/host-task-operations.ts';
-import { baseTipOf, findRemote } from './branch.ts';
+import { HEADS } from '../worktrees/refs.ts';
+import { findRemote } from './branch.ts';
 import type { LocalBranch, Unsent } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
 import { type Diff, readDiff } from './diff.ts';
 import { writePack } from './packs.ts';
-import { fetchStatus, type TaskRelay } from './task-relay.ts';
+import { fetchStatus, isRetryable, type TaskRelay } from './task-relay.ts';
 
 /** A revision is made again each time that another host's comes first. */
 const MAX_TRIES = 5;
@@ -20,18 +21,21 @@ export async function uploadDiff(
   return { ...stat, listBytes: list.length, sha256: await relay.upload(agent, [list, patch]) };
 }
 
-/** Where the commit leaves its base branch. This host's copy of that may be behind the one that the work last merged. */
+/**
+ * Where the commit leaves its base branch. That never moves back: the owner may have rewritten the branch, and this
+ * host's copy of it may be behind another's.
+ */
 async function findBase(
   { owner }: TaskContext,
-  branch: LocalBranch,
+  { baseBranch, start, rewrittenBase }: LocalBranch,
   commit: string,
   remote?: BranchStatus,
 ): Promise<string> {
-  const baseTip = await baseTipOf(owner, branch);
-  const fork = baseTip && (await owner.mergeBase(baseTip, commit));
-  const known = remote?.revision.base ?? branch.start;
-  const isElsewhere = remote !== undefined && !remote.isOwn;
-  return !fork || (isElsewhere && (await owner.contains(known, fork))) ? known : fork;
+  const fork = baseBranch === null ? undefined : await owner.mergeBase(HEADS + baseBranch, commit);
+  const merged = rewrittenBase && (await owner.contains(commit, rewrittenBase)) ? rewrittenBase : undefined;
+  let base = remote?.revision.base ?? start;
+  for (const it of [merged, fork]) if (it && !(await owner.contains(base, it))) base = it;
+  return base;
 }
 
 async function sendRevision(
@@ -56,42 +60,47 @@ async function sendRevision(
   });
 }
 
-async function send(context: TaskContext, branch: LocalBranch, unsent: Unsent, status: TaskStatus): Promise<void> {
+/** Says whether the relay now has the commit's files. */
+async function send(context: TaskContext, branch: LocalBranch, unsent: Unsent, status: TaskStatus): Promise<boolean> {
   const { owner, relay } = context;
   const { commit, delivery, agent, conflicts } = unsent;
   const remote = await findRemote(context, status, branch);
-  const reportConflict = async (files: string[] | null): Promise<void> => {
+  const reportConflict = async (files: string[] | null): Promise<false> => {
     if (remote) await relay.call('conflict', { delivery, branch: remote.id, files });
+    return false;
   };
-  if (remote?.outcome) return;
+  if (remote?.outcome) return false;
   if (!commit) return reportConflict(conflicts);
 
   const newest = remote?.revision;
-  if (newest?.commit === commit) return;
-  if (newest && !(await owner.contains(commit, newest.commit))) {
-    // Unless it was sent before, another host has moved the branch. The agent's next turn merges the two.
-    if (!(await owner.contains(newest.commit, commit))) await reportConflict([]);
-    return;
-  }
+  if (newest?.commit === commit) return true;
+  // Unless it was sent before, another host has moved the branch. The agent's next turn merges the two.
+  if (newest && !(await owner.contains(commit, newest.commit)))
+    return (await owner.contains(newest.commit, commit)) || reportConflict([]);
   const base = await findBase(context, branch, commit, remote);
   const previous = newest?.commit ?? base;
   if (!(await owner.hasSameFiles(previous, commit)) || (newest && newest.base !== base))
-    return sendRevision(context, branch, unsent, { commit, base, previous, after: status.revisions });
-  if (remote?.conflict?.with === 'agent' && remote.conflict.agent === agent) await reportConflict(null);
+    await sendRevision(context, branch, unsent, { commit, base, previous, after: status.revisions });
+  else if (remote?.conflict?.with === 'agent' && remote.conflict.agent === agent) await reportConflict(null);
+  return true;
 }
 
-/** Rejects if something could not be sent. It then stays to be sent later. */
+/** Rejects if the newest work could not be sent. It then stays to be sent later. */
 export async function sendRevisions(context: TaskContext): Promise<void> {
-  const { task, file, relay } = context;
+  const { task, file, relay, log } = context;
   const branch = file.open;
   for (let tries = 1; branch?.unsent[0]; tries++) {
     const [unsent, ...rest] = branch.unsent as [Unsent, ...Unsent[]];
+    let { published } = branch;
     try {
-      await send(context, branch, unsent, await fetchStatus(relay, task, unsent.delivery));
-      file.update(branch, { unsent: rest });
-      tries = 0;
-    } catch (error) {
-      if (tries >= MAX_TRIES || !(error instanceof WilcoError && error.code === 'conflict')) throw error;
+      if (await send(context, branch, unsent, await fetchStatus(relay, task, unsent.delivery)))
+        published = unsent.commit ?? published;
+    } catch (err) {
+      if (err instanceof WilcoError && err.code === 'conflict' && tries < MAX_TRIES) continue;
+      if (isRetryable(err) || !rest.some(({ commit }) => commit)) throw err;
+      log.warn({ err, task }, 'Cannot publish a revision. The next one has its work too.');
     }
+    file.update(branch, { unsent: rest, published });
+    tries = 0;
   }
 }

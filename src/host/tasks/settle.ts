@@ -5,7 +5,7 @@ import { verifyEvent } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { discardRequestSchema } from '../../protocol/tasks.ts';
 import { HEADS } from '../worktrees/refs.ts';
-import { baseTipOf, tipOf } from './branch.ts';
+import { baseTipOf, followRemote } from './branch.ts';
 import { type LocalBranch, tipRefOf } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
 import { findMergeCommit } from './find-merge.ts';
@@ -29,7 +29,7 @@ function isDiscarded({ id, key }: LocalBranch, { outcome }: BranchStatus, hostOw
 }
 
 async function findOwnMerge({ owner, file, log }: TaskContext, branch: LocalBranch, base: string): Promise<Outcome> {
-  const tip = await tipOf(owner, branch);
+  const tip = branch.reported;
   if (branch.unmerged?.tip === tip && branch.unmerged.base === base) return null;
   const commit = await findMergeCommit(owner, branch, { tip, base }).catch((err) =>
     log.warn({ err }, `Cannot tell whether ${branch.name} is merged.`),
@@ -45,17 +45,23 @@ async function findOutcome(
   remote: BranchStatus | undefined,
   { hostOwner, isInUse }: SettleOptions,
 ): Promise<Outcome> {
-  const { owner } = context;
+  const { owner, log } = context;
   const { landing, unsent } = branch;
   const base = await baseTipOf(owner, branch);
   if (landing && base && (await owner.contains(base, landing.commit)))
     return { type: 'landed', ...landing, isByCommand: true };
   if (remote?.outcome?.type === 'discarded')
     return isDiscarded(branch, remote, hostOwner) ? { type: 'discarded' } : null;
-  if (remote?.outcome) return { type: 'landed', revision: remote.revision.commit, commit: null, isByCommand: true };
+  if (remote?.outcome) {
+    // A host that lacks the last revision still knows that it has all of the earlier ones.
+    const revision = (await owner.resolve(remote.revision.commit)) ?? branch.published ?? branch.start;
+    return { type: 'landed', revision, commit: null, isByCommand: true };
+  }
   if (!base || isInUse || unsent.length > 0 || (remote && !remote.isOwn)) return null;
   // Another host may have added to it.
-  const hasAll = !remote || (await owner.contains(await tipOf(owner, branch), remote.revision.commit));
+  if (remote?.revision.packBytes)
+    await followRemote(context, branch, remote).catch((err) => log.warn({ err }, `Cannot update ${branch.name}.`));
+  const hasAll = !remote || (await owner.contains(branch.reported, remote.revision.commit));
   return hasAll ? findOwnMerge(context, branch, base) : null;
 }
 
@@ -71,7 +77,7 @@ export async function deleteBranch(context: TaskContext, branch: LocalBranch): P
   const { refs, checkedOut } = await owner.listRefs();
   const shown = refs.get(HEADS + name);
   if (!shown || checkedOut.has(HEADS + name)) return;
-  const covering = outcome?.type === 'landed' ? outcome.revision : await tipOf(owner, branch);
+  const covering = outcome?.type === 'landed' ? outcome.revision : branch.reported;
   if (await isCoveredBy(context, covering, shown)) await owner.updateRefs([`delete ${HEADS}${name} ${shown}`]);
 }
 
@@ -90,7 +96,9 @@ export async function mayHaveEnded({ owner, file }: TaskContext, { branches }: T
   const { open } = file;
   if (!open) return false;
   if (open.landing || remoteOf(open)?.outcome) return true;
-  if (open.reported === open.start || remoteOf(open)?.isOwn === false) return false;
+  const remote = remoteOf(open);
+  if (open.reported === open.start || remote?.isOwn === false) return false;
+  if (remote && !(await owner.contains(open.reported, remote.revision.commit))) return true;
   return open.unmerged?.tip !== open.reported || open.unmerged.base !== (await baseTipOf(owner, open));
 }
 

@@ -22,3 +22,5 @@ export async function fetchStatus(relay: TaskRelay, task: string, delivery?: str
   if (status) return status;
   throw new WilcoError('not_found', 'The relay has no such task for this host. Run `wilco tasks` to list the tasks.');
 }
+
+export const isRetryable = (error: unknown): boolean => error instanceof WilcoError && error.retryable;

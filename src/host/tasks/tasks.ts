@@ -7,13 +7,14 @@ import { MINUTE, SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
 import { OneAtATimeByKey } from '../core/one-at-a-time.ts';
 import type { OwnerRepository } from '../worktrees/owner-repository.ts';
+import { moveRefs } from './branch.ts';
 import { BranchFile, hasTaskIn, listTasksIn } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
 import { findLandable, landBranch } from './land.ts';
 import type { KnownRepositories, RepositoryPlace } from './repositories.ts';
 import { sendRevisions } from './send-revisions.ts';
 import { mayHaveEnded, settle } from './settle.ts';
-import { fetchStatus, type TaskRelay } from './task-relay.ts';
+import { fetchStatus, isRetryable, type TaskRelay } from './task-relay.ts';
 
 export interface TasksDeps {
   /** The key of the host's owner. */
@@ -21,13 +22,15 @@ export interface TasksDeps {
   relay: TaskRelay;
   repositories: KnownRepositories;
   /** Where the host's agents with worktrees work now. */
-  findAgentPlaces(): RepositoryPlace[];
+  findAgentPlaces(): Array<RepositoryPlace & { pubkey: string }>;
   /** Throws if the repository cannot be trusted. */
   openRepository(place: RepositoryPlace): OwnerRepository;
   /** How many turns that someone asked for are running on a task. */
   countTurns(task: string): number;
   /** Has an agent remove its worktree for a task whose branch has ended. */
   removeWorktree(agent: string, task: string): Promise<void>;
+  /** The same for a worktree whose agent has been removed or renamed, or now works elsewhere. */
+  removeLeftWorktree(place: RepositoryPlace, task: string): Promise<void>;
   /** Aborts once the host has shut down. */
   closed: AbortSignal;
   clock: Clock;
@@ -41,6 +44,10 @@ const REMOVAL_WAIT_MS = 10 * SECOND;
 export class Tasks {
   readonly #deps: TasksDeps;
   readonly #locks = new OneAtATimeByKey();
+  /** Two tasks that landed at once could both change the owner's checkout, though only one would move its branch. */
+  readonly #landings = new OneAtATimeByKey();
+  /** Removing one starts a sandbox, which this machine may not have, so each is tried once in a run of the host. */
+  readonly #triedLeftWorktrees = new Set<string>();
 
   constructor(deps: TasksDeps) {
     this.#deps = deps;
@@ -63,6 +70,9 @@ export class Tasks {
 
   /** Sends what is unsent, ends the branches that are over, and returns the task's status. `delivery` is about to start. */
   async refresh(context: TaskContext, delivery?: string): Promise<TaskStatus> {
+    const { open } = context.file;
+    // A crash may have come between saving the record and moving the refs.
+    if (open?.unsent.length) await moveRefs(context.owner, open);
     await this.#logUnlessRetryable(context.task, () => sendRevisions(context));
     const status = await fetchStatus(context.relay, context.task, delivery);
     await this.#settle(context, status, delivery);
@@ -101,11 +111,8 @@ export class Tasks {
   async tidy(task: string): Promise<void> {
     this.#findRepositories();
     const places = this.#placesOf(task);
-    const refresh = (place: RepositoryPlace): Promise<unknown> =>
-      this.use(place, task, (context) => this.refresh(context));
-    for (const place of places) await refresh(place);
-    // The second refresh forgets the branches whose last worktree has gone.
-    const removals = Promise.all(places.map((place) => this.#removeWorktrees(place, task).then(() => refresh(place))));
+    for (const place of places) await this.#refreshIn(place, task);
+    const removals = Promise.all(places.map((place) => this.#removeWorktrees(place, task)));
     await settlesWithin(this.#deps.clock, REMOVAL_WAIT_MS, removals);
   }
 
@@ -124,13 +131,26 @@ export class Tasks {
     }
   }
 
+  /** Sweeps, but waits only as long as a command's reply may. Never rejects. */
+  async sweepBriefly(): Promise<void> {
+    await settlesWithin(this.#deps.clock, REMOVAL_WAIT_MS, this.#sweepOrLog());
+  }
+
   async watch(signal: AbortSignal): Promise<void> {
-    const { clock, log } = this.#deps;
     while (!signal.aborted) {
-      // The heartbeat reports a relay that cannot be reached.
-      await this.sweep().catch((err) => log[isRetryable(err) ? 'debug' : 'warn']({ err }, 'Cannot update the tasks.'));
-      await sleep(clock, SWEEP_INTERVAL_MS, signal);
+      await this.#sweepOrLog();
+      await sleep(this.#deps.clock, SWEEP_INTERVAL_MS, signal);
     }
+  }
+
+  /** The heartbeat reports a relay that cannot be reached. */
+  #sweepOrLog(): Promise<void> {
+    const { log } = this.#deps;
+    return this.sweep().catch((err) => log[isRetryable(err) ? 'debug' : 'warn']({ err }, 'Cannot update the tasks.'));
+  }
+
+  #refreshIn(place: RepositoryPlace, task: string): Promise<TaskStatus> {
+    return this.use(place, task, (context) => this.refresh(context));
   }
 
   async #sweepTask(place: RepositoryPlace, status: TaskStatus): Promise<void> {
@@ -149,7 +169,9 @@ export class Tasks {
     const remote = findLandable(status, request, branch?.id === request.branch);
     if (!remote || !branch) return;
     const isBusy = status.isBusy || this.#deps.countTurns(context.task) > 0;
-    await landBranch(context, branch, { ...remote, isBusy }, request);
+    await this.#landings.run(context.owner.repository.commonDir, this.#deps.closed, () =>
+      landBranch(context, branch, { ...remote, isBusy }, request),
+    );
     await this.#settle(context, status);
   }
 
@@ -169,21 +191,33 @@ export class Tasks {
     }
   }
 
-  async #removeWorktrees({ commonDir }: RepositoryPlace, task: string): Promise<void> {
-    const { removeWorktree, log } = this.#deps;
-    const due = new BranchFile(commonDir, task).all.flatMap(({ outcome, worktrees }) => (outcome ? worktrees : []));
-    for (const { agent } of due.filter(({ isKept }) => !isKept))
-      await removeWorktree(agent, task).catch((err) => log.warn({ err, agent, task }, 'Cannot remove a worktree.'));
+  async #removeWorktrees(place: RepositoryPlace, task: string): Promise<void> {
+    const ended = new BranchFile(place.commonDir, task).all.flatMap((it) => (it.outcome ? it.worktrees : []));
+    const due = ended.filter(({ isKept }) => !isKept);
+    for (const { name } of due)
+      await this.#removeWorktree({ ...place, name }, task).catch((err) =>
+        this.#deps.log.warn({ err, agent: name, task }, 'Cannot remove a worktree.'),
+      );
+    // This forgets the branches whose last worktree has gone.
+    if (due.length > 0) await this.#refreshIn(place, task);
+  }
+
+  async #removeWorktree(place: RepositoryPlace, task: string): Promise<void> {
+    const { findAgentPlaces, removeWorktree, removeLeftWorktree } = this.#deps;
+    const agent = findAgentPlaces().find((it) => it.name === place.name && it.commonDir === place.commonDir);
+    if (agent) return removeWorktree(agent.pubkey, task);
+    const key = JSON.stringify([place.commonDir, place.name, task]);
+    if (this.#triedLeftWorktrees.has(key)) return;
+    this.#triedLeftWorktrees.add(key);
+    await removeLeftWorktree(place, task);
   }
 
   /** An agent's repository may have been moved since its last turn. */
   #findRepositories(): void {
-    for (const place of this.#deps.findAgentPlaces()) this.#deps.repositories.add(place);
+    for (const { pubkey: _, ...place } of this.#deps.findAgentPlaces()) this.#deps.repositories.add(place);
   }
 
   #placesOf(task: string): RepositoryPlace[] {
     return this.#deps.repositories.list().filter(({ commonDir }) => hasTaskIn(commonDir, task));
   }
 }
-
-export const isRetryable = (error: unknown): boolean => error instanceof WilcoError && error.retryable;

@@ -35,5 +35,8 @@ export function describeWork({ branch, obstacle, conflicts }: AddedWork): string
 export const describeFailure = (error: unknown): string =>
   `The work is still only in its worktree, because it cannot be brought to its branch: ${code(messageOf(error))}`;
 
+export const describeRefusal = (error: unknown): string =>
+  `This work cannot be reviewed or landed yet, because its revision was not published: ${code(messageOf(error))} The host tries again each minute.`;
+
 export const ENDED_MEANWHILE =
   "The task's branch has ended meanwhile. Unless it was discarded, this turn's changes are kept: ask again to get them in a revision.";

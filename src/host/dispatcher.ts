@@ -17,6 +17,8 @@ import { TurnQueue, type TurnQueueDeps } from './turns/turn-queue.ts';
 export type DispatcherDeps = TurnQueueDeps &
   Pick<CommandRunnerDeps, 'owner'> & {
     runHostCommand: CommandRunnerDeps['runCommand'];
+    /** Called when a command has stopped an agent, or put it to sleep. */
+    afterHalt?(): Promise<void>;
     removeSandboxesExcept?(agents: string[]): Promise<void>;
   };
 

@@ -29,6 +29,7 @@ import { checkReplyIds } from './link/check-ids.ts';
 import { Heartbeat, type HeartbeatDeps, type HeartbeatReport } from './link/heartbeat.ts';
 import { pairedOwner } from './link/pair.ts';
 import { RelayLink } from './link/relay-link.ts';
+import { removeLeftWorktree } from './remove-left-worktree.ts';
 import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles } from './runtimes/exec.ts';
 import { ProcessTracker } from './runtimes/process/process-tracker.ts';
@@ -129,6 +130,8 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     countTurns: (task) => dispatcher.countTurns(task),
     removeWorktree: (agent, task) =>
       dispatcher.withRuntime(agent, async () => agentTasks.get(agent)?.removeEnded(task, closing.signal)),
+    removeLeftWorktree: (place, task) =>
+      removeLeftWorktree({ home, tasks, processTracker, clock, log }, place, task, closing.signal),
     closed: closed.signal,
     clock,
     log,
@@ -154,6 +157,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       },
       onStoppedTurn: ({ task }) =>
         void sendRevisions(task).catch((err) => log.debug({ err }, 'A revision is sent later.')),
+      afterHalt: () => tasks.sweepBriefly(),
       removeSandboxesExcept: (agents) => removeSandboxesExcept(home, agents),
       answerSender,
       sendSteps: (agent, report) => link.call('steps', () => report, { agent }),

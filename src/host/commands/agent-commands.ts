@@ -12,7 +12,7 @@ import type { TurnQueue, TurnQueueDeps } from '../turns/turn-queue.ts';
 import { answerQuestion } from './answer.ts';
 import { addRule, decide, listRules, removeRule } from './rules.ts';
 
-type Deps = Pick<TurnQueueDeps, 'loadAgent' | 'records'>;
+type Deps = Pick<TurnQueueDeps, 'loadAgent' | 'records'> & { afterHalt?(): Promise<void> };
 
 const DEFAULT_QUERY = '{"lines":100}';
 
@@ -39,7 +39,7 @@ export async function runAgentCommand(queue: TurnQueue, command: Command, deps: 
       return start(queue, command, deps);
     case 'stop':
     case 'sleep':
-      return queue.halt();
+      return queue.halt().then(deps.afterHalt);
     case 'ping':
       return ping(deps.loadAgent(command.target).name, queue.supervisor);
     case 'logs':

@@ -168,8 +168,9 @@ export class RuntimeSupervisor {
   /** Runs `work` with the runtime loaded, though not started, and while it can be neither started nor stopped. */
   withRuntime(work: () => Promise<void>): Promise<void> {
     return this.#enqueue(() => {
+      const wasAsleep = !this.#loaded;
       this.ensureRuntime();
-      return work();
+      return work().finally(() => wasAsleep && this.#end());
     });
   }
 

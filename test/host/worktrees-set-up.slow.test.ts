@@ -21,21 +21,16 @@ const WITH_SUBMODULES = `git config --global protocol.file.allow always
 
 function open(script: string, cwd?: string) {
   const repository = openRepository(script, cwd);
-  const { worktrees, start } = repository;
+  const { worktrees } = repository;
   const thread = (digit: string) => {
     const it = repository.thread(digit);
     async function setUp(line?: string) {
-      await worktrees.prepare(it.id, NEVER);
+      await it.prepare();
       return worktrees.setUp(it.id, NEVER, line ? { line, run: async () => void it.agent(line) } : undefined);
     }
     return { ...it, setUp };
   };
-  async function cleanUp() {
-    const next = start();
-    next.recordUse();
-    await next.close();
-  }
-  return { ...repository, thread, cleanUp };
+  return { ...repository, thread };
 }
 
 test.each([
@@ -94,12 +89,57 @@ test("submodules come from the owner's copies, and a worktree with work in one i
     expect(await setUp()).toEqual([]);
     expect(agent("cd 'vendor/my lib'; cat lib.txt deep/deep.txt; git status --porcelain")).toBe('lib.txt\ndeep.txt');
   }
-  await used.turn("(cd 'vendor/my lib'; commit mine); git commit -qam moved");
+  expect(await used.turn("touch 'vendor/my lib/mine'")).toContain('its changes are only in the worktree');
+  expect(await used.turn("(cd 'vendor/my lib'; commit mine); git commit -qam moved; touch new")).toContain(
+    '`vendor/my lib is a repository of its own, and its commits are only in the worktree`',
+  );
+  expect(owner(`git diff --name-only main ${used.branch}`)).toBe('new');
   await used.setUp();
   expect(used.agent("cat 'vendor/my lib/mine'")).toBe('mine');
   owner(`git merge -q ${used.branch}`);
   await cleanUp();
   expect([existsSync(unused.path), existsSync(used.path)]).toEqual([false, true]);
+});
+
+test("a submodule's pointer moves to a commit that the owner has, and a merge's is not moved back", async () => {
+  const { thread, owner } = open(WITH_SUBMODULES);
+  const [mover, merger] = [thread('a'), thread('b')];
+  await Promise.all([mover.setUp(), merger.setUp()]);
+  const next = owner("cd 'vendor/my lib'; commit next; git rev-parse HEAD; cd ../..; git commit -qam next");
+  expect(await mover.turn(`git -C vendor/* checkout -q ${next}`)).toBe(`Branch \`${mover.branch}\`.`);
+  expect(await merger.turn('git merge -q main')).toBe(`Branch \`${merger.branch}\`.`);
+  expect(owner(`git diff main ${mover.branch}; git diff main ${merger.branch}`)).toBe('');
+  expect([await merger.setUp(), merger.agent('cat vendor/*/next')]).toEqual([[], 'next']);
+});
+
+test.each([
+  ['un-ignores', 'echo > .gitignore'],
+  ['force-adds', 'git add -f .env node_modules'],
+  ['commits', 'git add -f .env; git commit -qm one; git rm -q --cached .env; git commit -qm two'],
+  ['commits on a branch that it leaves', 'git add -f .env; git commit -qm one; git checkout -q main'],
+])('copied files that the agent %s reach neither a revision nor its history', async (_, line) => {
+  const { thread, owner } = open(`${PROJECT}; printf '.env\\nnode_modules' > .worktreeinclude`);
+  const { setUp, turn, branch } = thread('a');
+  await setUp();
+  await turn(`${line}; touch one`);
+  await turn('git add -A; git commit -qm more --allow-empty; touch two');
+  expect(owner(`git ls-tree --name-only ${branch}`)).toBe('.gitignore\none\nstart\ntwo');
+  expect(owner('git cat-file --batch-all-objects --batch | grep -ac "^given" || :')).toBe('0');
+});
+
+test("what the set-up writes stays out until the agent changes it, and is not in a merge's way", async () => {
+  const { thread, owner } = open(`${PROJECT}; commit lock; commit gone`);
+  const { setUp, turn, branch, agent } = thread('a');
+  const changed = () => owner(`git diff --name-only main ${branch}`);
+  const line = 'echo set-up | tee -a lock made edited; rm gone';
+  await setUp(line);
+  await turn('echo agent >> edited; git add -A; git commit -qm all');
+  expect(changed()).toBe('edited');
+
+  owner(`git checkout -q ${branch}; commit lock owner; commit made owner; git checkout -q main`);
+  await setUp(line);
+  expect([agent('cat lock made'), await turn()]).toEqual(['owner\nset-up\nowner\nset-up', `Branch \`${branch}\`.`]);
+  expect(owner(`git show ${branch}:lock ${branch}:made`)).toBe('owner\nowner');
 });
 
 test('a submodule that cannot be had is reported', async () => {
@@ -113,13 +153,13 @@ test('a submodule that cannot be had is reported', async () => {
 
 test('a copy that fails leaves no part of a folder, and is tried again', async () => {
   const { home, thread, owner, start } = open(`${PROJECT}; echo node_modules > .worktreeinclude`);
-  const { id, setUp, agent } = thread('a');
+  const { id, prepare, setUp, agent } = thread('a');
   // As tar does when it cannot read a file, which root always can.
   owner(`mkdir ../bin; ln -s "$(command -v git)" ../bin
     printf '#!/bin/sh\\n%s --exclude=index.js "$@"; exit 2' "$(command -v tar)" > ../bin/tar; chmod +x ../bin/tar`);
   const failing = start(join(home, 'bin'));
-  await failing.prepare(id, NEVER);
-  expect(await failing.setUp(id, NEVER)).toMatchObject([{ cause: expect.stringContaining('tar failed') }]);
+  await prepare(NEVER, failing);
+  expect(await failing.worktrees.setUp(id, NEVER)).toMatchObject([{ cause: expect.stringContaining('tar failed') }]);
   expect([await setUp(), agent('cat node_modules/dep/index.js')]).toEqual([[], 'given']);
 });
 
@@ -185,9 +225,9 @@ test('work in a submodule that is not checked out keeps a worktree', async () =>
 
 test('what a cancelled set-up provided does not keep a worktree', async () => {
   const { thread, worktrees, cleanUp } = open(`${PROJECT}; echo .env > .worktreeinclude`);
-  const { id, path, setUp } = thread('a');
+  const { id, path, prepare, setUp } = thread('a');
   const cancel = new AbortController();
-  await worktrees.prepare(id, NEVER);
+  await prepare();
   await worktrees.setUp(id, cancel.signal, { line: 'npm ci', run: async () => cancel.abort() });
   await setUp();
   await cleanUp();

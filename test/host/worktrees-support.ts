@@ -1,14 +1,30 @@
-// An agent's worktrees with real git and no host, for the tests of what moves between the two repositories.
+// An agent's worktrees with real git, and no host or relay, for the tests of what moves between the two repositories.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
+import type { HostedAgent } from '../../src/home/agents.ts';
 import { AwakeClock } from '../../src/host/core/clock.ts';
 import type { Executor } from '../../src/host/core/executor.ts';
+import { AgentTasks } from '../../src/host/tasks/agent-tasks.ts';
+import { KnownRepositories } from '../../src/host/tasks/repositories.ts';
+import type { TaskRelay } from '../../src/host/tasks/task-relay.ts';
+import { Tasks } from '../../src/host/tasks/tasks.ts';
 import { layoutOf } from '../../src/host/worktrees/layout.ts';
+import { OwnerRepository } from '../../src/host/worktrees/owner-repository.ts';
 import { Worktrees } from '../../src/host/worktrees/worktrees.ts';
+import { Key } from '../../src/protocol/keys.ts';
 import { scratchDir } from '../support/scope.ts';
+
+/** Accepts every revision, and remembers none. */
+const forgetfulRelay = (): TaskRelay => ({
+  call: async (name, input) =>
+    (name === 'tasks' && 'ids' in input
+      ? input.ids.map((id) => ({ id, revisions: 0, isBusy: false, branches: [] }))
+      : {}) as never,
+  upload: async () => '',
+});
 
 export const NEVER = new AbortController().signal;
 
@@ -37,26 +53,52 @@ export function openRepository(setUp = 'git init -qb main app; cd app; commit st
   };
   const clock = new AwakeClock();
   onTestFinished(() => clock.close());
-  const findLayout = () => layoutOf({ name: 'bot', cwd: join(home, cwd) });
-  const deps = { findLayout, executor, clock, log: pino({ level: 'silent' }) };
+  const agent = {
+    name: 'bot',
+    cwd: join(home, cwd),
+    path: [] as string[],
+    check: null,
+    key: Key.generate(),
+  } as HostedAgent;
+  const findLayout = () => layoutOf(agent);
+  const [log, relay] = [pino({ level: 'silent' }), forgetfulRelay()];
+  const tasks: Tasks = new Tasks({
+    ...{ owner: '', relay, closed: NEVER, clock, log },
+    repositories: new KnownRepositories({ read: () => [], write: () => undefined }),
+    findAgentPlaces: () => [{ ...agent, pubkey: agent.key.pubkey, commonDir: findLayout().repository.commonDir }],
+    openRepository: () => new OwnerRepository(findLayout().repository, env.PATH ?? ''),
+    countTurns: () => 0,
+    removeWorktree: (_, task) => agentTasks.removeEnded(task, NEVER),
+    removeLeftWorktree: async () => undefined,
+  });
   function start(trustedPath = env.PATH ?? '') {
-    const it = new Worktrees({ ...deps, trustedPath: () => trustedPath });
-    onTestFinished(() => it.close());
-    return it;
+    const worktrees = new Worktrees({ findLayout, executor, clock, log, trustedPath: () => trustedPath });
+    onTestFinished(() => worktrees.close());
+    return new AgentTasks({ agent, tasks, worktrees, clock, log });
   }
-  const worktrees = start();
+  const agentTasks = start();
   const folder = join(home, `${cwd}.worktrees`, 'bot');
 
   function thread(digit: string) {
-    const id = digit.repeat(12);
-    const [path, branch] = [join(folder, id), `wilco/bot/${id}`];
-    /** Runs a turn, and returns the last line of its answer. */
+    const [task, id] = [digit.repeat(64), digit.repeat(12)];
+    const [path, branch] = [join(folder, id), `wilco/work-${digit.repeat(8)}`];
+    const asked = { task, delivery: task, automatic: null, request: { text: 'Work' } };
+    const prepare = (signal = NEVER, by = agentTasks) => by.prepare(asked, signal);
+    /** Returns what the answer ends with. */
+    const save = async () => (await agentTasks.save(asked, true, NEVER)).join('\n');
     async function turn(line = ':') {
-      await worktrees.prepare(id, NEVER);
+      await prepare();
       shell(path)(line);
-      return (await worktrees.appendBranchLine(id, 'done')).replace('done\n\n', '');
+      return save();
     }
-    return { id, path, branch, turn, agent: shell(path) };
+    return { task, id, path, branch, prepare, save, turn, agent: shell(path) };
   }
-  return { home, folder, executor, worktrees, start, thread, owner: shell(join(home, cwd)) };
+
+  /** As when the agent is put to sleep. */
+  async function cleanUp() {
+    await agentTasks.removeUnused(NEVER);
+    await tasks.sweep();
+  }
+  const { worktrees } = agentTasks;
+  return { home, folder, executor, relay, worktrees, start, thread, cleanUp, owner: shell(join(home, cwd)) };
 }

@@ -30,7 +30,7 @@ async function ask(name: string, text: string, replyTo?: string) {
   await ada.wilco('wait', id);
   const short = (replyTo ?? id).slice(0, 12);
   const answer = (await threadOf(ada.client, id)).findLast(({ from }) => from === name)?.text;
-  return { id, short, branch: `wilco/${name}/${short}`, answer };
+  return { id, short, branch: /Branch `(\S+)`/.exec(answer ?? '')?.[1] ?? '', answer };
 }
 
 /** Runs the request, less its mention, as a shell command. */
@@ -48,10 +48,10 @@ test('threads run side by side, each on its own branch, which its answer names',
   expect([one, two].map(({ branch }) => git('show', `${branch}:src/main.txt`))).toEqual(['one', 'two']);
   expect([readFileSync(join(dir, 'src/main.txt'), 'utf8'), git('status', '--porcelain')]).toEqual(['start\n', '']);
 
-  const worktree = join(`${dir}.worktrees`, 'builder', one.short);
-  rmSync(worktree, { recursive: true });
+  rmSync(join(`${dir}.worktrees`, 'builder', one.short), { recursive: true });
   const { answer } = await ask('builder', 'cat main.txt; touch draft', one.id);
-  expect(answer).toBe(`one\ndone\n\nBranch \`${one.branch}\`, with uncommitted changes in \`${worktree}\`.`);
+  expect(answer).toBe(`one\ndone\n\nBranch \`${one.branch}\`.`);
+  expect(git('diff', '--name-only', 'main', one.branch)).toBe('src/draft\nsrc/main.txt');
 });
 
 test('only a worktree with no unmerged work is deleted, even when the agent is removed', async () => {
@@ -151,7 +151,7 @@ test('a sandboxed agent commits, cannot touch the repository, and gains nothing 
   expect(['hooks/pre-commit', 'objects/x'].filter((it) => existsSync(join(dir, '.git', it)))).toEqual([]);
 });
 
-test('commits reach the owner after a cancelled turn, and a worktree of the last release opens in the sandbox', async () => {
+test('work reaches the owner after a cancelled turn, and a worktree of the last release opens in the sandbox', async () => {
   const { ada } = workspace;
   const { dir, git } = makeRepository(ada, 'old');
   const { id } = await ada.wilco('send', 'general', 'an old thread');
@@ -161,15 +161,9 @@ test('commits reach the owner after a cancelled turn, and a worktree of the last
   git('-C', worktree, 'add', 'staged');
 
   await ada.wilco('agents', 'add', 'kept', '--exec', RUN_REQUEST, '--cwd', dir, '--worktree', '--sandbox');
-  const sent = await ada.wilco(
-    'send',
-    'general',
-    '@kept git commit -qm kept; touch ready; sleep 600',
-    '--reply-to',
-    id,
-  );
-  await until('it has committed', () => existsSync(join(worktree, 'ready')));
+  const sent = await ada.wilco('send', 'general', '@kept touch ready; sleep 600', '--reply-to', id);
+  await until('it has written', () => existsSync(join(worktree, 'ready')));
   await ada.wilco('cancel', sent.id);
-  await until('the commit has arrived', () => git('log', '-1', '--format=%s', branch) === 'kept');
+  await until('its work has arrived', () => git('diff', '--name-only', 'main', branch) === 'ready\nstaged');
   expect([git('show', `${branch}:staged`), git('worktree', 'list').split('\n').length]).toEqual(['staged', 1]);
 });

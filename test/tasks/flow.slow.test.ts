@@ -36,7 +36,10 @@ test('a failed check is fixed, a reviewer has the work, and it lands once beside
   expect(await untilTask(ada, id, 'landed')).toMatchObject({ commit: sh('git rev-parse main') });
   expect(['builder', 'reviewer'].filter((agent) => existsSync(worktree(agent, id)))).toEqual([]);
 
-  expect(await ask(ada, 'reviewer', 'tail -n1 main.txt > last.txt', id)).toMatchObject({ state: 'review', files: 1 });
+  sh('git checkout -qb elsewhere main~2');
+  const next = await ask(ada, 'reviewer', 'tail -qn1 main.txt new.txt | tee last.txt', id);
+  expect(next).toMatchObject({ state: 'review', files: 1, answer: expect.stringMatching(/^21\nfixed\n/) });
+  expect(next.branches.map(({ baseBranch }) => baseBranch)).toEqual(['main', 'main']);
 });
 
 test('a conflict between agents goes back to the later one, and one with the base changes nothing', async () => {

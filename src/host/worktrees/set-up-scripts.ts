@@ -25,14 +25,14 @@ note() {
 # Notes the files that have appeared or changed since BEGIN, which are not the agent's work, and puts deleted ones back.
 note_changes() {
   # With no pattern at all, not every grep selects every line.
-  echo >>"$state/wilco-before"
-  list_status | grep -avxFf "$state/wilco-before" >"$state/wilco-after" || :
+  echo >>"$state/wilco-status-before"
+  list_status | grep -avxFf "$state/wilco-status-before" >"$state/wilco-after" || :
   LC_ALL=C sed -n 's/^ D //p' "$state/wilco-after" | tr '\\n' '\\0' | git checkout-index --quiet -z --stdin || :
   LC_ALL=C sed 's/^/?? /' "$state/wilco-untouched" >>"$state/wilco-after"
   rm -f "$state"/wilco-generated-*
   note provided 's/^!! //p'
   note generated 's/^[^!]. //p'
-  rm "$state/wilco-before"
+  rm "$state/wilco-status-before"
 }
 `;
 
@@ -40,7 +40,7 @@ note_changes() {
 export const BEGIN = `${IN_WORKTREE}
 list_generated >"$state/wilco-untouched"
 list_status >"$state/wilco-new"
-mv "$state/wilco-new" "$state/wilco-before"
+mv "$state/wilco-new" "$state/wilco-status-before"
 cat "$state/wilco-set-up" 2>/dev/null || :
 `;
 

@@ -70,7 +70,7 @@ check_submodules() {
 }
 
 write_files() {
-  rm -f "$index.lock" "$state/wilco-before"
+  rm -f "$index.lock" "$state/wilco-status-before"
   # Git compares files' times with the index's own.
   cp -p "$state/index" "$index"
   with_index add --all --ignore-errors 2>"$state/wilco-errors" ||
@@ -124,7 +124,7 @@ echo "commit $snapshot"
 export const SYNC = `${FUNCTIONS}
 rm -f "$state/index.lock" "$state/HEAD.lock" "$state/ORIG_HEAD.lock"
 # The host was killed during a set-up or a check.
-[ ! -e "$state/wilco-before" ] || note_changes
+[ ! -e "$state/wilco-status-before" ] || note_changes
 mkdir -p "./$subfolder"
 if [ -z "$isNew" ]; then
   stop_at_obstacles

@@ -23,7 +23,8 @@ import {
 } from './properties-model.ts';
 import { addBuilder, ask, makeRepository, untilTask } from './support.ts';
 
-const [first, last = first] = (process.env.TASK_SEEDS ?? '1-3').split('-').map(Number);
+// The default seeds between them have two agents at once, a rewritten base, a conflict and each kind of kill.
+const [first, last = first] = (process.env.TASK_SEEDS ?? '19-21').split('-').map(Number);
 if (!(first <= last)) throw new Error('TASK_SEEDS must be a number, or a range such as 1-500.');
 const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
 

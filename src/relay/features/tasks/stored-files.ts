@@ -16,10 +16,11 @@ export function keepFiles(
   const uploads = data.uploads.where('uploader', agent);
   const ids = new Map(hashes.map((sha256) => [sha256, data.files.where('sha256', sha256)[0]?.id ?? '']));
   for (const file of ids.values()) {
-    const own = uploads.filter((upload) => upload.file === file);
-    if (own.length === 0) throw new Refusal('invalid', "a revision's files must be uploaded first");
+    // A second upload of the same file may be for another task's revision.
+    const upload = uploads.find((it) => it.file === file);
+    if (!upload) throw new Refusal('invalid', "a revision's files must be uploaded first");
     data.messageFiles.put({ id: `${revision}:${file}`, file, message: revision, channel, isOfRevision: true });
-    for (const upload of own) dropUpload(data, upload);
+    dropUpload(data, upload);
   }
   return (sha256) => ids.get(sha256) ?? '';
 }

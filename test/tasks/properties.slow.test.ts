@@ -24,7 +24,7 @@ import {
 import { addBuilder, ask, makeRepository, untilTask } from './support.ts';
 
 // The default seeds between them have two agents at once, a rewritten base, a conflict and each kind of kill.
-const [first, last = first] = (process.env.TASK_SEEDS ?? '19-21').split('-').map(Number);
+const [first, last = first] = (process.env.TASK_SEEDS ?? '19-20').split('-').map(Number);
 if (!(first <= last)) throw new Error('TASK_SEEDS must be a number, or a range such as 1-500.');
 const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
 

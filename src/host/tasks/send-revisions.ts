@@ -47,7 +47,7 @@ async function sendRevision(
   const { owner, relay } = context;
   const { id, name, baseBranch, start } = branch;
   const diffFrom = async (from: string): Promise<UploadedDiff> =>
-    uploadDiff(relay, agent, await readDiff((args, read) => owner.stream(args, read), from, commit));
+    uploadDiff(relay, agent, await readDiff(owner.stream.bind(owner), from, commit));
   const [task, turn, pack] = await Promise.all([
     diffFrom(base),
     previous === base ? undefined : diffFrom(previous),

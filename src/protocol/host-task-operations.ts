@@ -97,7 +97,13 @@ export const hostTaskOperations = {
   },
   conflict: {
     summary: "Report that a turn's work cannot be merged into its branch, or with null that it now has been.",
-    input: z.object({ delivery: hex64, branch: branchIdSchema, files: conflictFilesSchema.nullable() }),
+    input: z.object({
+      delivery: hex64,
+      branch: branchIdSchema,
+      files: conflictFilesSchema.nullable(),
+      /** Keeps the conflict from going back to the agent by itself. */
+      waitsForOwner: z.boolean().optional(),
+    }),
     output: nothing,
   },
   baseConflict: {
@@ -109,5 +115,10 @@ export const hostTaskOperations = {
     summary: 'Report that a branch has landed. Safe to repeat.',
     input: onBranch.extend({ commit: commitSchema, isByCommand: z.boolean() }),
     output: nothing,
+  },
+  lastTurn: {
+    summary: "Find an agent's last turn in the task whose id begins with a prefix.",
+    input: z.object({ agent: hex64, prefix: z.string().regex(/^[0-9a-f]{12,64}$/) }),
+    output: z.object({ turn: z.object({ task: hex64, delivery: hex64 }).nullable() }),
   },
 } as const satisfies Record<string, OperationSignature>;

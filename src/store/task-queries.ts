@@ -1,5 +1,6 @@
 // Finds tasks.
 import { sql } from 'kysely';
+import { type Delivery, sortBySeq } from '../ledger/delivery.ts';
 import type { Task, TaskBranch } from '../ledger/tasks.ts';
 import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
@@ -53,6 +54,17 @@ export class TaskQueries {
   async branchesLandedAs(prefix: string): Promise<TaskBranch[]> {
     const query = this.#db.selectFrom('task_branch').select('body').where('landed_as', '>=', prefix);
     return fromBodies(await query.where('landed_as', '<', `${prefix}g`).limit(MAX_MATCHES).execute());
+  }
+
+  /** The deliveries of the messages in a task's own thread, oldest first. */
+  async deliveriesInThread({ id, request }: Task): Promise<Delivery[]> {
+    const messages = this.#db.selectFrom('event').select('id').where('thread', '=', id);
+    // The request is named too, since it may have been deleted.
+    const query = this.#db
+      .selectFrom('delivery')
+      .select('body')
+      .where('message', 'in', messages.union(sql<{ id: string }>`select ${request}`));
+    return sortBySeq(fromBodies<Delivery>(await query.execute()));
   }
 
   async #newest({ channels, owner }: TaskScope, isOpen: 0 | 1, since: number, limit: number): Promise<Task[]> {

@@ -10,6 +10,7 @@ import type { BranchStatus, hostTaskOperations, TaskStatus } from '../../../prot
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { saveCheck } from './checks.ts';
+import { findLastTurn } from './last-turns.ts';
 import { recordBaseConflict, recordLanding } from './outcomes.ts';
 import { branchesOf, openDeliveriesOf, requireBranch, requireDelivery, requireRevision } from './records.ts';
 import { addRevision, mayJoin, recordConflict } from './revisions.ts';
@@ -118,4 +119,6 @@ export const hostTaskHandlers: HostTaskHandlers = {
 
   landed: (node, host, { branch, commit, isByCommand }) =>
     writeOwnBranch(node, host, branch, (tx, it) => recordLanding(tx, it, commit, isByCommand)),
+
+  lastTurn: findLastTurn,
 };

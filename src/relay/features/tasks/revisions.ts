@@ -99,6 +99,7 @@ export function recordConflict(tx: Transaction, host: string, turn: Delivery, in
   const { files } = input;
   if (branch.outcome || (!files && branch.conflict?.agent !== turn.to)) return;
   putBranch(tx, { ...branch, conflict: files && { with: 'agent', agent: turn.to, files } });
+  if (input.waitsForOwner) return;
 
   const { commit } = requireRevision(tx, branch.revision);
   const isMerge = ({ to, automatic }: Delivery): boolean =>

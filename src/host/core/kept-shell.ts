@@ -33,6 +33,8 @@ function readUntil(
   });
 }
 
+const MAX_BINARY_BYTES = 1024 * 1024;
+
 type Shell = ChildProcessWithoutNullStreams;
 
 function endShell(shell: Shell): void {
@@ -67,6 +69,14 @@ export class KeptShell {
     signal?.throwIfAborted();
     const ending = timeout.aborted ? 'it took too long' : `it ended with ${stdout.rest ?? 'no status'}`;
     throw new Error(stderr.text.slice(-2000).trim() || ending);
+  }
+
+  /** For a script whose output is binary. Null if it fails, or prints too much to be worth holding as text. */
+  async tryForBytes(script: string, options: Pick<RunOptions, 'signal' | 'timeoutMs'>): Promise<Buffer | null> {
+    const mark = randomHex(8);
+    const line = `{ ( ${script} ); printf '\\n%s\\n' "$?${mark}"; } | head -c ${MAX_BINARY_BYTES} | base64`;
+    const [output, ending] = [Buffer.from(await this.run(line, options), 'base64'), `\n0${mark}\n`];
+    return output.subarray(-ending.length).toString() === ending ? output.subarray(0, -ending.length) : null;
   }
 
   close(): void {

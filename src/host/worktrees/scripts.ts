@@ -118,8 +118,9 @@ export const EXISTS = `
 [ ! -e "$folder/$id" ] || [ -e "$store/wilco-unfinished-$id" ] || echo exists
 `;
 
+/** Looking for deltas takes seconds in large files, and this pack only goes through a pipe. */
 export const WRITE_PACK = `
-printf %s "$revisions" | in_store pack-objects --quiet --revs --stdout --delta-base-offset
+printf %s "$revisions" | in_store pack-objects --quiet --revs --stdout --delta-base-offset --window=0
 `;
 
 export const LIST_LFS_FILES = `

@@ -135,9 +135,14 @@ export class Store {
   }
 
   /** The script goes in on standard input, since a list of refs can be too long for an argument or a variable. */
-  #run(script: string, values: Record<string, string>, options: RunOptions = {}): Promise<string> {
+  async #run(script: string, values: Record<string, string>, options: RunOptions = {}): Promise<string> {
     const input = `{\n${this.#script(script, values)}} </dev/null\n`;
-    if (this.#shell && !options.output) return this.#shell.run(input, { signal: this.#signal, ...options });
-    return runCommand(this.#executor, 'exec /bin/sh -s', { cwd: '/', input, signal: this.#signal, ...options });
+    const { output, ...limits } = { signal: this.#signal, ...options };
+    if (this.#shell && !output) return this.#shell.run(input, limits);
+    // Most packs are small, and a command of its own would start another sandbox.
+    const bytes = await this.#shell?.tryForBytes(input, limits);
+    if (!bytes) return runCommand(this.#executor, 'exec /bin/sh -s', { cwd: '/', input, output, ...limits });
+    output?.end(bytes);
+    return '';
   }
 }

@@ -21,7 +21,7 @@ import { runHostCommand } from './commands/host-commands.ts';
 import { discardTask, landTask } from './commands/task-commands.ts';
 import { AwakeClock } from './core/clock.ts';
 import { createStoredValue, openRecords } from './core/records.ts';
-import { createRuntime } from './create-runtime.ts';
+import { type CreatedRuntime, createRuntime } from './create-runtime.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { pruneReceived } from './files/received.ts';
 import { reportActivity } from './link/activity.ts';
@@ -37,10 +37,13 @@ import { removeSandboxesExcept } from './sandbox/removal.ts';
 import { findAgentPlaces, openTrustedRepository } from './sandbox/trusted-repository.ts';
 import type { RequestDeps } from './socket/requests.ts';
 import { openSocket, serveSandbox } from './socket/server.ts';
-import type { AgentTasks } from './tasks/agent-tasks.ts';
+import { AgentTasks } from './tasks/agent-tasks.ts';
+import { InPlaceOutbox } from './tasks/in-place-outbox.ts';
+import type { Recording } from './tasks/in-place-turns.ts';
 import { KnownRepositories, placesSchema } from './tasks/repositories.ts';
 import { createTaskRelay } from './tasks/task-relay.ts';
-import { Tasks } from './tasks/tasks.ts';
+import { Tasks, type TasksDeps } from './tasks/tasks.ts';
+import { upgradeOldWork } from './tasks/upgrade.ts';
 import { setChatRespondTo } from './terminal-chats/chat-commands.ts';
 import { ChatRegistry } from './terminal-chats/chat-registry.ts';
 import { HookHandler } from './terminal-chats/hooks.ts';
@@ -119,24 +122,35 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const closing = new AbortController();
   const closed = new AbortController();
   const progress = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
-  /** For the agents with worktrees whose runtimes are loaded. */
-  const agentTasks = new Map<string, AgentTasks | undefined>();
+  /** For the agents whose runtimes are loaded. */
+  const changes = new Map<string, CreatedRuntime['changes']>();
+  const withTasksOf = (agent: string, work: (tasks: AgentTasks) => Promise<void>): Promise<void> =>
+    dispatcher.withRuntime(agent, async () => {
+      const found = changes.get(agent);
+      if (found instanceof AgentTasks) await work(found);
+    });
+  const relay = createTaskRelay(link, (agent) => loadAgent(agent).key);
+  const openRepository: TasksDeps['openRepository'] = (place) => openTrustedRepository(home, place, closed.signal);
+  const inPlace = {
+    outbox: new InPlaceOutbox({ folder: home.path('run', 'revisions'), relay, closed: closed.signal, log }),
+    recordings: new Set<Recording>(),
+  };
   const tasks: Tasks = new Tasks({
     owner,
-    relay: createTaskRelay(link, (agent) => loadAgent(agent).key),
+    relay,
     repositories: new KnownRepositories(createStoredValue(home.path('run', 'repositories.json'), placesSchema, log)),
     findAgentPlaces: () => findAgentPlaces(home),
-    openRepository: (place) => openTrustedRepository(home, place, closed.signal),
+    openRepository,
     countTurns: (task) => dispatcher.countTurns(task),
-    removeWorktree: (agent, task) =>
-      dispatcher.withRuntime(agent, async () => agentTasks.get(agent)?.removeEnded(task, closing.signal)),
+    removeWorktree: (agent, task) => withTasksOf(agent, (it) => it.removeEnded(task, closing.signal)),
     removeLeftWorktree: (place, task) =>
       removeLeftWorktree({ home, tasks, processTracker, clock, log }, place, task, closing.signal),
     closed: closed.signal,
     clock,
     log,
   });
-  const sendRevisions = (task: string): Promise<void> => tasks.sendRevisions(task);
+  const sendRevisions = (task: string): Promise<void> =>
+    inPlace.outbox.send(task).then(() => tasks.sendRevisions(task));
   const answerSender = new AnswerSender({ link, outbox, loadAgent, sendRevisions, clock, log });
   const { timers, reoffer, autonomy } = settings;
   const chats = new ChatRegistry({ home, owner, timers, reoffer, clock, log, onChange, relayTime });
@@ -151,8 +165,12 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       createRuntime(agent, events) {
         const { pubkey } = agent.key;
         const serve = (socket: Socket): void => serveSandbox(requestDeps, pubkey, socket);
-        const made = createRuntime({ home, link, tasks, processTracker, clock, log, onChange, serve }, agent, events);
-        agentTasks.set(pubkey, made.agentTasks);
+        const made = createRuntime(
+          { home, link, tasks, inPlace, processTracker, clock, log, onChange, serve },
+          agent,
+          events,
+        );
+        changes.set(pubkey, made.changes);
         return made.runtime;
       },
       onStoppedTurn: ({ task }) =>
@@ -193,7 +211,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     link,
     loadAgent,
     runningTurns: (agent) => dispatcher.runningTurns(agent),
-    tasksOf: (agent) => agentTasks.get(agent),
+    changesOf: (agent) => changes.get(agent),
     log,
   };
   const socket = await openSocket(requestDeps);
@@ -209,7 +227,14 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
         },
         onRelayUnreachable: () => dispatcher.onRelayUnreachable(),
       })
-      .then(() => void tasks.watch(closing.signal)),
+      .then(() => {
+        void tasks.watch(closing.signal);
+        void inPlace.outbox.watch(clock, closing.signal);
+        upgradeOldWork(
+          { findAgentPlaces: () => findAgentPlaces(home), openRepository, withTasksOf, relay, clock, log },
+          closing.signal,
+        ).catch((err) => log.error({ err }, 'Cannot look for the work of an earlier release.'));
+      }),
     async close({ graceMs }) {
       closing.abort();
       await dispatcher.drain(graceMs);

@@ -19,7 +19,6 @@ import { SECOND } from '../../protocol/time.ts';
 import type { Heartbeat } from '../link/heartbeat.ts';
 import type { RelayLink } from '../link/relay-link.ts';
 import { openMemory } from '../memory/memory.ts';
-import type { AgentTasks } from '../tasks/agent-tasks.ts';
 import { runChatCommand } from '../terminal-chats/chat-commands.ts';
 import type { ChatRegistry } from '../terminal-chats/chat-registry.ts';
 import type { HookHandler } from '../terminal-chats/hooks.ts';
@@ -29,7 +28,7 @@ import type { Caller } from './caller.ts';
 import { ChatCaller, markIfAnswer } from './chat-caller.ts';
 import { checkExternalLimits } from './external.ts';
 import { checkMayReadFiles, downloadForCaller, uploadForCaller } from './files.ts';
-import { TurnCaller } from './turn-caller.ts';
+import { TurnCaller, type TurnChanges } from './turn-caller.ts';
 import { checkMayManage, publishForCaller } from './writes.ts';
 
 export interface RequestDeps {
@@ -42,7 +41,7 @@ export interface RequestDeps {
   /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
   runningTurns(agent: string): Turn[];
-  tasksOf(agent: string): AgentTasks | undefined;
+  changesOf(agent: string): TurnChanges | undefined;
 }
 
 function requireAgentOperation(name: string): OperationName {
@@ -91,7 +90,7 @@ async function handleAgentRequest(deps: RequestDeps, { agent, thread, message }:
   if (chat) await deps.heartbeat.waitForPending(SECOND);
   const caller: Caller = chat
     ? new ChatCaller(deps.home, chat)
-    : new TurnCaller(deps.home, deps.loadAgent(agent), deps.runningTurns(agent), thread, deps.tasksOf(agent));
+    : new TurnCaller(deps.home, deps.loadAgent(agent), deps.runningTurns(agent), thread, deps.changesOf(agent));
   const author = authorOf(deps, caller.agent);
   const reader = deps.link.as(caller.agent.key, caller.activeDeliveries);
   if (message.type !== 'call' || message.name !== 'me') caller.checkMayAct();

@@ -13,11 +13,15 @@ import type { Turn } from '../../protocol/host-operations.ts';
 import { type MessageTags, readMessageTags } from '../../protocol/message-tags.ts';
 import { senderOf } from '../answers/outbox.ts';
 import { isForOwner } from '../memory/memory.ts';
-import type { AgentTasks } from '../tasks/agent-tasks.ts';
 import { externalSourceOf, hasSeenExternalText, showsExternalText } from '../trust/external.ts';
 import { workDirectoryOf } from '../worktrees/layout.ts';
 
 import type { Caller, ExternalWork, MessageTarget } from './caller.ts';
+
+/** Publishes a turn's changes before an answer that is sent with a tool, and adds what must be said about them. */
+export interface TurnChanges {
+  completeAnswer(turn: Turn, text: string): Promise<string>;
+}
 
 const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({
   channel,
@@ -31,15 +35,15 @@ export class TurnCaller implements Caller {
   readonly origins: string[];
   readonly #namesThread: boolean;
   readonly #home: Home;
-  readonly #tasks: AgentTasks | undefined;
+  readonly #changes: TurnChanges | undefined;
 
-  constructor(home: Home, agent: HostedAgent, running: Turn[], thread: string | undefined, tasks?: AgentTasks) {
+  constructor(home: Home, agent: HostedAgent, running: Turn[], thread: string | undefined, changes?: TurnChanges) {
     this.agent = agent;
     this.activeDeliveries = running.filter((turn) => thread === undefined || turn.thread.startsWith(thread));
     this.origins = this.activeDeliveries.flatMap(({ origin, parties = [] }) => [origin.pubkey, ...parties]);
     this.#namesThread = thread !== undefined;
     this.#home = home;
-    this.#tasks = tasks;
+    this.#changes = changes;
   }
 
   get external(): ExternalWork | undefined {
@@ -90,8 +94,8 @@ export class TurnCaller implements Caller {
   async decorateMessage(template: Template): Promise<Template> {
     const { answers, turn } = readMessageTags(template);
     const running = this.activeDeliveries.find(({ delivery }) => delivery === turn?.delivery);
-    if (!this.#tasks || !answers || !running) return template;
-    return { ...template, content: await this.#tasks.appendBranchLine(running, template.content) };
+    if (!this.#changes || !answers || !running) return template;
+    return { ...template, content: await this.#changes.completeAnswer(running, template.content) };
   }
 
   /** Where the turn's final message will go. */

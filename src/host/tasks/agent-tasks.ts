@@ -13,6 +13,7 @@ import type { SetUpFailure } from '../worktrees/set-up.ts';
 import type { Snapshot } from '../worktrees/snapshot.ts';
 import type { Authorship } from '../worktrees/store.ts';
 import type { Worktrees } from '../worktrees/worktrees.ts';
+import { addOldWork } from './add-old-work.ts';
 import { addWork } from './add-work.ts';
 import { listTasksIn } from './branch-file.ts';
 import { type OpenedBranch, openBranch } from './open-branch.ts';
@@ -109,7 +110,7 @@ export class AgentTasks {
   }
 
   /** For an answer that is sent with a tool, while its turn goes on. Its revision gets to the relay first. */
-  async appendBranchLine(turn: TaskTurn, text: string): Promise<string> {
+  async completeAnswer(turn: TaskTurn, text: string): Promise<string> {
     if (text.trim() === '') return text;
     const lines = await this.save(turn, true, new AbortController().signal);
     await this.#deps.tasks.sendRevisions(turn.task);
@@ -124,6 +125,19 @@ export class AgentTasks {
     const report = (): Promise<unknown> =>
       this.#deps.tasks.use(this.#place(), task, ({ relay }) => relay.call('check', { delivery, check }), signal);
     await this.#untilReachable(signal, report);
+  }
+
+  /** Puts what the agent did in a thread of an earlier release on that task's branch. */
+  addOldWork(turn: Pick<Turn, 'task' | 'delivery'>, signal: AbortSignal): Promise<void> {
+    const { agent, tasks, worktrees, log } = this.#deps;
+    const worker = {
+      agent: { pubkey: agent.key.pubkey, name: agent.name },
+      place: this.#place(),
+      tasks,
+      worktrees,
+      log,
+    };
+    return this.hold(turn.task, signal, () => addOldWork(worker, turn, signal));
   }
 
   /** Removes the worktree of a task whose branch has ended. If a turn has it, that happens later. */

@@ -42,6 +42,22 @@ async function chooseBase(owner: OwnerRepository, refs: Refs, { branches }: Task
   return current && !current.startsWith('wilco/') ? current : (USUAL_BASES.find((it) => refs.has(HEADS + it)) ?? null);
 }
 
+/** Nothing recorded where an old branch began, and the owner may be elsewhere by now. This is the branch nearest to it. */
+async function findNearestBase(
+  owner: OwnerRepository,
+  refs: Refs,
+  old: string,
+  preferred: string | null,
+): Promise<string | null> {
+  let nearest = { name: null as string | null, distance: Number.POSITIVE_INFINITY };
+  for (const name of [preferred, ...USUAL_BASES]) {
+    const tip = name && refs.get(HEADS + name);
+    const distance = tip ? Number(await owner.git(['rev-list', '--count', old, `^${tip}`])) : nearest.distance;
+    if (distance < nearest.distance) nearest = { name, distance };
+  }
+  return nearest.name;
+}
+
 function freeName(refs: Refs, wanted: string): string {
   for (let number = 1; ; number++) {
     const name = number === 1 ? wanted : `${wanted}-${number}`;
@@ -84,10 +100,11 @@ async function createBranch(context: TaskContext, status: TaskStatus, turn: Turn
   const old = isFirst ? refs.get(HEADS + turn.oldBranch) : undefined;
   // Another host's name for the branch is not trusted to be a name of Wilco's.
   const remoteName = remote && /^wilco\/[a-z0-9-]+$/.test(remote.name) ? remote.name : undefined;
-  const baseBranch = remote ? remote.baseBranch : await chooseBase(owner, refs, status);
+  const usualBase = remote ? remote.baseBranch : await chooseBase(owner, refs, status);
+  const baseBranch = old ? await findNearestBase(owner, refs, old, usualBase) : usualBase;
   const isReopened = status.branches.some(({ outcome }) => outcome) || file.all.length > 0;
-  const newStart = (isReopened && baseBranch !== null && refs.get(HEADS + baseBranch)) || head;
-  const start = remote?.start ?? (old && (await owner.mergeBase(head, old))) ?? newStart;
+  const newStart = ((isReopened || old) && baseBranch !== null && refs.get(HEADS + baseBranch)) || head;
+  const start = remote?.start ?? (old && (await owner.mergeBase(newStart, old))) ?? newStart;
   const key = randomHex(16);
   const branch: LocalBranch = {
     ...{ key, id: remote?.id ?? key, baseBranch, start, reported: start },

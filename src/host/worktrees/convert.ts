@@ -13,6 +13,10 @@ export interface OldWorktree {
   gitDir: string;
 }
 
+/** Where the owner's repository keeps what it knew of an agent's old worktrees. */
+export const convertedFolderOf = ({ repository, folder }: Layout): string =>
+  join(repository.commonDir, 'wilco-converted', basename(folder));
+
 /** Goes by the owner's repository alone, because an agent can change what its worktrees say. */
 export const findOldWorktrees = ({ repository, folder }: Layout): OldWorktree[] =>
   linkedGitDirs(repository).flatMap((gitDir) => {
@@ -32,7 +36,7 @@ export async function convertWorktree(
 
   await store.convert({ id, old: gitDir, tip, base: await owner.head() });
   // It is kept, in case the machine loses power before the store's copy is on the disk.
-  const kept = join(layout.repository.commonDir, 'wilco-converted', basename(layout.folder), id);
+  const kept = join(convertedFolderOf(layout), id);
   rmSync(kept, { recursive: true, force: true });
   mkdirSync(dirname(kept), { recursive: true });
   renameSync(gitDir, kept);

@@ -104,6 +104,23 @@ export class Worktrees {
     }
   }
 
+  /** As `snapshot`, for a worktree of an earlier release whose branch is at `tip`. Null if its folder is gone. */
+  snapshotOld(
+    task: string,
+    { tip, ...authorship }: Authorship & { tip: string | undefined },
+    signal: AbortSignal,
+  ): Promise<Snapshot | null> {
+    const id = worktreeIdOf(task);
+    return this.#run(signal, async (repositories) => {
+      const { owner, store } = repositories;
+      await updateStore(repositories);
+      await this.#convertOld(repositories, id);
+      if (!(await store.exists(id))) return null;
+      await store.checkOut(id, tip ?? (await owner.head()));
+      return this.#copied(repositories, await store.snapshot(id, authorship, false));
+    });
+  }
+
   /**
    * Removes the task's worktree, and says whether it has gone. Unless `keeps` is `nothing`, `isSaved` must confirm that
    * its files are somewhere else too.

@@ -6,15 +6,20 @@ const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...messag
 
 function createMethods(answer) {
   const turns = new Map();
+  const directories = new Map();
   return {
     initialize: () => ({ protocolVersion: 1 }),
-    'session/new': () => ({ sessionId: randomUUID() }),
+    'session/new'({ cwd }) {
+      const sessionId = randomUUID();
+      directories.set(sessionId, cwd);
+      return { sessionId };
+    },
     'session/cancel': ({ sessionId }) => turns.get(sessionId)?.abort(),
     async 'session/prompt'({ sessionId, prompt }) {
       const turn = new AbortController();
       turns.set(sessionId, turn);
       try {
-        const content = { type: 'text', text: await answer(prompt[0].text, turn.signal) };
+        const content = { type: 'text', text: await answer(prompt[0].text, turn.signal, directories.get(sessionId)) };
         send({
           method: 'session/update',
           params: { sessionId, update: { sessionUpdate: 'agent_message_chunk', content } },
@@ -39,7 +44,7 @@ async function reply(method, params) {
   }
 }
 
-/** `answer` takes a prompt's text and an abort signal, and returns the turn's final message. */
+/** `answer` takes a prompt's text, an abort signal and the session's directory, and returns the turn's final message. */
 export function serveAcp(answer) {
   const methods = createMethods(answer);
   createInterface(process.stdin).on('line', async (line) => {

@@ -8,7 +8,7 @@ import { replyTag, say, signed, Wire } from '../../test/support/wire.ts';
 
 export interface Owner {
   /** Signs a mention in advance, so that signing is not timed. Without `thread` it starts one, and so an ACP session. */
-  mention(agent: string, thread?: string): NostrEvent;
+  mention(agent: string, thread?: string, text?: string): NostrEvent;
   /** Resolves with the answer, or the refusal or notice that came instead. */
   send(mention: NostrEvent): Promise<string>;
 }
@@ -29,8 +29,8 @@ export async function connectOwner(machine: Machine, url: string, scope: Scope):
   });
 
   return {
-    mention: (agent, thread) =>
-      signed(owner, say(channel, `@${agent} how is the build?`, ...(thread ? [replyTag(thread)] : []))),
+    mention: (agent, thread, text = 'how is the build?') =>
+      signed(owner, say(channel, `@${agent} ${text}`, ...(thread ? [replyTag(thread)] : []))),
     async send(mention) {
       const answered = new Promise<string>((resolve) => waiting.set(mention.id, resolve));
       const limit = setTimeout(() => waiting.get(mention.id)?.('No answer came in a minute.'), MINUTE);

@@ -47,6 +47,7 @@ async function findOutcome(
 ): Promise<Outcome> {
   const { owner, log } = context;
   const { landing, unsent } = branch;
+  if (!remote && !landing && branch.reported === branch.start) return null;
   const base = await baseTipOf(owner, branch);
   if (landing && base && (await owner.contains(base, landing.commit)))
     return { type: 'landed', ...landing, isByCommand: true };

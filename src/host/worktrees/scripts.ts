@@ -69,9 +69,10 @@ follow() {
   if [ -n "$3" ]; then put "$store/$2" "$3"; else rm -f "$store/$2"; fi
   put "$store/$1" "$3"
 }
-put "$store/objects/info/alternates" "$objects"
-put "$store/wilco-place" "$store"
-put "$store/owner-config" "$config"
+put_if_changed() { printf %s "$2" | cmp -s - "$1" || put "$1" "$2"; }
+put_if_changed "$store/objects/info/alternates" "$objects"
+put_if_changed "$store/wilco-place" "$store"
+put_if_changed "$store/owner-config" "$config"
 follow owner-exclude info/exclude "$exclude"
 follow owner-shallow shallow "$shallow"
 ${LIST_REFS}

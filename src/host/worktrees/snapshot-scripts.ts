@@ -70,14 +70,17 @@ check_submodules() {
 }
 
 write_files() {
-  rm -f "$index.lock" "$state/wilco-status-before"
+  # Overwriting a file would make ext4 flush it.
+  rm -f "$index" "$index.lock" "$state/wilco-status-before"
   # Git compares files' times with the index's own.
   cp -p "$state/index" "$index"
   with_index add --all --ignore-errors 2>"$state/wilco-errors" ||
     printf 'omitted %s\\n' "$(grep -v '^\\(hint\\|warning\\):' "$state/wilco-errors" | head -n 5 | tr '\\n' ' ')"
   { list_generated; [ ! -s "$state/wilco-copied" ] || cat "$state/wilco-copied"; } >"$state/wilco-skipped"
   files=$(write_tree)
-  if [ -f .gitmodules ] || git diff-tree -r "$last" "$files" | grep -aq '^:[0-7]* 160000 '; then
+  set -- $(git rev-parse "$last^{tree}" "$last" HEAD --symbolic-full-name HEAD)
+  lastTree=$1 lastCommit=$2 headCommit=$3 headRef=$4
+  if [ -f .gitmodules ] || { [ "$files" != "$lastTree" ] && git diff-tree -r "$last" "$files" | grep -aq '^:[0-7]* 160000 '; }; then
     check_submodules
     files=$(with_index write-tree)
   fi
@@ -87,7 +90,8 @@ take_snapshot() {
   write_files
   tree=$files heads=HEAD
   [ ! -e "$state/MERGE_HEAD" ] || heads="HEAD $(cat "$state/MERGE_HEAD")"
-  if [ "$(git symbolic-ref --quiet HEAD)" != "$own" ] && ! contains HEAD "$own"; then
+  if [ "$files $heads $headCommit $headRef" = "$lastTree HEAD $lastCommit $own" ]; then snapshot=$lastCommit; return; fi
+  if [ "$headRef" != "$own" ] && ! contains HEAD "$own"; then
     # On another branch the task's earlier work is missing, which does not mean that it is to be undone.
     other=$(git commit-tree --no-gpg-sign -p HEAD -m "$message" "$files")
     tree=$(git merge-tree --write-tree "$own" "$other") || {
@@ -131,9 +135,10 @@ if [ -z "$isNew" ]; then
   take_snapshot
   [ "$tree" = "$files" ] || with_index read-tree -m -u "$files" "$tree"
   mv -f "$index" "$state/index"
-  git update-ref "$own" "$snapshot"
-  git symbolic-ref HEAD "$own"
-  for name in MERGE_HEAD MERGE_MSG MERGE_MODE AUTO_MERGE CHERRY_PICK_HEAD REVERT_HEAD; do rm -f "$state/$name"; done
+  [ "$headRef $headCommit" = "$own $snapshot" ] || git update-ref "$own" "$snapshot"
+  [ "$headRef" = "$own" ] || git symbolic-ref HEAD "$own"
+  (cd "$state" && rm -f MERGE_HEAD MERGE_MSG MERGE_MODE AUTO_MERGE CHERRY_PICK_HEAD REVERT_HEAD)
+  [ "$commits" != "$snapshot" ] || commits=
 fi
 merge() {
   git merge --quiet --ff --no-edit --no-gpg-sign --no-verify-signatures --no-autostash --no-overwrite-ignore "$1"

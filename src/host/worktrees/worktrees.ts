@@ -41,6 +41,8 @@ export class Worktrees {
   readonly #queue = new OneAtATime();
   readonly #closing = new AbortController();
   readonly #shell: KeptShell;
+  /** By worktree, the branch's tip when its last turn began. The owner's repository has that. */
+  readonly #starts = new Map<string, string>();
 
   constructor(deps: WorktreesDeps) {
     this.#deps = deps;
@@ -63,6 +65,7 @@ export class Worktrees {
       await this.#convertOld(repositories, id);
       const { store } = repositories;
       const isNew = await store.checkOut(id, start);
+      this.#starts.set(id, start);
       const snapshot = await store.sync(id, authorship, commits, isNew);
       try {
         return { ...(snapshot.commit === start ? snapshot : await this.#copied(repositories, snapshot)), isNew };
@@ -94,8 +97,11 @@ export class Worktrees {
 
   /** Brings the worktree's files to the owner's repository as a commit, also after a cancel. */
   async snapshot(task: string, authorship: Authorship, hasAnswered: boolean, signal: AbortSignal): Promise<Snapshot> {
-    const work: Work<Snapshot> = async (it) =>
-      this.#copied(it, await it.store.snapshot(worktreeIdOf(task), authorship, hasAnswered));
+    const id = worktreeIdOf(task);
+    const work: Work<Snapshot> = async (it) => {
+      const snapshot = await it.store.snapshot(id, authorship, hasAnswered);
+      return snapshot.commit === this.#starts.get(id) ? snapshot : this.#copied(it, snapshot);
+    };
     try {
       return await this.#run(signal, work);
     } catch (error) {

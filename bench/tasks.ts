@@ -4,7 +4,6 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { readPatch } from '../src/client/tasks.ts';
 import { SECOND } from '../src/protocol/time.ts';
 import type { Machine } from '../test/support/machine.ts';
 import { ROOT } from '../test/support/programs.ts';
@@ -162,14 +161,11 @@ async function measureLargeDiffs(bench: Bench): Promise<Metric[]> {
       bench,
       'writer',
     )(line).then(async (turn) => {
-      const diff = await ada.client.call('tasks.diff', { id: turn.task });
-      assert.equal(diff.files.length, files);
-      const patch = await readPatch(
-        ada.client,
-        { task: turn.task, revision: turn.revision.commit, scope: 'task' },
-        diff.files,
-      );
-      return `${turn.stored} ms, ${(patch.length / 1e6).toFixed(1)} MB of patch`;
+      assert.equal(turn.revision.files, files);
+      // In a process of its own, or decoding the patch would delay the probes.
+      const { stdout } = await ada.run(['diff', turn.task, '--partial']);
+      assert.ok(stdout.length > 1e6, 'The patch was not read.');
+      return `${turn.stored} ms, ${(stdout.length / 1e6).toFixed(1)} MB of patch`;
     });
     const waits = await probe(work);
     metrics.push({ label: `${label}, end of work to revision`, value: await work }, ...waits);

@@ -20,6 +20,7 @@ import { unreadHandlers } from './features/messages/unread.ts';
 import { notifierHandlers } from './features/notifiers/operations.ts';
 import { questionHandlers } from './features/questions/operations.ts';
 import { stepHandlers } from './features/steps/operations.ts';
+import { taskMessageHandlers } from './features/tasks/for-messages.ts';
 import { taskHistoryHandlers } from './features/tasks/history.ts';
 import { taskHandlers } from './features/tasks/operations.ts';
 import { workflowHandlers } from './features/workflows/operations.ts';
@@ -44,6 +45,7 @@ export const operationHandlers: OperationHandlers = {
   ...stepHandlers,
   ...taskHandlers,
   ...taskHistoryHandlers,
+  ...taskMessageHandlers,
   ...inboxHandlers,
   ...memoryHandlers,
   ...fileLeaseHandlers,

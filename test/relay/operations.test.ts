@@ -86,6 +86,7 @@ onBothEngines('the table of operations', (engine) => {
     for (const name of ['claim', 'list', 'check', 'release']) await call(`leases.${name}`, files);
     const [declined] = (await bo.wilco.send(channel, '@careful me too')).deliveries;
     await call('deliveries.list', { messages: [id, declined.message] });
+    await call('tasks.forMessages', { messages: [id] });
     await call('deliveries.chain', { delivery });
     await call('steps.get', { delivery });
     for (const name of ['needs', 'deliveries.stuck', 'agents.history']) await call(name);

@@ -34,6 +34,24 @@ export const taskOperations = {
     input: byTask,
     output: taskSchema.extend({ revisions: z.array(revisionSchema) }),
   },
+  'tasks.forMessages': {
+    ...traits,
+    summary: 'Get the tasks that these messages belong to, without the output of their checks.',
+    visibility: 'internal',
+    openToAgents: false,
+    input: z.object({ messages: z.array(hex64).max(limits.eventsPerFilter) }),
+    output: z.array(
+      z.object({
+        task: taskSchema,
+        messages: z.array(hex64).describe('Those that belong to it.'),
+        revisions: z.array(
+          revisionSchema.extend({
+            messageInTask: hex64.describe("Stands for `message` in the task's own thread, if that is in a Solo chat."),
+          }),
+        ),
+      }),
+    ),
+  },
   'tasks.diff': {
     ...traits,
     summary: 'List the files that a revision changes, in all of its task or in its own turn.',

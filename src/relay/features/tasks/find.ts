@@ -10,7 +10,7 @@ import type { Call } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { viewerOf } from './views.ts';
 
-function taskIdOf(tx: Transaction, { message, delivery }: FoundId): string {
+export function taskIdOf(tx: Transaction, { message, delivery }: Omit<FoundId, 'id'>): string {
   const entry = tx.data.events.get(message);
   const named = delivery ?? (entry && readMessageTags(entry.event).turn?.delivery);
   const [own] = named ? [tx.data.deliveries.get(named)] : tx.data.deliveries.where('message', message);

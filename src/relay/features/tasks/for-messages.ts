@@ -1,0 +1,78 @@
+// The operation that finds the tasks of a page of messages, so that their revisions can be shown under them.
+import type { Delivery } from '../../../ledger/delivery.ts';
+import type { Revision, Task } from '../../../ledger/tasks.ts';
+import { mayRead } from '../../../policy/read.ts';
+import type { Check, TaskView } from '../../../protocol/tasks.ts';
+import { findAsk } from '../../core/find-ask.ts';
+import type { OperationHandlers } from '../../core/operation.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { taskIdOf } from './find.ts';
+import { loadTaskViews } from './lists.ts';
+import { revisionsOf } from './records.ts';
+import { revisionView, viewerOf } from './views.ts';
+
+const isInThread = ({ data }: Transaction, { id }: Task, message: string): boolean =>
+  data.events.get(message)?.thread === id;
+
+/** The ask in the task's own thread that led to a turn, through any number of delegations. */
+function findAskInThread(tx: Transaction, task: Task, id: string | null): Delivery | undefined {
+  const turn = id === null ? undefined : tx.data.deliveries.get(id);
+  const ask = turn && findAsk(tx, turn);
+  return !ask || ask.thread === task.id ? ask : findAskInThread(tx, task, ask.cause);
+}
+
+function messageInTask(tx: Transaction, task: Task, { message, delivery }: Revision): string {
+  if (isInThread(tx, task, message)) return message;
+  const ask = findAskInThread(tx, task, delivery);
+  return ask?.answer && isInThread(tx, task, ask.answer) ? ask.answer : (ask?.message ?? task.request);
+}
+
+/** A page asks again after every change, and a check's output is long. */
+const withoutOutput = <View extends { check: Check | null }>(view: View): View => ({
+  ...view,
+  check: view.check && { ...view.check, output: '' },
+});
+
+const taskWithoutOutput = (task: TaskView): TaskView => ({
+  ...withoutOutput(task),
+  branches: task.branches.map((branch) => ({ ...branch, revision: withoutOutput(branch.revision) })),
+});
+
+function groupByTask(tx: Transaction, caller: string, messages: string[]): Map<string, string[]> {
+  const groups = new Map<string, string[]>();
+  for (const message of new Set(messages)) {
+    const entry = tx.data.events.get(message);
+    if (!entry || !mayRead(tx.directory, caller, entry)) continue;
+    const task = taskIdOf(tx, { message, delivery: null });
+    groups.set(task, [...(groups.get(task) ?? []), message]);
+  }
+  return groups;
+}
+
+export const taskMessageHandlers: OperationHandlers<'tasks.forMessages'> = {
+  async 'tasks.forMessages'(call, input) {
+    const { node, caller } = call;
+    const found = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
+      const groups = [...groupByTask(tx, caller, input.messages)].flatMap(([id, messages]) => {
+        const task = tx.data.tasks.get(id);
+        return task ? { task, messages, revisions: revisionsOf(tx, task) } : [];
+      });
+      return groups.map(({ task, messages, revisions }) => ({
+        task,
+        messages,
+        revisions: revisions.map((revision) => ({
+          ...withoutOutput(revisionView(tx, viewerOf(call), task, revision)),
+          messageInTask: messageInTask(tx, task, revision),
+        })),
+      }));
+    });
+    const views = await loadTaskViews(
+      call,
+      found.map(({ task }) => task),
+    );
+    return found.flatMap(({ task: { id }, ...rest }) => {
+      const view = views.find((it) => it.id === id);
+      return view ? { ...rest, task: taskWithoutOutput(view) } : [];
+    });
+  },
+};

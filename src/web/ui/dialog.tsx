@@ -1,5 +1,5 @@
 import { X } from 'lucide-react';
-import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
+import { type MouseEvent, type ReactNode, useId, useLayoutEffect, useRef } from 'react';
 import { Button, IconButton } from './button.tsx';
 import { Form } from './field.tsx';
 
@@ -23,6 +23,15 @@ export function Dialog({ title, onClose, wide, bare, children }: DialogProps): R
     return () => dialog?.close();
   }, []);
 
+  // The double click that opened the dialog must neither close it nor press one of its buttons.
+  const wasPressed = useRef(false);
+  function ignoreOpeningClick(event: MouseEvent): void {
+    wasPressed.current ||= event.detail === 1;
+    if (event.detail < 2 || wasPressed.current) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
   return (
     <dialog
       ref={element}
@@ -31,6 +40,8 @@ export function Dialog({ title, onClose, wide, bare, children }: DialogProps): R
       onCancel={(event) => {
         if (event.target === element.current) onClose();
       }}
+      onMouseDownCapture={ignoreOpeningClick}
+      onClickCapture={ignoreOpeningClick}
       onMouseDown={(event) => event.target === element.current && onClose()}
     >
       <header className={bare ? 'visually-hidden' : 'row'}>

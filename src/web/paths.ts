@@ -1,3 +1,5 @@
+import type { DiffScope } from '../protocol/diffs.ts';
+
 /** The app's URL paths. People save links, so add new paths but never change existing ones. */
 export const paths = {
   welcome: '/welcome',
@@ -11,6 +13,9 @@ export const paths = {
   message: (id: string): string => `/m/${id}`,
   /** Redirects to the DM with a handle, creating the DM if needed. */
   dm: (name: string): string => `/dm/${name}`,
+  /** Without a revision, it opens the one that waits to land, or else the newest. */
+  task: (id: string, revision?: string, scope: DiffScope = 'task'): string =>
+    `/tasks/${id}${revision ? `?revision=${revision}${scope === 'turn' ? '&scope=turn' : ''}` : ''}`,
   search: (text = ''): string => `/search${text && `?${new URLSearchParams({ q: text })}`}`,
   workflows: '/workflows',
   workflow: (id: string): string => `/workflows/${id}`,

@@ -1,4 +1,4 @@
-import { Info, type LucideIcon, Trash2 } from 'lucide-react';
+import { GitMerge, GitPullRequestClosed, Info, type LucideIcon, Trash2 } from 'lucide-react';
 import { memo, type ReactNode, useRef, useState } from 'react';
 import type { Post } from '../../protocol/operations/posts.ts';
 import { MemberAvatar } from '../channels/labels.tsx';
@@ -7,6 +7,7 @@ import { Notice } from '../deliveries/notice.tsx';
 import { Attachments } from '../files/attachments.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { QuestionsAbout } from '../questions/cards.tsx';
+import { RevisionsUnder } from '../review/cards.tsx';
 import { runShortcut } from '../ui/keys.ts';
 import { formatDateTime } from '../ui/time.ts';
 import { Byline, Timestamp } from './byline.tsx';
@@ -25,6 +26,8 @@ interface Props extends PostControls {
   hasUnreadReplies: boolean;
   isEditing: boolean;
 }
+
+const NOTICE_ICONS: Record<string, LucideIcon> = { landed: GitMerge, discarded: GitPullRequestClosed };
 
 /** When a focused row unmounts, as a deleted one does, moves the focus to its list. */
 function moveFocusOnUnmount(row: HTMLElement | null): () => void {
@@ -59,7 +62,7 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
   const shortcuts = useRef<Record<string, (() => unknown) | undefined>>(null);
   if (post.notice) {
     return (
-      <SystemRow post={post} label="Notice" icon={Info}>
+      <SystemRow post={post} label="Notice" icon={NOTICE_ICONS[post.notice] ?? Info}>
         <Notice message={post} />
       </SystemRow>
     );
@@ -107,6 +110,7 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
           .map((answer) => (
             <Answer key={answer.id} answer={answer} isInSoloChat={answer.channel !== post.channel} />
           ))}
+        <RevisionsUnder message={post.id} inThread={inThread} />
         {!inThread && <ThreadSummary post={post} hasUnreadReplies={hasUnreadReplies} />}
       </div>
       {showsActions && !isEditing && <PostActions {...props} shortcuts={shortcuts} />}

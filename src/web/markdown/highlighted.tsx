@@ -1,9 +1,9 @@
 import { common, createLowlight } from 'lowlight';
 import { createElement, Fragment, type ReactNode } from 'react';
 
-const lowlight = createLowlight(common);
+export const lowlight = createLowlight(common);
 
-type HighlightNode = ReturnType<typeof lowlight.highlight>['children'][number];
+export type HighlightNode = ReturnType<typeof lowlight.highlight>['children'][number];
 
 function render(node: HighlightNode): ReactNode {
   if (node.type !== 'element') return node.type === 'text' ? node.value : null;

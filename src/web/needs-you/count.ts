@@ -21,6 +21,7 @@ export const toNotifications = (needs: Needs): CardNotification[] => [
   ),
   ...needs.escalations.map((it) => ({ id: `stuck:${it.agent.pubkey}`, title: cardTitles.escalations(it) })),
   ...needs.agents.map((it) => ({ id: it.pubkey, title: cardTitles.agents(it) })),
+  ...needs.tasks.map((it) => ({ id: `task:${it.id}`, title: cardTitles.tasks(it) })),
   ...needs.workflows.map((it) => ({ id: it.id, title: cardTitles.workflows(it) })),
 ];
 

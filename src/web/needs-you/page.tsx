@@ -1,6 +1,7 @@
 import { Bell, BellOff, CheckCheck } from 'lucide-react';
 import { Fragment, type ReactNode, useMemo, useState } from 'react';
 import { RuntimeQuestionCard } from '../questions/cards.tsx';
+import { TaskCard } from '../review/need-card.tsx';
 import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';
 import { EmptyState, Loaded } from '../ui/states.tsx';
@@ -46,6 +47,7 @@ const listCards = (needs: Needs): ListedCard[] => [
     render: () => <EscalationCard escalation={it} />,
   })),
   ...needs.agents.map((it) => ({ id: it.pubkey, render: () => <BrokenAgentCard agent={it} /> })),
+  ...needs.tasks.map((it) => ({ id: `task:${it.id}`, lingers: true, render: () => <TaskCard task={it} /> })),
   ...needs.workflows.map((it) => ({ id: it.id, render: () => <FailedWorkflowCard workflow={it} /> })),
   ...needs.declined.map((it) => ({ id: `declined:${it.id}`, render: () => <DeclinedCard ask={it} /> })),
 ];
@@ -56,7 +58,7 @@ function Cards({ needs }: { needs: Needs }): ReactNode {
   if (cards.length === 0) {
     return (
       <EmptyState icon={CheckCheck} title="Nothing needs you">
-        Approvals, questions from agents and work that stays stuck will show here.
+        Approvals, questions from agents, changes to review and work that stays stuck will show here.
       </EmptyState>
     );
   }

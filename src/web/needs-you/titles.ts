@@ -12,6 +12,10 @@ export const cardTitles: { [Category in keyof Needs]: (need: Needs[Category][num
   runtimeQuestions: ({ agent, kind }) =>
     kind === 'plan' ? `${agent} has a plan for you to approve` : `${agent} is waiting for your answer`,
   questions: ({ from }) => `${from} has a question for you`,
+  tasks: ({ agents, branches }) =>
+    branches.some(({ conflict }) => conflict)
+      ? 'A task has a conflict'
+      : `${branches.findLast(({ outcome }) => !outcome)?.revision.agent ?? agents[0]} has changes for you to review`,
   budgets: ({ from }) => `${from}'s chain is out of budget`,
   declined: ({ from, to }) => `${to} declined an ask from ${from}`,
   escalations: ({ agent, count }) => `${agent.name} has ${plural(count, 'message')} stuck`,

@@ -28,6 +28,19 @@ const groups: Record<string, Record<string, string[]>> = {
     'Edit your last message': ['↑'],
     'Go to the messages': ['Esc'],
   },
+  'In a review': {
+    'Previous or next line': ['↑', '↓', 'K', 'J'],
+    'Previous or next file': ['[', ']'],
+    'Comment on the line': ['Enter'],
+    'Extend the comment to the line': ['Shift Enter'],
+    'Save the comment': [`${MOD} Enter`, 'Esc'],
+    'Filter the files': ['F'],
+    'Unified or split view': ['V'],
+    'Whole task or last turn': ['T'],
+    'Send the comments': ['S'],
+    Land: ['L'],
+    'Go back': ['B'],
+  },
 };
 
 export default function Help(): ReactNode {

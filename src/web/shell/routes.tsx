@@ -10,6 +10,7 @@ import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';
 
 const AgentsPage = lazy(() => import('../agents/page.tsx'));
 const NeedsYouPage = lazy(() => import('../needs-you/page.tsx'));
+const ReviewPage = lazy(() => import('../review/page.tsx'));
 const ChannelsPage = lazy(() => import('../channels/page.tsx'));
 const SearchPage = lazy(() => import('../search/page.tsx'));
 const SettingsPage = lazy(() => import('../settings/page.tsx'));
@@ -34,6 +35,7 @@ export const Routes = (): ReactNode => (
     <Route path="/c/:channel/:thread?" component={ChannelPage} />
     <Route path={paths.message(':id')} component={MessageRedirect} />
     <Route path={paths.dm(':name')} component={DmRedirect} />
+    <Route path={paths.task(':id')} component={ReviewPage} />
     <Route path={paths.channels} component={ChannelsPage} />
     <Route path={paths.search()} component={SearchPage} />
     <Route path={paths.settings} component={SettingsPage} />

@@ -9,6 +9,8 @@ interface Options extends RefreshOptions {
   enabled?: boolean;
   /** When the input changes, keep the old result until the new one arrives. */
   keepPrevious?: boolean;
+  /** The result never changes, so it is fetched once. */
+  isStatic?: boolean;
 }
 
 /**
@@ -18,7 +20,7 @@ interface Options extends RefreshOptions {
 export function useOperation<Name extends OperationName>(
   name: Name,
   input: Input<Name>,
-  { every, enabled, keepPrevious, ...meta }: Options = {},
+  { every, enabled, keepPrevious, isStatic, ...meta }: Options = {},
 ): UseQueryResult<Output<Name>> {
   const { wilco } = useSession();
   return useQuery({
@@ -27,6 +29,7 @@ export function useOperation<Name extends OperationName>(
     meta,
     refetchInterval: every,
     enabled,
+    staleTime: isStatic ? 'static' : 0,
     placeholderData: keepPrevious ? keepPreviousData : undefined,
   });
 }

@@ -1,0 +1,62 @@
+// Sends a task's comments exactly once, across lost connections, reloads and tabs.
+import { useEffect } from 'react';
+import type { Wilco } from '../../../client/wilco.ts';
+import { WilcoError } from '../../../protocol/errors.ts';
+import { byteLength } from '../../../protocol/event.ts';
+import { randomHex } from '../../../protocol/keys.ts';
+import { limits } from '../../../protocol/limits.ts';
+import type { TaskView } from '../../../protocol/tasks.ts';
+import { SECOND } from '../../../protocol/time.ts';
+import { toast, toastError, toastWarning } from '../../ui/toast.tsx';
+import { useSession } from '../../workspace/session.ts';
+import { draftStoreOf, useDraft } from './drafts.ts';
+import { composeFollowUp, writtenComments } from './follow-up.ts';
+
+type Thread = Pick<TaskView, 'id' | 'channel'>;
+
+const RETRY_MS = 3 * SECOND;
+
+/** Resolves after a passing failure too, which leaves the follow-up waiting. Throws if the relay refuses it. */
+async function trySend(wilco: Wilco, { id, channel }: Thread): Promise<void> {
+  const drafts = draftStoreOf(id);
+  const { sending } = drafts.get();
+  if (!sending) return;
+  const isStillWaiting = (): boolean => drafts.get().sending?.key === sending.key;
+  try {
+    const { warnings } = await wilco.send(channel, sending.text, { key: sending.key, replyTo: id, aside: true });
+    if (!isStillWaiting()) return;
+    drafts.update({ sending: null });
+    toast("Your review is in the task's thread.");
+    warnings.forEach(toastWarning);
+  } catch (error) {
+    if ((error instanceof WilcoError && error.retryable) || !isStillWaiting()) return;
+    const { comments, summary } = drafts.get();
+    drafts.update({ sending: null, comments: [...sending.comments, ...comments], summary: summary || sending.summary });
+    throw error;
+  }
+}
+
+export async function sendReview(wilco: Wilco, task: Thread, agent: string): Promise<void> {
+  const drafts = draftStoreOf(task.id);
+  const { comments, summary, sending } = drafts.get();
+  if (!sending) {
+    if (writtenComments(comments).length === 0 && !summary.trim())
+      throw new Error('There is nothing to send. Write a summary, or comment on a line.');
+    const text = composeFollowUp(agent, summary, comments);
+    if (byteLength(text) > limits.contentBytes)
+      throw new Error(`A message can have ${limits.contentBytes / 1024} KiB, and this is longer. Shorten a comment.`);
+    drafts.update({ comments: [], summary: '', sending: { key: randomHex(16), text, comments, summary } });
+  }
+  await trySend(wilco, task);
+}
+
+/** Keeps trying to send a follow-up that is waiting, for as long as its task is on the screen. */
+export function useResend({ id, channel }: Thread): void {
+  const { wilco } = useSession();
+  const key = useDraft(id)[0].sending?.key;
+  useEffect(() => {
+    if (!key) return;
+    const timer = setInterval(() => trySend(wilco, { id, channel }).catch(toastError), RETRY_MS);
+    return () => clearInterval(timer);
+  }, [wilco, id, channel, key]);
+}

@@ -1,0 +1,57 @@
+import type { ReactNode } from 'react';
+import { digest } from '../../protocol/event.ts';
+import { Button } from '../ui/button.tsx';
+import { InlineError } from '../ui/states.tsx';
+import { useAction } from '../ui/use-action.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { escapeHidden } from './diff/characters.ts';
+import { openBranchOf, type RevisionProps } from './revisions.ts';
+import { useRecipients } from './use-recipients.ts';
+
+const MAX_LISTED_FILES = 5;
+
+/** Says what a branch conflicts with, and offers to hand that to its agent. */
+export function Conflict({ task, revision, onAsked }: RevisionProps & { onAsked?: () => void }): ReactNode {
+  const { wilco } = useWorkspace();
+  const recipients = useRecipients(task);
+  const branch = openBranchOf(task, revision);
+  const conflict = branch?.conflict;
+  const agent = recipients.find((name) => name === conflict?.agent) ?? recipients[0];
+  const ask = useAction(
+    async () => {
+      const other = conflict?.with === 'base' ? 'the base branch' : "the other agents' work";
+      const request = agent === conflict?.agent ? 'resolve' : `ask \`${conflict?.agent}\` to resolve`;
+      // The task changes once it has the message. Until then, every click in every tab sends the same one.
+      const key = digest(`${branch?.id}:${task.updatedAt}`).slice(0, 32);
+      const text = `@${agent} Please ${request} the conflict with ${other}, and keep the intent of both sides.`;
+      await wilco.send(task.channel, text, { replyTo: task.id, aside: true, key });
+      onAsked?.();
+    },
+    { inline: true },
+  );
+  if (!conflict || task.state === 'working') return null;
+
+  const more = conflict.files.length - MAX_LISTED_FILES;
+  return (
+    <>
+      <div className="callout conflict" data-tone="warn">
+        <span className="grow">
+          {conflict.with === 'base'
+            ? `It conflicts with ${branch.baseBranch}, so nothing was landed.`
+            : `${conflict.agent}'s work conflicts with this revision, and is not in it.`}{' '}
+          {conflict.files.slice(0, MAX_LISTED_FILES).map((path) => (
+            <code key={path}>{escapeHidden(path)}</code>
+          ))}
+          {more > 0 && ` and ${more} more`}
+          {!agent && ` Someone in the task's thread must ask ${conflict.agent} to resolve it.`}
+        </span>
+        {agent && (
+          <Button small variant="primary" busy={ask.busy} onClick={() => ask.run()}>
+            Ask {agent} to resolve it
+          </Button>
+        )}
+      </div>
+      <InlineError error={ask.error} />
+    </>
+  );
+}

@@ -1,0 +1,28 @@
+import { GitPullRequestArrow } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { TaskView } from '../../protocol/tasks.ts';
+import { Card } from '../needs-you/card.tsx';
+import { cardTitles } from '../needs-you/titles.ts';
+import { paths } from '../paths.ts';
+import { RevisionCard } from './cards.tsx';
+
+/** A task in "Needs you". Its title is empty if the user cannot read its thread. */
+export function TaskCard({ task }: { task: TaskView }): ReactNode {
+  const waiting = task.branches.filter(({ outcome, revision, conflict }) => !outcome && (revision.files || conflict));
+  return (
+    <Card icon={GitPullRequestArrow} tone="busy" title={cardTitles.tasks(task)} since={task.updatedAt}>
+      {task.title ? (
+        <blockquote className="need-quote">
+          <Link href={paths.thread(task.channel, task.id)}>{task.by} asked</Link>
+          <p>{task.title}</p>
+        </blockquote>
+      ) : (
+        <p className="muted">{task.by} asked for this in a message that you cannot read.</p>
+      )}
+      {waiting.map(({ id, revision }) => (
+        <RevisionCard key={id} task={task} revision={revision} />
+      ))}
+    </Card>
+  );
+}

@@ -70,7 +70,7 @@ describeWith(runtime('claude-agent-acp'), 'a task of the real Claude', (program)
       await comment(page, 'added line 1', 'Say what it does.');
       await button(page, 'Send 1 comment…').click();
       await button(dialog(page), 'Send to builder').click();
-      await button(page, 'Show revision 3').waitFor();
+      await button(page, 'Show the newer revision 3').waitFor();
       expect(builder.asked[0]).toMatch(/`sum\.js`, line 1 \(new side of revision 2.*a \+ b;.*Say what it does\./);
       expect(await changes(page).innerText()).not.toContain('Adds two numbers');
 
@@ -81,12 +81,12 @@ describeWith(runtime('claude-agent-acp'), 'a task of the real Claude', (program)
       await expectAccessible(phone);
       await button(phone, 'Send 1 comment…').tap();
       await button(dialog(phone), 'Send to builder').tap();
-      await button(phone, 'Show revision 4').tap();
+      await button(phone, 'Show the newer revision 4').tap();
       await button(phone, 'Last turn').tap();
       await untilText(changes(phone).locator('[data-type=added] mark'), 'a and b');
       await phone.getByText('Ready for your review').waitFor();
 
-      await button(page, 'Show revision 4').click();
+      await button(page, 'Show the newer revision 4').click();
       await button(page, 'Land…').click();
       await dialog(page).getByLabel('Commit message').fill('Add a sum function');
       await button(dialog(page), 'Land').click();

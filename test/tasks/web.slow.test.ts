@@ -6,7 +6,7 @@ import { until } from '../support/until.ts';
 import { sharedWorkspace, threadOf } from '../support/workspace.ts';
 import { expectAccessible } from '../web/support/axe.ts';
 import { describeInBrowser, messageRow, untilText } from '../web/support/browser.ts';
-import { button, threadPane } from '../web/support/chat.ts';
+import { button, rowWith, threadPane } from '../web/support/chat.ts';
 import { addBuilder, ask, makeRepository, untilTask } from './support.ts';
 import { card, changes, comment, dialog } from './web-support.ts';
 
@@ -36,7 +36,7 @@ describeInBrowser('a review', ({ signIn }) => {
     await expectAccessible(page);
 
     await ask(ada, 'writer', 'sed -i 1izero main.txt', id);
-    await button(page, 'Show revision 2').click();
+    await button(page, 'Show the newer revision 2').click();
     await untilText(changes(page).locator('[data-type=added][data-commented]'), '@ada two');
 
     // The relay stores the message, and the page never hears so.
@@ -63,7 +63,7 @@ describeInBrowser('a review', ({ signIn }) => {
     sh('sed -i 1cada main.txt; git commit -qam Mine');
     const page = await signIn(ada, paths.needsYou, { colorScheme: 'dark' });
     const need = page.getByRole('article').filter({ hasText: 'shop' });
-    await button(need, 'Run again').click();
+    await button(need, 'Run the check again').click();
     await until('it has run again', () => sh('cat ~/checks') === 'run\nrun');
     await untilTask(ada, id, 'review');
 
@@ -74,7 +74,7 @@ describeInBrowser('a review', ({ signIn }) => {
     await button(dialog(page), 'Land anyway').click();
     await untilText(dialog(page), /conflicts with main.*main\.txt/s);
     await button(dialog(page), 'Ask fixer to resolve it').dblclick();
-    await button(page, 'Show revision 2').click();
+    await button(page, 'Show the newer revision 2').click();
     await untilTask(ada, id, 'review');
     expect((await threadOf(ada.client, id)).filter(({ text }) => text.includes('Please resolve'))).toHaveLength(1);
 
@@ -88,38 +88,38 @@ describeInBrowser('a review', ({ signIn }) => {
     expect(sh('git rev-list --count main; head -n2 main.txt').split('\n').sort()).toEqual(['3', 'ada', 'fixer']);
   });
 
-  test("work in a Solo chat shows in the task's thread, and a colleague sees only its names and counts", async () => {
-    const { ada, addPerson } = workspace;
+  test('work that was delegated from a DM to a Solo chat shows under the answer in the DM, and is discarded there', async () => {
+    const { ada } = workspace;
     await addAgent('hand', makeRepository(ada, 'site').dir);
-    const lead = await workspace.addOutsideAgent('lead');
-    const asked = await ada.client.send('general', '@lead have the page made');
-    const { channel } = await ada.client.call('messages.get', { id: asked.id });
-    const [page, theirs] = [await signIn(ada, paths.thread(channel, asked.id)), await signIn(await addPerson('bo'))];
-    await messageRow(threadPane(page), asked.id).waitFor();
+    await addAgent('lead', ada.dir, { worktree: false });
+    const { id: channel } = await ada.client.channel('@lead');
+    const page = await signIn(ada, paths.channel(channel));
+    const { id } = await ada.client.send(channel, `wilco ask hand 'echo hello > page.txt' > /dev/null`);
+    await untilText(card(messageRow(page, id), 1), /1 file \+1 −0.*Ready for your review.*page\.txt/s);
+    const [{ message }] = (await ada.client.call('tasks.get', { id })).revisions;
+    expect((await ada.client.call('messages.get', { id: message })).channel).not.toBe(channel);
 
-    const stop = new AbortController();
-    await lead.client.serve(
-      async () => {
-        const solo = await lead.client.createChannel('page', { solo: true });
-        await lead.client.send(solo.id, '@hand echo walrus > page.txt');
-        stop.abort();
-        return 'It is under way.';
-      },
-      { signal: stop.signal },
-    );
-    await untilText(card(threadPane(page), 1), '1 file +1 −0');
-
-    await theirs.goto(paths.task(asked.id));
-    await untilText(changes(theirs), /page\.txt.*\+1 −0/s);
-    await untilText(theirs.getByRole('main'), 'not their lines');
-    expect(await theirs.content()).not.toContain('walrus');
-    expect(await button(theirs, /Land|Discard/).count()).toBe(0);
-
-    await card(threadPane(page), 1).getByRole('link', { name: 'Review' }).click();
-    await button(page, 'Discard…').click();
+    await page.goto(paths.thread(channel, id));
+    await card(rowWith(threadPane(page), 'done'), 1)
+      .getByRole('link', { name: 'Review' })
+      .click();
+    await button(page, 'Discard…').dblclick();
     await button(dialog(page), 'Discard').click();
-    await theirs.getByText('Discarded by ada').waitFor();
+    await page.getByText('Discarded by ada').waitFor();
     await button(page, 'Back').click();
     await untilText(card(threadPane(page), 1), 'Discarded by ada');
+  });
+
+  test('a colleague who may not ask the agent sees names and counts, and is told why not more', async () => {
+    const { ada, addPerson } = workspace;
+    await addAgent('keeper', makeRepository(ada, 'vault').dir, { check: 'cat secret.txt' });
+    const { id, channel } = await ask(ada, 'keeper', 'echo $((1234 * 5678)) > secret.txt');
+    const page = await signIn(await addPerson('bo'), paths.thread(channel, id));
+    await untilText(card(threadPane(page), 1), /Waiting for ada to land it.*secret\.txt.*Check passed/s);
+    await card(threadPane(page), 1).getByRole('link', { name: 'Review' }).click();
+    await untilText(changes(page), /secret\.txt.*\+1 −0/s);
+    await untilText(page.getByRole('main'), 'not their lines');
+    expect(await page.content()).not.toContain(`${1234 * 5678}`);
+    expect(await button(page, /Land|Discard|Check|again/).count()).toBe(0);
   });
 });

@@ -47,6 +47,7 @@ export const taskOperations = {
         revisions: z.array(
           revisionSchema.extend({
             messageInTask: hex64.describe("Stands for `message` in the task's own thread, if that is in a Solo chat."),
+            largestFiles: z.array(changedFileSchema).describe('Only for a revision that waits to land.'),
           }),
         ),
       }),

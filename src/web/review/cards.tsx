@@ -1,20 +1,36 @@
-import { FileDiff, GitBranch } from 'lucide-react';
+import { FileDiff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { ChangedFile } from '../../protocol/diffs.ts';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { useActions } from './actions.tsx';
 import { Conflict } from './conflict.tsx';
+import { escapePath } from './diff/characters.ts';
 import { useTaskOfMessage } from './queries.ts';
-import { branchOf, openBranchOf, type RevisionProps, revisionsUnder } from './revisions.ts';
-import { CheckResult, Counts, RevisionState } from './summary.tsx';
+import { openBranchOf, type RevisionProps, revisionsUnder } from './revisions.ts';
+import { CheckResult, Counts, LineCounts, RevisionState } from './summary.tsx';
 
 /** Tells the review page that Back leads to where the user came from. */
 const FROM_CARD = { isFromCard: true };
 
-export function RevisionCard({ task, revision }: RevisionProps): ReactNode {
+const LargestFiles = ({ files, total }: { files: ChangedFile[]; total: number }): ReactNode => (
+  <ul className="revision-files">
+    {files.map((file) => (
+      <li key={file.path} className="row">
+        <span className="grow truncate" title={escapePath(file.path)}>
+          <bdo dir="ltr">{escapePath(file.path)}</bdo>
+        </span>
+        {file.isBinary ? <span className="tag">binary</span> : <LineCounts {...file} />}
+      </li>
+    ))}
+    {total > files.length && <li>and {(total - files.length).toLocaleString()} more</li>}
+  </ul>
+);
+
+export function RevisionCard({ task, revision, files = [] }: RevisionProps & { files?: ChangedFile[] }): ReactNode {
   const { showLand } = useActions({ task, revision });
-  const [branch, open] = [branchOf(task, revision), openBranchOf(task, revision)];
+  const open = openBranchOf(task, revision);
   const isReady = open !== undefined && !open.conflict && task.state === 'review';
   return (
     // biome-ignore lint/a11y/useSemanticElements: it is not a part of a form
@@ -25,14 +41,7 @@ export function RevisionCard({ task, revision }: RevisionProps): ReactNode {
         <Counts {...revision} />
         <RevisionState task={task} revision={revision} />
       </div>
-      {open && (
-        <p className="row muted small-text">
-          <GitBranch />
-          <span className="truncate">
-            {branch?.repository}: {branch?.name}
-          </span>
-        </p>
-      )}
+      {files.length > 0 && <LargestFiles files={files} total={revision.files} />}
       <Conflict task={task} revision={revision} />
       <div className="revision-footer">
         <CheckResult task={task} revision={revision} />
@@ -60,6 +69,6 @@ export function RevisionsUnder({ message, inThread }: { message: string; inThrea
   const found = useTaskOfMessage(message);
   if (!found) return null;
   return revisionsUnder(found, message, inThread).map((revision) => (
-    <RevisionCard key={revision.commit} task={found.task} revision={revision} />
+    <RevisionCard key={revision.commit} task={found.task} revision={revision} files={revision.largestFiles} />
   ));
 }

@@ -4,6 +4,7 @@ import { type ReactNode, useDeferredValue, useMemo, useRef, useState } from 'rea
 import type { Output } from '../../protocol/operations/index.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
+import { isTouch } from '../ui/keys.ts';
 import { EmptyState } from '../ui/states.tsx';
 import { useStore } from '../ui/store.ts';
 import { DiffList, type DiffListHandle } from './diff/diff-list.tsx';
@@ -11,17 +12,17 @@ import { FileList } from './diff/file-list.tsx';
 import { filterFiles, type ListedFile, listFiles } from './diff/layout.ts';
 import { formatCount } from './format.ts';
 import { useShortcuts } from './use-shortcuts.ts';
-import { isNarrow } from './view-options.ts';
+import { hidesFileList, isNarrow } from './view-options.ts';
 
 interface Props {
   diff: Output<'tasks.diff'>;
-  /** On a narrow screen the list of files is a dialog. */
+  /** Where the list of files is not beside the diff, it opens as a dialog. */
   isListOpen: boolean;
   setListOpen: (isOpen: boolean) => void;
 }
 
 export function Changes({ diff, isListOpen, setListOpen }: Props): ReactNode {
-  const isListBeside = !useStore(isNarrow);
+  const isListBeside = ![useStore(isNarrow), useStore(hidesFileList)].includes(true);
   const all = useMemo(() => listFiles(diff.files), [diff.files]);
   const [filter, setFilter] = useState('');
   const applied = useDeferredValue(filter.trim());
@@ -72,7 +73,9 @@ export function Changes({ diff, isListOpen, setListOpen }: Props): ReactNode {
       </div>
       {!isListBeside && isListOpen && (
         <Dialog title="Files" onClose={() => setListOpen(false)}>
-          <div className="files-dialog">{fileList}</div>
+          <div className="files-dialog" tabIndex={-1} data-autofocus={isTouch || undefined}>
+            {fileList}
+          </div>
         </Dialog>
       )}
     </>

@@ -4,7 +4,7 @@ import { Button } from '../ui/button.tsx';
 import { InlineError } from '../ui/states.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { escapeHidden } from './diff/characters.ts';
+import { escapePath } from './diff/characters.ts';
 import { openBranchOf, type RevisionProps } from './revisions.ts';
 import { useRecipients } from './use-recipients.ts';
 
@@ -37,12 +37,14 @@ export function Conflict({ task, revision, onAsked }: RevisionProps & { onAsked?
       <div className="callout conflict" data-tone="warn">
         <span className="grow">
           {conflict.with === 'base'
-            ? `It conflicts with ${branch.baseBranch}, so nothing was landed.`
-            : `${conflict.agent}'s work conflicts with this revision, and is not in it.`}{' '}
+            ? `It conflicts with ${branch.baseBranch}`
+            : `${conflict.agent}'s work conflicts with it`}
+          {conflict.files.length > 0 && ' in '}
           {conflict.files.slice(0, MAX_LISTED_FILES).map((path) => (
-            <code key={path}>{escapeHidden(path)}</code>
+            <code key={path}>{escapePath(path)}</code>
           ))}
           {more > 0 && ` and ${more} more`}
+          {conflict.with === 'base' ? ', so nothing was landed.' : ', and is not in it.'}
           {!agent && ` Someone in the task's thread must ask ${conflict.agent} to resolve it.`}
         </span>
         {agent && (

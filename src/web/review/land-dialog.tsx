@@ -96,7 +96,10 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
       <Conflict task={task} revision={revision} onAsked={closeDialog} />
       {!hasMetConflict && <InlineError error={error} />}
       <div className="dialog-actions">
-        <Button onClick={closeDialog}>{mayLand ? 'Cancel' : 'Close'}</Button>
+        {/* This is a new button once Land has gone, so that it takes over the focus. */}
+        <Button key={`${mayLand}`} autoFocus={!mayLand} onClick={closeDialog}>
+          {mayLand ? 'Cancel' : 'Close'}
+        </Button>
         {mayLand && (
           <Button type="submit" variant={force ? 'danger' : 'primary'} busy={busy} disabled={!message.trim()}>
             {busy ? 'Landing…' : force ? 'Land anyway' : 'Land'}

@@ -1,11 +1,12 @@
 import { GitPullRequestArrow } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { TaskView } from '../../protocol/tasks.ts';
 import { Card } from '../needs-you/card.tsx';
 import { cardTitles } from '../needs-you/titles.ts';
 import { paths } from '../paths.ts';
 import { RevisionCard } from './cards.tsx';
+import { BranchName } from './summary.tsx';
 
 /** A task in "Needs you". Its title is empty if the user cannot read its thread. */
 export function TaskCard({ task }: { task: TaskView }): ReactNode {
@@ -20,8 +21,11 @@ export function TaskCard({ task }: { task: TaskView }): ReactNode {
       ) : (
         <p className="muted">{task.by} asked for this in a message that you cannot read.</p>
       )}
-      {waiting.map(({ id, revision }) => (
-        <RevisionCard key={id} task={task} revision={revision} />
+      {waiting.map((branch) => (
+        <Fragment key={branch.id}>
+          <BranchName branch={branch} />
+          <RevisionCard task={task} revision={branch.revision} />
+        </Fragment>
       ))}
     </Card>
   );

@@ -15,7 +15,6 @@ import { useActions } from './actions.tsx';
 import { Changes } from './changes.tsx';
 import { useDraft } from './comments/drafts.ts';
 import { writtenComments } from './comments/follow-up.ts';
-import { useResend } from './comments/send.ts';
 import { SendDialog } from './comments/send-dialog.tsx';
 import { DiffContext } from './diff/context.ts';
 import { formatCount } from './format.ts';
@@ -32,7 +31,6 @@ function Actions({ task, revision, mayReply }: ReviewProps & { mayReply: boolean
   const { length } = writtenComments(useDraft(task.id)[0].comments);
   const showSend = mayReply ? () => showDialog(<SendDialog task={task} revision={revision} />) : undefined;
   useShortcuts({ s: showSend, l: showLand });
-  useResend(task);
   return (
     <div className="review-actions">
       {showDiscard && <IconButton icon={Trash2} label="Discard…" onClick={showDiscard} />}
@@ -68,7 +66,7 @@ function Review(props: ReviewProps): ReactNode {
   const goBack = (): void => (history.state?.isFromCard ? history.back() : navigate(thread ?? paths.needsYou));
   useShortcuts({ b: goBack });
   const title = task.title || `Task ${shortId(task.id)}`;
-  const counts = <Counts {...(scope === 'turn' ? revision.turn : revision)} />;
+  const counts = scope === 'turn' ? revision.turn : revision;
   const actions = <Actions {...props} mayReply={mayReply} />;
   return (
     <div className="page review">
@@ -85,10 +83,12 @@ function Review(props: ReviewProps): ReactNode {
       <ReviewStatus {...props} mayReply={mayReply} />
       <Toolbar {...props}>
         {hasRoom ? (
-          <span className="grow muted">{counts}</span>
+          <span className="grow muted">
+            <Counts {...counts} />
+          </span>
         ) : (
           <Button icon={Files} title="List the files" onClick={() => setListOpen(true)}>
-            {(scope === 'turn' ? revision.turn : revision).files.toLocaleString()}
+            {counts.files.toLocaleString()}
             <span className="visually-hidden"> files</span>
           </Button>
         )}

@@ -5,6 +5,8 @@ import type { Tone } from '../ui/status.tsx';
 
 export type TaskOfMessage = Omit<Output<'tasks.forMessages'>[number], 'messages'>;
 
+type Revisions = TaskOfMessage['revisions'];
+
 export interface RevisionProps {
   task: TaskView;
   revision: RevisionView;
@@ -26,7 +28,7 @@ export function openBranchOf(task: TaskView, revision: RevisionView): TaskBranch
 }
 
 /** In a thread, a message shows its own revisions. A channel shows few of the replies, so it shows the task as it is now. */
-export function revisionsUnder({ task, revisions }: TaskOfMessage, message: string, inThread: boolean): RevisionView[] {
+export function revisionsUnder({ task, revisions }: TaskOfMessage, message: string, inThread: boolean): Revisions {
   if (!inThread) return revisions.filter((it) => it.commit === task.revision || openBranchOf(task, it));
   return revisions.filter((it) => it.message === message || it.messageInTask === message);
 }

@@ -1,11 +1,10 @@
 // What stands above a diff: the revision's state, and whatever the reader must know before acting on it.
-import { GitBranch } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from '../ui/button.tsx';
 import { useDraft } from './comments/drafts.ts';
 import { Conflict } from './conflict.tsx';
 import { branchOf, newerThan } from './revisions.ts';
-import { CheckResult, RevisionState } from './summary.tsx';
+import { BranchName, CheckResult, RevisionState } from './summary.tsx';
 import { type ReviewProps, useShowDiff } from './toolbar.tsx';
 
 export function ReviewStatus({ task, revision, scope, mayReply }: ReviewProps & { mayReply: boolean }): ReactNode {
@@ -19,29 +18,22 @@ export function ReviewStatus({ task, revision, scope, mayReply }: ReviewProps & 
     <div className="review-status">
       <div className="review-facts">
         <RevisionState task={task} revision={revision} />
+        {/* It takes no line of its own, which would move the diff under the reader. */}
+        <span role="status" className="newer-revision">
+          {newer && (
+            <Button small variant="primary" onClick={() => showDiff(newer.commit, scope)}>
+              Show the newer revision {newer.number}
+            </Button>
+          )}
+        </span>
         <CheckResult task={task} revision={revision} />
-        {branch && (
-          <span className="row muted review-branch">
-            <GitBranch />
-            <span className="truncate">
-              {branch.repository}: {branch.name} {branch.baseBranch && `→ ${branch.baseBranch}`}
-            </span>
-          </span>
-        )}
+        {branch && <BranchName branch={branch} />}
       </div>
       <Conflict task={task} revision={revision} />
       <div role="status">
-        {newer && (
-          <p className="callout" data-tone="busy">
-            <span className="grow">{newer.agent} has made a newer revision.</span>
-            <Button small variant="primary" onClick={() => showDiff(newer.commit, scope)}>
-              Show revision {newer.number}
-            </Button>
-          </p>
-        )}
         {sending && (
           <p className="callout unconfirmed" data-tone="warn">
-            The relay has not confirmed your review yet. It is saved, and this page keeps trying to send it.
+            The relay has not confirmed your review yet. It is saved, and Wilco keeps trying to send it.
           </p>
         )}
       </div>

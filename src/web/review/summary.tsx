@@ -1,9 +1,10 @@
 // The facts about a revision that both its card and its page show.
 import './cards.css';
-import { ChevronRight, CircleCheck, CircleDashed, CircleX, RotateCw } from 'lucide-react';
+import { ChevronRight, CircleCheck, CircleDashed, CircleX, GitBranch, RotateCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { DiffStat } from '../../protocol/diffs.ts';
-import { Button } from '../ui/button.tsx';
+import type { TaskBranchView } from '../../protocol/tasks.ts';
+import { IconButton } from '../ui/button.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { toTerminalText } from './diff/characters.ts';
@@ -20,6 +21,16 @@ export const LineCounts = ({ added, removed }: Omit<DiffStat, 'files'>): ReactNo
 export const Counts = ({ files, added, removed }: DiffStat): ReactNode => (
   <span className="counts">
     {formatCount(files, 'file')} <LineCounts added={added} removed={removed} />
+  </span>
+);
+
+export const BranchName = ({ branch: { repository, name, baseBranch } }: { branch: TaskBranchView }): ReactNode => (
+  <span className="row muted branch-name">
+    <GitBranch />
+    <span className="truncate" title={name}>
+      {repository}: {baseBranch && `${baseBranch} ← `}
+      {name}
+    </span>
   </span>
 );
 
@@ -45,7 +56,7 @@ function CheckOutput({ task, revision }: RevisionProps): ReactNode {
         return (
           // biome-ignore lint/a11y: a long output must be scrollable by keyboard, and so needs a role and a name
           <pre key={output} ref={scrollToEnd} className="check-output" tabIndex={0} role="group" aria-label="Output">
-            {toTerminalText(output).trimEnd() || 'The check printed nothing.'}
+            {toTerminalText(output).trimEnd() || 'No output is stored for this check.'}
           </pre>
         );
       }}
@@ -74,7 +85,7 @@ export function CheckResult({ task, revision }: RevisionProps): ReactNode {
   );
   return (
     <div className="check" data-tone={tone}>
-      <div className="row">
+      <div className="row check-line">
         {hasOutput ? (
           <button type="button" className="check-status" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
             {label} <ChevronRight />
@@ -83,14 +94,12 @@ export function CheckResult({ task, revision }: RevisionProps): ReactNode {
           <span className="check-status">{label}</span>
         )}
         {hasEnded && branch?.owner === me.name && task.state !== 'working' && (
-          <Button
+          <IconButton
             small
-            variant="quiet"
             icon={RotateCw}
+            label="Run the check again"
             onClick={() => wilco.call('tasks.check', { branch: branch.id })}
-          >
-            Run again
-          </Button>
+          />
         )}
       </div>
       {hasOutput && isOpen && <CheckOutput task={task} revision={revision} />}

@@ -1,14 +1,16 @@
 // Chooses which diff is shown, and how.
+import { PanelLeftClose, PanelLeftOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import type { DiffScope } from '../../protocol/diffs.ts';
 import type { RevisionView } from '../../protocol/tasks.ts';
 import { paths } from '../paths.ts';
+import { IconButton } from '../ui/button.tsx';
 import { useStore } from '../ui/store.ts';
 import type { Task } from './queries.ts';
 import { branchOf } from './revisions.ts';
 import { useShortcuts } from './use-shortcuts.ts';
-import { isNarrow, prefersSplit } from './view-options.ts';
+import { hidesFileList, isNarrow, prefersSplit } from './view-options.ts';
 
 export interface ReviewProps {
   task: Task;
@@ -42,13 +44,23 @@ const Switch = ({ label, names, isOn, onChange }: SwitchProps): ReactNode => (
 export function Toolbar({ task, revision, scope, children }: ReviewProps & { children: ReactNode }): ReactNode {
   const showDiff = useShowDiff(task.id);
   const [isSplit, hasRoom] = [useStore(prefersSplit), !useStore(isNarrow)];
+  const isListHidden = useStore(hidesFileList);
   const setScope = (isTurn: boolean): void => showDiff(revision.commit, isTurn ? 'turn' : 'task');
   useShortcuts({ t: () => setScope(scope === 'task'), v: () => hasRoom && prefersSplit.set(!isSplit) });
   const hasRepositories = new Set(task.branches.map(({ repository }) => repository)).size > 1;
   const describe = (it: RevisionView): string =>
-    [`Revision ${it.number}`, it.agent, hasRepositories && branchOf(task, it)?.repository].filter(Boolean).join(' · ');
+    [`Revision ${it.number}`, hasRoom && it.agent, hasRepositories && branchOf(task, it)?.repository]
+      .filter(Boolean)
+      .join(' · ');
   return (
     <div className="review-toolbar">
+      {hasRoom && (
+        <IconButton
+          icon={isListHidden ? PanelLeftOpen : PanelLeftClose}
+          label={isListHidden ? 'Show the list of files' : 'Hide the list of files'}
+          onClick={() => hidesFileList.set(!isListHidden)}
+        />
+      )}
       <select
         className="input"
         aria-label="Revision"

@@ -1,12 +1,14 @@
 // How diffs are shown in this browser.
 import { Store } from '../ui/store.ts';
 
-const SPLIT_KEY = 'wilco.splitDiff';
+function storedFlag(key: string): Store<boolean> {
+  const store = new Store(localStorage.getItem(key) !== null);
+  store.subscribe(() => (store.get() ? localStorage.setItem(key, 'on') : localStorage.removeItem(key)));
+  return store;
+}
 
-export const prefersSplit = new Store(localStorage.getItem(SPLIT_KEY) !== null);
-prefersSplit.subscribe(() =>
-  prefersSplit.get() ? localStorage.setItem(SPLIT_KEY, 'on') : localStorage.removeItem(SPLIT_KEY),
-);
+export const prefersSplit = storedFlag('wilco.splitDiff');
+export const hidesFileList = storedFlag('wilco.hideFileList');
 
 const narrow = matchMedia('(width < 1060px)');
 

@@ -6,6 +6,7 @@ import { RefusedMessageBanner } from '../conversation/refused.tsx';
 import { badgeCount, useUnread } from '../conversation/unread.ts';
 import { CurrentHuddle } from '../huddles/widgets.tsx';
 import { useNeedsYouCount } from '../needs-you/count.ts';
+import { useReviewSender } from '../review/comments/send.ts';
 import { Dialogs } from '../ui/dialogs.tsx';
 import { ErrorBoundary } from '../ui/error-boundary.tsx';
 import { isDrawerOpen, pageTitle } from '../ui/page.tsx';
@@ -55,6 +56,7 @@ export function Shell(): ReactNode {
   useTabTitle(needsYou, isMentioned);
   useShortcuts();
   useOutboxSender();
+  useReviewSender();
   useEffect(() => void (location && isDrawerOpen.set(false)), [location]);
   return (
     <div className="shell" data-attention={needsYou > 0 || isMentioned || undefined}>

@@ -1,15 +1,18 @@
 // The operation that finds the tasks of a page of messages, so that their revisions can be shown under them.
 import type { Delivery } from '../../../ledger/delivery.ts';
-import type { Revision, Task } from '../../../ledger/tasks.ts';
+import { isUnlanded, type Revision, type Task } from '../../../ledger/tasks.ts';
 import { mayRead } from '../../../policy/read.ts';
 import type { Check, TaskView } from '../../../protocol/tasks.ts';
 import { findAsk } from '../../core/find-ask.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { taskIdOf } from './find.ts';
+import { loadLargestFiles } from './largest-files.ts';
 import { loadTaskViews } from './lists.ts';
-import { revisionsOf } from './records.ts';
+import { branchesOf, revisionsOf } from './records.ts';
 import { revisionView, viewerOf } from './views.ts';
+
+const READ = { type: 'readAcrossChannels' } as const;
 
 const isInThread = ({ data }: Transaction, { id }: Task, message: string): boolean =>
   data.events.get(message)?.thread === id;
@@ -44,7 +47,9 @@ function groupByTask(tx: Transaction, caller: string, messages: string[]): Map<s
     const entry = tx.data.events.get(message);
     if (!entry || !mayRead(tx.directory, caller, entry)) continue;
     const task = taskIdOf(tx, { message, delivery: null });
-    groups.set(task, [...(groups.get(task) ?? []), message]);
+    const group = groups.get(task) ?? [];
+    group.push(message);
+    groups.set(task, group);
   }
   return groups;
 }
@@ -52,27 +57,39 @@ function groupByTask(tx: Transaction, caller: string, messages: string[]): Map<s
 export const taskMessageHandlers: OperationHandlers<'tasks.forMessages'> = {
   async 'tasks.forMessages'(call, input) {
     const { node, caller } = call;
-    const found = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
+    const found = await node.store.read(caller, READ, (tx) => {
       const groups = [...groupByTask(tx, caller, input.messages)].flatMap(([id, messages]) => {
         const task = tx.data.tasks.get(id);
-        return task ? { task, messages, revisions: revisionsOf(tx, task) } : [];
+        // The branches are looked up here, so that all tasks' records load together.
+        return task ? { task, messages, revisions: revisionsOf(tx, task), branches: branchesOf(tx, task) } : [];
       });
-      return groups.map(({ task, messages, revisions }) => ({
+      return groups.map(({ task, messages, revisions, branches }) => ({
         task,
         messages,
         revisions: revisions.map((revision) => ({
           ...withoutOutput(revisionView(tx, viewerOf(call), task, revision)),
           messageInTask: messageInTask(tx, task, revision),
+          waitingDiff: branches.some((it) => it.revision === revision.id && isUnlanded(it)) && revision.diffs.task,
         })),
       }));
     });
-    const views = await loadTaskViews(
-      call,
-      found.map(({ task }) => task),
-    );
-    return found.flatMap(({ task: { id }, ...rest }) => {
-      const view = views.find((it) => it.id === id);
-      return view ? { ...rest, task: taskWithoutOutput(view) } : [];
+    const tasks = found.map(({ task }) => task);
+    const views = new Map((await loadTaskViews(call, tasks)).map((view) => [view.id, taskWithoutOutput(view)]));
+    const visible = found.flatMap((it) => {
+      const task = views.get(it.task.id);
+      return task ? { ...it, task } : [];
     });
+    const queries = node.store.query(caller, READ);
+    return Promise.all(
+      visible.map(async ({ revisions, ...rest }) => ({
+        ...rest,
+        revisions: await Promise.all(
+          revisions.map(async ({ waitingDiff, ...revision }) => ({
+            ...revision,
+            largestFiles: waitingDiff ? await loadLargestFiles(queries, waitingDiff) : [],
+          })),
+        ),
+      })),
+    );
   },
 };

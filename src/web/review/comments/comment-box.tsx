@@ -1,6 +1,7 @@
 import './comments.css';
 import { Pencil, Trash2 } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
+import { Markdown } from '../../markdown/markdown.tsx';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { useStore } from '../../ui/store.ts';
 import { submitOnModEnter } from '../submit-on-mod-enter.ts';
@@ -92,14 +93,14 @@ export function CommentBox({ task, comment, showsQuote }: Props): ReactNode {
             onKeyDown={onKeyDown}
           />
           <div className="row">
-            <span className="grow muted">Comments are sent together, when you are ready.</span>
+            <span className="grow muted">You send all comments together.</span>
             <Button small type="submit" variant="primary">
               Save
             </Button>
           </div>
         </>
       ) : (
-        <p className="comment-text">{comment.text}</p>
+        <Markdown text={comment.text} />
       )}
     </form>
   );

@@ -25,7 +25,13 @@ export const draftSchema = z.object({
    * If it is refused, its comments and summary become a draft again.
    */
   sending: z
-    .object({ key: z.string(), text: z.string(), comments: z.array(commentSchema), summary: z.string() })
+    .object({
+      key: z.string(),
+      channel: z.string(),
+      text: z.string(),
+      comments: z.array(commentSchema),
+      summary: z.string(),
+    })
     .nullable()
     .default(null),
 });

@@ -5,6 +5,7 @@ import { Store, useStore } from '../../ui/store.ts';
 import { toastWarning } from '../../ui/toast.tsx';
 import { type Comment, type Draft, draftSchema } from './comment.ts';
 
+const STORAGE_PREFIX = 'wilco.review.';
 const EMPTY = draftSchema.parse({});
 
 export class DraftStore extends Store<Draft> {
@@ -12,7 +13,7 @@ export class DraftStore extends Store<Draft> {
 
   constructor(task: string) {
     super(EMPTY);
-    this.#storageKey = `wilco.review.${task}`;
+    this.#storageKey = STORAGE_PREFIX + task;
     this.#load();
     addEventListener('storage', ({ key }) => key === this.#storageKey && this.#load());
   }
@@ -49,6 +50,11 @@ export function draftStoreOf(task: string): DraftStore {
   const store = stores.get(task) ?? new DraftStore(task);
   stores.set(task, store);
   return store;
+}
+
+export function tasksWithDrafts(): string[] {
+  const stored = Object.keys(localStorage).filter((key) => key.startsWith(STORAGE_PREFIX));
+  return [...new Set([...stores.keys(), ...stored.map((key) => key.slice(STORAGE_PREFIX.length))])];
 }
 
 export function useDraft(task: string): [Draft, DraftStore] {

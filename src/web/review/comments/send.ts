@@ -8,22 +8,25 @@ import { limits } from '../../../protocol/limits.ts';
 import type { TaskView } from '../../../protocol/tasks.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { toast, toastError, toastWarning } from '../../ui/toast.tsx';
+import { coalesce } from '../../workspace/coalesce.ts';
 import { useSession } from '../../workspace/session.ts';
-import { draftStoreOf, useDraft } from './drafts.ts';
+import { draftStoreOf, tasksWithDrafts } from './drafts.ts';
 import { composeFollowUp, writtenComments } from './follow-up.ts';
-
-type Thread = Pick<TaskView, 'id' | 'channel'>;
 
 const RETRY_MS = 3 * SECOND;
 
 /** Resolves after a passing failure too, which leaves the follow-up waiting. Throws if the relay refuses it. */
-async function trySend(wilco: Wilco, { id, channel }: Thread): Promise<void> {
+async function trySend(wilco: Wilco, id: string): Promise<void> {
   const drafts = draftStoreOf(id);
   const { sending } = drafts.get();
   if (!sending) return;
   const isStillWaiting = (): boolean => drafts.get().sending?.key === sending.key;
   try {
-    const { warnings } = await wilco.send(channel, sending.text, { key: sending.key, replyTo: id, aside: true });
+    const { warnings } = await wilco.send(sending.channel, sending.text, {
+      key: sending.key,
+      replyTo: id,
+      aside: true,
+    });
     if (!isStillWaiting()) return;
     drafts.update({ sending: null });
     toast("Your review is in the task's thread.");
@@ -36,7 +39,7 @@ async function trySend(wilco: Wilco, { id, channel }: Thread): Promise<void> {
   }
 }
 
-export async function sendReview(wilco: Wilco, task: Thread, agent: string): Promise<void> {
+export async function sendReview(wilco: Wilco, task: TaskView, agent: string): Promise<void> {
   const drafts = draftStoreOf(task.id);
   const { comments, summary, sending } = drafts.get();
   if (!sending) {
@@ -45,18 +48,19 @@ export async function sendReview(wilco: Wilco, task: Thread, agent: string): Pro
     const text = composeFollowUp(agent, summary, comments);
     if (byteLength(text) > limits.contentBytes)
       throw new Error(`A message can have ${limits.contentBytes / 1024} KiB, and this is longer. Shorten a comment.`);
-    drafts.update({ comments: [], summary: '', sending: { key: randomHex(16), text, comments, summary } });
+    const waiting = { key: randomHex(16), channel: task.channel, text, comments, summary };
+    drafts.update({ comments: [], summary: '', sending: waiting });
   }
-  await trySend(wilco, task);
+  await trySend(wilco, task.id);
 }
 
-/** Keeps trying to send a follow-up that is waiting, for as long as its task is on the screen. */
-export function useResend({ id, channel }: Thread): void {
+/** Keeps sending the follow-ups that are waiting, for as long as the app is open. */
+export function useReviewSender(): void {
   const { wilco } = useSession();
-  const key = useDraft(id)[0].sending?.key;
   useEffect(() => {
-    if (!key) return;
-    const timer = setInterval(() => trySend(wilco, { id, channel }).catch(toastError), RETRY_MS);
+    const sendAll = coalesce(() => Promise.all(tasksWithDrafts().map((id) => trySend(wilco, id).catch(toastError))), 0);
+    sendAll();
+    const timer = setInterval(sendAll, RETRY_MS);
     return () => clearInterval(timer);
-  }, [wilco, id, channel, key]);
+  }, [wilco]);
 }

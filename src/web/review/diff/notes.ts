@@ -39,7 +39,7 @@ export function notesFor(file: ChangedFile, diff: FileDiff | undefined): Note[] 
     path.includes('\ufffd') && 'Its name may have bytes that are not UTF-8, shown as \ufffd',
     hasLines && !patch && 'Its changes were too large to store. Read them with git, on its host',
     diff?.hasInvalidBytes && 'Not valid UTF-8: the invalid bytes are shown in hexadecimal',
-    diff?.hasBidiControls && 'Has bidirectional control characters, which can make code look other than it runs',
+    diff?.hasBidiControls && 'Has bidirectional control characters, which can disguise what the code does',
     diff?.linesLeftOut && `The last ${diff.linesLeftOut.toLocaleString()} lines are not shown. Run wilco diff for them`,
   ];
   return [

@@ -48,7 +48,7 @@ describeInBrowser('a review', ({ signIn }) => {
     await page.reload();
     await page.getByText('has not confirmed your review').waitFor();
     await page.unrouteAll({ behavior: 'ignoreErrors' });
-    await page.getByText("Your review is in the task's thread.").waitFor();
+    await page.getByText('Your review has been sent.').waitFor();
     const sent = (await threadOf(ada.client, id)).filter(({ text }) => text.includes('Nearly there.'));
     expect(sent.map(({ text }) => text)).toEqual([expect.stringMatching(/Spell it out.*old side.*Why did this go/s)]);
     expect(await changes(page).getByRole('form').count()).toBe(0);
@@ -108,6 +108,20 @@ describeInBrowser('a review', ({ signIn }) => {
     await page.getByText('Discarded by ada').waitFor();
     await button(page, 'Back').click();
     await untilText(card(threadPane(page), 1), 'Discarded by ada');
+  });
+
+  test('a task from someone else\'s DM is reviewed from "Needs you", and its comments go to the Solo chat', async () => {
+    const { ada, addPerson } = workspace;
+    await addAgent('shared', makeRepository(ada, 'tools').dir, { respondTo: 'anyone' });
+    writeFileSync(join(ada.dir, 'shared'), 'echo more >> tool.txt');
+    await (await addPerson('cy')).client.send('@shared', 'echo draft > tool.txt');
+    const page = await signIn(ada, paths.needsYou);
+    await page.getByRole('article').filter({ hasText: 'cannot read' }).getByRole('link', { name: 'Review' }).click();
+    await comment(page, 'added line 1', 'Go on.');
+    await button(page, 'Send 1 comment…').click();
+    await button(dialog(page), 'Send to shared').click();
+    await button(page, 'Show the newer revision 2').click();
+    await untilText(changes(page), /draft.*more/s);
   });
 
   test('a colleague who may not ask the agent sees names and counts, and is told why not more', async () => {

@@ -48,28 +48,30 @@ export function Changes({ diff, isListOpen, setListOpen }: Props): ReactNode {
   const unlisted = diff.total.files - all.length;
   return (
     <>
-      {unlisted > 0 && (
-        <p className="callout" data-tone="warn">
-          The diff is too large to list in full: {formatCount(unlisted, 'changed file')} cannot be shown here, and would
-          land too. Read the branch with git, on its host.
-        </p>
-      )}
-      {files.length < all.length && (
-        <p className="callout" role="status" data-tone="quiet">
-          The filter hides {files.length === 0 ? 'all' : `${(all.length - files.length).toLocaleString()} of`}{' '}
-          {formatCount(all.length, 'file')}.
-          <Button small onClick={() => setFilter('')}>
-            Show all
-          </Button>
-        </p>
-      )}
       <div className="review-body">
         {isListBeside && <div className="review-files">{fileList}</div>}
-        {files.length > 0 ? (
-          <DiffList key={applied} ref={list} files={files} onCurrentChange={setCurrent} />
-        ) : (
-          <EmptyState icon={SearchX} title="No file matches the filter" />
-        )}
+        <div className="page">
+          {unlisted > 0 && (
+            <p className="callout" data-tone="warn">
+              The diff is too large to list in full: {formatCount(unlisted, 'changed file')} cannot be shown here, and
+              would land too. Read the branch with git, on its host.
+            </p>
+          )}
+          {files.length < all.length && (
+            <p className="callout" role="status" data-tone="quiet">
+              The filter hides {files.length === 0 ? 'all' : `${(all.length - files.length).toLocaleString()} of`}{' '}
+              {formatCount(all.length, 'file')}.
+              <Button small onClick={() => setFilter('')}>
+                Show all
+              </Button>
+            </p>
+          )}
+          {files.length > 0 ? (
+            <DiffList key={applied} ref={list} files={files} onCurrentChange={setCurrent} />
+          ) : (
+            <EmptyState icon={SearchX} title="No file matches the filter" />
+          )}
+        </div>
       </div>
       {!isListBeside && isListOpen && (
         <Dialog title="Files" onClose={() => setListOpen(false)}>

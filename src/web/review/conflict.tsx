@@ -1,36 +1,41 @@
 import type { ReactNode } from 'react';
 import { digest } from '../../protocol/event.ts';
+import type { TaskBranchView } from '../../protocol/tasks.ts';
 import { Button } from '../ui/button.tsx';
 import { InlineError } from '../ui/states.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { escapePath } from './diff/characters.ts';
 import { openBranchOf, type RevisionProps } from './revisions.ts';
-import { useRecipients } from './use-recipients.ts';
+import { type Recipient, useRecipients } from './use-recipients.ts';
 
 const MAX_LISTED_FILES = 5;
 
-/** Says what a branch conflicts with, and offers to hand that to its agent. */
-export function Conflict({ task, revision, onAsked }: RevisionProps & { onAsked?: () => void }): ReactNode {
+interface Props extends RevisionProps {
+  onAsked?: () => void;
+}
+
+interface NoticeProps extends Omit<Props, 'revision'> {
+  branch: TaskBranchView;
+  conflict: NonNullable<TaskBranchView['conflict']>;
+}
+
+function ConflictNotice({ task, branch, conflict, onAsked }: NoticeProps): ReactNode {
   const { wilco } = useWorkspace();
-  const recipients = useRecipients(task);
-  const branch = openBranchOf(task, revision);
-  const conflict = branch?.conflict;
-  const agent = recipients.find((name) => name === conflict?.agent) ?? recipients[0];
+  const recipients = useRecipients({ task, revision: branch.revision });
+  const recipient = recipients.find(({ agent }) => agent === conflict.agent) ?? recipients[0];
   const ask = useAction(
-    async () => {
-      const other = conflict?.with === 'base' ? 'the base branch' : "the other agents' work";
-      const request = agent === conflict?.agent ? 'resolve' : `ask \`${conflict?.agent}\` to resolve`;
+    async ({ agent, channel, thread }: Recipient) => {
+      const other = conflict.with === 'base' ? 'the base branch' : "the other agents' work";
+      const request = agent === conflict.agent ? 'resolve' : `ask \`${conflict.agent}\` to resolve`;
       // The task changes once it has the message. Until then, every click in every tab sends the same one.
-      const key = digest(`${branch?.id}:${task.updatedAt}`).slice(0, 32);
+      const key = digest(`${branch.id}:${task.updatedAt}`).slice(0, 32);
       const text = `@${agent} Please ${request} the conflict with ${other}, and keep the intent of both sides.`;
-      await wilco.send(task.channel, text, { replyTo: task.id, aside: true, key });
+      await wilco.send(channel, text, { replyTo: thread, aside: true, key });
       onAsked?.();
     },
     { inline: true },
   );
-  if (!conflict || task.state === 'working') return null;
-
   const more = conflict.files.length - MAX_LISTED_FILES;
   return (
     <>
@@ -45,15 +50,22 @@ export function Conflict({ task, revision, onAsked }: RevisionProps & { onAsked?
           ))}
           {more > 0 && ` and ${more} more`}
           {conflict.with === 'base' ? ', so nothing was landed.' : ', and is not in it.'}
-          {!agent && ` Someone in the task's thread must ask ${conflict.agent} to resolve it.`}
+          {!recipient && ` Someone in the task's thread must ask ${conflict.agent} to resolve it.`}
         </span>
-        {agent && (
-          <Button small variant="primary" busy={ask.busy} onClick={() => ask.run()}>
-            Ask {agent} to resolve it
+        {recipient && (
+          <Button small variant="primary" busy={ask.busy} onClick={() => ask.run(recipient)}>
+            Ask {recipient.agent} to resolve it
           </Button>
         )}
       </div>
       <InlineError error={ask.error} />
     </>
   );
+}
+
+/** Says what a branch conflicts with, and offers to hand that to its agent. */
+export function Conflict({ task, revision, onAsked }: Props): ReactNode {
+  const branch = openBranchOf(task, revision);
+  if (!branch?.conflict || task.state === 'working') return null;
+  return <ConflictNotice task={task} branch={branch} conflict={branch.conflict} onAsked={onAsked} />;
 }

@@ -22,14 +22,18 @@ import { useTask } from './queries.ts';
 import { ReviewStatus } from './status.tsx';
 import { Counts } from './summary.tsx';
 import { type ReviewProps, Toolbar } from './toolbar.tsx';
-import { useRecipients } from './use-recipients.ts';
+import { type Recipient, useRecipients } from './use-recipients.ts';
 import { useShortcuts } from './use-shortcuts.ts';
 import { isNarrow, prefersSplit } from './view-options.ts';
 
-function Actions({ task, revision, mayReply }: ReviewProps & { mayReply: boolean }): ReactNode {
+function Actions({
+  task,
+  revision,
+  recipients: [first, ...others],
+}: ReviewProps & { recipients: Recipient[] }): ReactNode {
   const { showLand, showDiscard } = useActions({ task, revision });
   const { length } = writtenComments(useDraft(task.id)[0].comments);
-  const showSend = mayReply ? () => showDialog(<SendDialog task={task} revision={revision} />) : undefined;
+  const showSend = first && (() => showDialog(<SendDialog task={task.id} recipients={[first, ...others]} />));
   useShortcuts({ s: showSend, l: showLand });
   return (
     <div className="review-actions">
@@ -52,7 +56,8 @@ function Review(props: ReviewProps): ReactNode {
   const { task, revision, scope } = props;
   const { commit, number, mayReadPatch } = revision;
   const [, navigate] = useLocation();
-  const mayReply = useRecipients(task).length > 0;
+  const recipients = useRecipients(props);
+  const mayReply = recipients.length > 0;
   const [hasRoom, wantsSplit] = [!useStore(isNarrow), useStore(prefersSplit)];
   const [isListOpen, setListOpen] = useState(false);
   const diff = useOperation('tasks.diff', { id: task.id, revision: commit, scope }, { isStatic: true });
@@ -62,12 +67,13 @@ function Review(props: ReviewProps): ReactNode {
     [ref, number, mayReadPatch, hasRoom, wantsSplit, mayReply],
   );
 
-  const thread = mayReply || task.title ? paths.thread(task.channel, task.id) : undefined;
+  const place = task.title ? { channel: task.channel, thread: task.id } : recipients[0];
+  const thread = place && paths.thread(place.channel, place.thread);
   const goBack = (): void => (history.state?.isFromCard ? history.back() : navigate(thread ?? paths.needsYou));
   useShortcuts({ b: goBack });
   const title = task.title || `Task ${shortId(task.id)}`;
   const counts = scope === 'turn' ? revision.turn : revision;
-  const actions = <Actions {...props} mayReply={mayReply} />;
+  const actions = <Actions {...props} recipients={recipients} />;
   return (
     <div className="page review">
       <PageHeader title={title}>

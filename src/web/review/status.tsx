@@ -32,7 +32,7 @@ export function ReviewStatus({ task, revision, scope, mayReply }: ReviewProps & 
       <Conflict task={task} revision={revision} />
       <div role="status">
         {sending && (
-          <p className="callout unconfirmed" data-tone="warn">
+          <p className="callout delayed" data-tone="warn">
             The relay has not confirmed your review yet. It is saved, and Wilco keeps trying to send it.
           </p>
         )}
@@ -45,8 +45,8 @@ export function ReviewStatus({ task, revision, scope, mayReply }: ReviewProps & 
         </p>
       )}
       {revision.mayReadPatch && !mayReply && (
-        <p className="callout" data-tone="quiet">
-          You cannot reach an agent in this task's thread, so you cannot comment on lines.
+        <p className="callout delayed" data-tone="quiet">
+          You cannot reach an agent in any thread of this task, so you cannot comment on lines.
         </p>
       )}
     </div>

@@ -28,6 +28,7 @@ export const draftSchema = z.object({
     .object({
       key: z.string(),
       channel: z.string(),
+      thread: z.string(),
       text: z.string(),
       comments: z.array(commentSchema),
       summary: z.string(),

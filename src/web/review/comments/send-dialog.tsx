@@ -7,9 +7,8 @@ import { closeDialog } from '../../ui/dialogs.tsx';
 import { Field, Form, SelectField } from '../../ui/field.tsx';
 import { useSession } from '../../workspace/session.ts';
 import { escapePath } from '../diff/characters.ts';
-import type { RevisionProps } from '../revisions.ts';
 import { submitOnModEnter } from '../submit-on-mod-enter.ts';
-import { useRecipients } from '../use-recipients.ts';
+import type { Recipient } from '../use-recipients.ts';
 import { type Comment, describeLines } from './comment.ts';
 import { Quote } from './comment-box.tsx';
 import { draftStoreOf, useDraft } from './drafts.ts';
@@ -39,23 +38,29 @@ function ListedComment({ task, comment }: { task: string; comment: Comment }): R
   );
 }
 
+interface Props {
+  task: string;
+  /** The first is the default. */
+  recipients: [Recipient, ...Recipient[]];
+}
+
 /** Lists every comment of the task, including those on files that the diff on the screen does not have. */
-export function SendDialog({ task, revision }: RevisionProps): ReactNode {
+export function SendDialog({ task, recipients }: Props): ReactNode {
   const { wilco } = useSession();
-  const [draft, drafts] = useDraft(task.id);
+  const [draft, drafts] = useDraft(task);
   const { comments, summary } = draft.sending ?? draft;
-  const recipients = useRecipients(task);
-  const [chosen, setChosen] = useState(revision.agent);
-  const agent = recipients.find((name) => name === chosen) ?? recipients[0] ?? chosen;
+  const [agent, setAgent] = useState(recipients[0].agent);
+  const recipient = recipients.find((it) => it.agent === agent) ?? recipients[0];
+  const place = recipient.thread === task ? "the task's thread" : `the Solo chat where ${agent} answered`;
   async function send(): Promise<void> {
-    await sendReview(wilco, task, agent);
+    await sendReview(wilco, task, recipient);
     closeDialog();
   }
   return (
     <Dialog wide title="Send your review" onClose={closeDialog}>
       <Form onSubmit={send} submit={`Send to ${agent}`} extraActions={<Button onClick={closeDialog}>Not yet</Button>}>
         <fieldset className="stack review-fields" disabled={draft.sending !== null}>
-          <Field label="Summary" hint="Optional. The review is posted in the task's thread, as one message.">
+          <Field label="Summary" hint={`Optional. The review is posted in ${place}, as one message.`}>
             {(control) => (
               <textarea
                 {...control}
@@ -67,12 +72,12 @@ export function SendDialog({ task, revision }: RevisionProps): ReactNode {
             )}
           </Field>
           {sortComments(comments).map((comment) => (
-            <ListedComment key={comment.id} task={task.id} comment={comment} />
+            <ListedComment key={comment.id} task={task} comment={comment} />
           ))}
           {recipients.length > 1 && (
-            <SelectField label="Agent" value={agent} onChange={({ target }) => setChosen(target.value)}>
-              {recipients.map((name) => (
-                <option key={name}>{name}</option>
+            <SelectField label="Agent" value={agent} onChange={({ target }) => setAgent(target.value)}>
+              {recipients.map((it) => (
+                <option key={it.agent}>{it.agent}</option>
               ))}
             </SelectField>
           )}

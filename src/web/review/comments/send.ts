@@ -5,11 +5,11 @@ import { WilcoError } from '../../../protocol/errors.ts';
 import { byteLength } from '../../../protocol/event.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { limits } from '../../../protocol/limits.ts';
-import type { TaskView } from '../../../protocol/tasks.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { toast, toastError, toastWarning } from '../../ui/toast.tsx';
 import { coalesce } from '../../workspace/coalesce.ts';
 import { useSession } from '../../workspace/session.ts';
+import type { Recipient } from '../use-recipients.ts';
 import { draftStoreOf, tasksWithDrafts } from './drafts.ts';
 import { composeFollowUp, writtenComments } from './follow-up.ts';
 
@@ -24,12 +24,12 @@ async function trySend(wilco: Wilco, id: string): Promise<void> {
   try {
     const { warnings } = await wilco.send(sending.channel, sending.text, {
       key: sending.key,
-      replyTo: id,
+      replyTo: sending.thread,
       aside: true,
     });
     if (!isStillWaiting()) return;
     drafts.update({ sending: null });
-    toast("Your review is in the task's thread.");
+    toast('Your review has been sent.');
     warnings.forEach(toastWarning);
   } catch (error) {
     if ((error instanceof WilcoError && error.retryable) || !isStillWaiting()) return;
@@ -39,8 +39,8 @@ async function trySend(wilco: Wilco, id: string): Promise<void> {
   }
 }
 
-export async function sendReview(wilco: Wilco, task: TaskView, agent: string): Promise<void> {
-  const drafts = draftStoreOf(task.id);
+export async function sendReview(wilco: Wilco, task: string, { agent, channel, thread }: Recipient): Promise<void> {
+  const drafts = draftStoreOf(task);
   const { comments, summary, sending } = drafts.get();
   if (!sending) {
     if (writtenComments(comments).length === 0 && !summary.trim())
@@ -48,10 +48,10 @@ export async function sendReview(wilco: Wilco, task: TaskView, agent: string): P
     const text = composeFollowUp(agent, summary, comments);
     if (byteLength(text) > limits.contentBytes)
       throw new Error(`A message can have ${limits.contentBytes / 1024} KiB, and this is longer. Shorten a comment.`);
-    const waiting = { key: randomHex(16), channel: task.channel, text, comments, summary };
+    const waiting = { key: randomHex(16), channel, thread, text, comments, summary };
     drafts.update({ comments: [], summary: '', sending: waiting });
   }
-  await trySend(wilco, task.id);
+  await trySend(wilco, task);
 }
 
 /** Keeps sending the follow-ups that are waiting, for as long as the app is open. */

@@ -1,6 +1,7 @@
 // Every file of a diff in one scrolling list, of which only the parts near the screen are mounted.
 import './diff.css';
 import {
+  type KeyboardEvent,
   type ReactNode,
   type Ref,
   useCallback,
@@ -12,6 +13,7 @@ import {
   useState,
 } from 'react';
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
+import { runShortcut } from '../../ui/keys.ts';
 import { useShortcuts } from '../use-shortcuts.ts';
 import { useShownDiff } from './context.ts';
 import { FileHeader } from './file-header.tsx';
@@ -89,15 +91,26 @@ export function DiffList({ ref, files, onCurrentChange }: Props): ReactNode {
     leaveTarget();
     if (scroller.current) stepThroughLines(scroller.current, by);
   }
-  const stepFile = (by: 1 | -1): void => show(current && files[files.indexOf(current) + by]);
+  function stepFile(by: 1 | -1): void {
+    const focused = isAtTarget.current ? undefined : document.activeElement?.closest<HTMLElement>('[data-file]');
+    const from = files.findIndex((file) => (focused ? `${file.index}` === focused.dataset.file : file === current));
+    show(files[from + by]);
+  }
   useShortcuts({
     j: () => stepLine(1),
     k: () => stepLine(-1),
-    ArrowDown: () => stepLine(1),
-    ArrowUp: () => stepLine(-1),
     ']': () => stepFile(1),
     '[': () => stepFile(-1),
   });
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.key !== '[' && event.key !== ']') leaveTarget();
+    runShortcut(event, { ArrowDown: () => stepLine(1), ArrowUp: () => stepLine(-1) });
+  }
+  // The link that opened the page is gone, and the keys that scroll must work at once.
+  useEffect(() => {
+    if (document.activeElement === document.body) scroller.current?.focus();
+  }, []);
 
   function togglePinned(file: ListedFile): void {
     toggle(file);
@@ -116,7 +129,7 @@ export function DiffList({ ref, files, onCurrentChange }: Props): ReactNode {
         tabIndex={0}
         onWheel={leaveTarget}
         onPointerDown={leaveTarget}
-        onKeyDown={leaveTarget}
+        onKeyDown={onKeyDown}
       >
         <Virtualizer ref={list} data={parts} itemSize={USUAL_PART_HEIGHT} bufferSize={300} onScroll={onScroll}>
           {(part) => (

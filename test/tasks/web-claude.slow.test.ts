@@ -1,7 +1,5 @@
 import { delimiter, dirname } from 'node:path';
 import { expect, test } from 'vitest';
-import { type HostedAgent, listAgents } from '../../src/home/agents.ts';
-import { place } from '../agents/scripted.ts';
 import { startModel } from '../runtimes/model.ts';
 import { claudeVariables, offlineEnv } from '../runtimes/settings.ts';
 import type { Machine } from '../support/machine.ts';
@@ -20,15 +18,14 @@ const CHECK = `node -e "require('assert').equal(require('./sum.js')(2, 3), 5)"`;
 const bash = (command: string) => ({ tool: /^Bash$/, input: { command } });
 
 /** Adds a sandboxed Claude that works in worktrees, and returns the stand-in for its model. */
-async function addClaude(ada: Machine, program: string, name: string, cwd: string, check?: string) {
+async function addClaude(ada: Machine, program: string, name: string, cwd: string, ...more: string[]) {
   const model = await startModel(testScope);
   const env = { ...claudeVariables(model.url), ...offlineEnv(ada.dir, model.url), ENABLE_TOOL_SEARCH: 'false' };
-  const flags = Object.entries(env).map((it) => `--env=${it.join('=')}`);
+  const flags = [...more, ...Object.entries(env).map((it) => `--env=${it.join('=')}`)];
   const added = await ada.run(['agents', 'add', name, '--runtime', 'claude', '--cwd', cwd, '--worktree', ...flags], {
     env: { PATH: [dirname(program), ada.env.PATH].join(delimiter) },
   });
   expect(added.code, added.stderr).toBe(0);
-  if (check) await place(ada, { ...(listAgents(ada.home).find((it) => it.name === name) as HostedAgent), check });
   await until(`${name} is sandboxed`, async () => (await ada.client.call('agents.get', { name })).sandbox);
   return model;
 }
@@ -38,7 +35,7 @@ describeWith(runtime('claude-agent-acp'), 'a task of the real Claude', (program)
     test('goes from a mention, through a failed check and two reviews, to a commit on main', async () => {
       const { ada } = await startWorkspace({ env: LONG_LEASE });
       const { dir, sh } = makeRepository(ada, 'app', 'echo "module.exports = null;" > sum.js');
-      const builder = await addClaude(ada, program, 'builder', dir, CHECK);
+      const builder = await addClaude(ada, program, 'builder', dir, '--check', CHECK);
       const reviewer = await addClaude(ada, program, 'reviewer', dir);
       const general = `/c/${(await ada.client.channel('general')).id}`;
       const [page, phone] = await Promise.all([signIn(ada, general), signIn(ada, '/needs-you', PHONE)]);

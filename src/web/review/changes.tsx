@@ -53,8 +53,8 @@ export function Changes({ diff, isListOpen, setListOpen }: Props): ReactNode {
         <div className="page">
           {unlisted > 0 && (
             <p className="callout" data-tone="warn">
-              The diff is too large to list in full: {formatCount(unlisted, 'changed file')} cannot be shown here, and
-              would land too. Read the branch with git, on its host.
+              The diff is too large to list in full: {formatCount(unlisted, 'changed file')} cannot be shown here. Read
+              the rest with git, on its host.
             </p>
           )}
           {files.length < all.length && (

@@ -96,8 +96,8 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
       <Conflict task={task} revision={revision} onAsked={closeDialog} />
       {!hasMetConflict && <InlineError error={error} />}
       <div className="dialog-actions">
-        {/* This is a new button once Land has gone, so that it takes over the focus. */}
-        <Button key={`${mayLand}`} autoFocus={!mayLand} onClick={closeDialog}>
+        {/* A conflict removes Land, and this button is made anew to take over its focus. */}
+        <Button key={`${hasMetConflict}`} autoFocus={hasMetConflict} onClick={closeDialog}>
           {mayLand ? 'Cancel' : 'Close'}
         </Button>
         {mayLand && (

@@ -1,3 +1,4 @@
+import './file-list.css';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { VList, type VListHandle } from 'virtua';
 import { escapePath } from './characters.ts';

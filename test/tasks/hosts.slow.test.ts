@@ -81,7 +81,7 @@ test('two hosts that build at once end with one branch, and the later agent reso
   expect(landed.map(({ sh }) => sh('sort both'))).toEqual(['far\nnear']);
 });
 
-test("another owner's agent does not get work that its owner may not read", async () => {
+test("another owner's agent gets only work that its owner may read, and its diff must be true to land", async () => {
   const { ada } = workspace;
   const bo = await workspace.addPerson('bo');
   const theirs = cloneOn(bo);
@@ -92,4 +92,17 @@ test("another owner's agent does not get work that its owner may not read", asyn
   const { answer } = await ask(bo, 'guest', 'test ! -e secret', id);
   expect(answer).toMatch(/done.*is only for its agents' owner and the people whom they answer/s);
   expect(() => theirs.sh(`git cat-file -e ${revision}`)).toThrow('Command failed');
+
+  await addBuilder(ada, 'open', here.dir, { respondTo: 'anyone' });
+  const share = async (file: string) =>
+    ask(bo, 'guest', `echo theirs > ${file}`, (await ask(ada, 'open', `touch ${file}`)).id);
+  const honest = await share('honest');
+  await land(ada.client, honest, honest.branches[0]);
+  expect(here.sh('cat honest')).toBe('theirs');
+
+  // Their git now calls every file binary, so the diff that they publish does not show the line.
+  theirs.sh(`git pull -q '${here.dir}' main; echo '* -diff' > .git/info/attributes`);
+  const hidden = await share('hidden');
+  await expect(land(ada.client, hidden, hidden.branches[0])).rejects.toThrow(/gives a different one/);
+  expect(existsSync(join(here.dir, 'hidden'))).toBe(false);
 });

@@ -1,4 +1,5 @@
 // Makes one commit on the base branch, which has exactly the difference that the owner reviewed.
+import { createHash } from 'node:crypto';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { BranchStatus, TaskStatus } from '../../protocol/host-task-operations.ts';
 import { findLandingObstacle, type LandRequest, TASK_TRAILER } from '../../protocol/tasks.ts';
@@ -7,6 +8,7 @@ import type { OwnerRepository } from '../worktrees/owner-repository.ts';
 import { baseTipOf } from './branch.ts';
 import type { LocalBranch } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
+import { readDiff } from './diff.ts';
 import { applyDifference, identityOf } from './merge.ts';
 import { moveBase } from './move-base.ts';
 import { fetchRevision } from './packs.ts';
@@ -60,6 +62,16 @@ export function findLandable(status: TaskStatus, request: LandRequest, isHere: b
   throw conflict(`The host cannot find ${name} in the repository ${repository}. ${fix}`);
 }
 
+/** Another person's host could show one diff and send other commits. */
+async function confirmDiff(owner: OwnerRepository, { name, revision }: BranchStatus): Promise<void> {
+  const { foreignDiff, base, commit } = revision;
+  if (foreignDiff === null) return;
+  const { list, patch } = await readDiff(owner.stream.bind(owner), base, commit);
+  if (createHash('sha256').update(list).update(patch).digest('hex') === foreignDiff) return;
+  const fix = `Review it with \`git diff ${base} ${commit}\` in ${owner.repository.root}, and merge it with git.`;
+  throw conflict(`Another person's host made the diff of ${name}, and this host's git gives a different one. ${fix}`);
+}
+
 /** Throws a `conflict`, with nothing changed, if the revision cannot land. The caller then settles the task. */
 export async function landBranch(
   context: TaskContext,
@@ -80,6 +92,8 @@ export async function landBranch(
     throw conflict(`${branch.name} has newer work than that revision. Ask an agent in the task's thread to merge it.`);
   if (!(await owner.contains(revision, base)))
     throw conflict("The relay's record of the revision does not match its commits.");
+
+  await confirmDiff(owner, remote);
 
   const { name, baseBranch } = branch;
   const target = await baseTipOf(owner, branch);

@@ -18,7 +18,7 @@ const NOT_RUN_HERE = {
   'run by readme.slow.test.ts': /^npm (install|link)$/,
   'run by test/package/': /^npm (pack\b|(un)?install --global )/,
   'run by .ci/run': /^npm install --no-save --prefix test\/runtimes$|^micromamba /,
-  'is or runs the tests, a drill or a benchmark': /^(npm (test|run)\b|\.ci\/run$|(SEEDS=\S+ )?npx vitest )/,
+  'is or runs the tests, a drill or a benchmark': /^(npm (test|run)\b|\.ci\/run$|(\w*SEEDS=\S+ )?npx vitest )/,
 };
 
 const isRunHere = ({ line }) => !Object.values(NOT_RUN_HERE).some((pattern) => pattern.test(line));

@@ -188,6 +188,24 @@ export const pageSetups: Record<string, PageSetup> = {
     },
   },
 
+  'docs/tasks.md': {
+    prepare(machine) {
+      // The scripted agent moves into its worktree, where its one change is its record of the turn.
+      const adapter = join(machine.ada.dir, 'bin', 'claude-agent-acp');
+      const moveIn = `cd ${machine.path()}.worktrees/builder/*/ 2>/dev/null`;
+      writeProgram(adapter, readFileSync(adapter, 'utf8').replace('\n', `\n${moveIn}\n`));
+      writeProgram(join(machine.ada.dir, 'bin', 'npm'), '#!/bin/sh\ntest -s turns.jsonl\n');
+      new Script(machine.path(), [[{ say: 'It now waits half as long.' }]]);
+      commitAll(machine.path());
+      // The task does not exist yet, so the shell looks its id up.
+      machine.replacements.set(SOME_ID, `$(wilco tasks --json | node -p 'JSON.parse(fs.readFileSync(0))[0].id')`);
+    },
+    verify(machine) {
+      expect(readFileSync(machine.path('turns.jsonl'), 'utf8')).toContain('back off faster');
+      expect(machine.printed).toContain('+++ b/turns.jsonl');
+    },
+  },
+
   'docs/troubleshooting.md': { prepare: withMention },
 
   'docs/workflows.md': {

@@ -94,7 +94,8 @@ export class Ledger {
   /** Queues a check or a merge where the agent did the work of `earlier`. */
   queueAutomaticTurn(earlier: Delivery, automatic: AutomaticTurn): Delivery {
     const seq = this.store.head();
-    return this.#create({ ...followUpEnvelope(earlier, `${automatic.type}-${seq}`, seq), automatic }, null);
+    const envelope = followUpEnvelope(earlier, `${automatic.type}-${seq}`, seq);
+    return this.#create({ ...envelope, automatic, handedOver: workOf(this.store, earlier).handedOver }, null);
   }
 
   /** Applies one input to a delivery. */

@@ -43,7 +43,7 @@ export function recipientStatus(
   // is a member of.
   const place = directory.channel(channel);
   const belongs =
-    purpose === 'result' ? mayRead : place?.members[to] !== undefined || (handedOver && place?.type === 'dm');
+    (handedOver && place?.type === 'dm') || (purpose === 'result' ? mayRead : place?.members[to] !== undefined);
   const allowed = purpose !== 'ask' || mayWake(directory, recipient, { from, ...chain });
   const presence = presenceOf(recipient, liveLeases());
   const { until, resets } = presence;

@@ -1,6 +1,7 @@
 // Loads all that a host needs to run a turn. `planTurn` reads the ledger in the write, and `loadTurn` adds the texts.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { requestOf, workOf } from '../../../ledger/turns.ts';
+import { mayReadChannel } from '../../../policy/read.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
 import { explain } from '../../../protocol/explain.ts';
@@ -81,6 +82,8 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
   const alreadyRead = store
     .causedBy(work.id)
     .filter(({ about, state }) => !isOpen(state) && about && !isOpen(about.state));
+  // An agent that was handed an ask in a DM is shown that DM only up to the ask.
+  const isOutsider = first.automatic && !mayReadChannel(tx.directory, first.to, channel.id);
   return {
     agent: first.to,
     delivery: first.id,
@@ -99,7 +102,7 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     task: first.task,
     rotation: tx.data.rotations.get(recipientThreadKey(first.to, first.session))?.seq ?? 0,
     chain: first.chain,
-    upTo: Math.max(...turn.map(({ seq }) => seq)),
+    upTo: isOutsider ? (findAsk(tx, first)?.seq ?? 0) : Math.max(...turn.map(({ seq }) => seq)),
     results: turn.flatMap((delivery) => resultOf(tx, delivery)),
     earlierResults: alreadyRead.flatMap((delivery) => resultOf(tx, delivery)),
   };

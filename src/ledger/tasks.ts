@@ -5,7 +5,7 @@ import type { DiffScope, DiffStat } from '../protocol/diffs.ts';
 import { digest, type NostrEvent } from '../protocol/event.ts';
 import type { BranchOrigin } from '../protocol/host-task-operations.ts';
 import type { ApprovalKind } from '../protocol/rules.ts';
-import { type Check, type TaskState, taskLimits } from '../protocol/tasks.ts';
+import { type AutomaticTurn, type Check, type TaskState, taskLimits } from '../protocol/tasks.ts';
 import { isAgentWork } from './deadlines.ts';
 import type { Delivery } from './delivery.ts';
 import { isBlocked } from './stuck.ts';
@@ -64,6 +64,8 @@ export interface TaskBranch extends BranchOrigin {
   hasChanges: boolean;
   /** The delivery of the last turn whose agent has a check. */
   checker: string | null;
+  /** That of its newest check. */
+  fixesLeft?: number;
   conflict: { with: 'base' | 'agent'; agent: string; files: string[] } | null;
   outcome: {
     type: 'landed' | 'discarded';
@@ -188,8 +190,22 @@ export function mayChangeFiles(delivery: Delivery, check: Check | null | undefin
   return automatic?.type !== 'check' || (check?.status === 'failed' && automatic.fixesLeft > 0);
 }
 
-/** How often the check may still go back to the agent, after this turn's revision. Cancelled work is not taken up again. */
-export function fixesAfter({ state, automatic }: Delivery): number {
-  if (state === 'cancelled') return 0;
-  return automatic?.type === 'check' ? Math.max(0, automatic.fixesLeft - 1) : taskLimits.fixes;
+export type CheckCounts = Pick<AutomaticTurn, 'fixesLeft' | 'earlierChecks'>;
+
+/**
+ * The counts for the check of a turn's revision. `check` is the one that the turn follows. Background work goes on
+ * counting, since nobody has asked for it, and cancelled work is not taken up again.
+ */
+export function checkCountsAfter(
+  { state, followUp, automatic }: Delivery,
+  branch: TaskBranch,
+  check: Check | null | undefined,
+): CheckCounts {
+  if (state === 'cancelled') return { fixesLeft: 0 };
+  if (followUp === undefined || automatic?.type === 'merge') return { fixesLeft: taskLimits.fixes };
+  const { fixesLeft = taskLimits.fixes } = automatic ?? branch;
+  return {
+    fixesLeft: check?.status === 'failed' ? Math.max(0, fixesLeft - 1) : fixesLeft,
+    earlierChecks: automatic ? (automatic.earlierChecks ?? 0) + 1 : 0,
+  };
 }

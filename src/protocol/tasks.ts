@@ -13,6 +13,8 @@ export const shortCommit = (commit: string): string => commit.slice(0, 12);
 export const taskLimits = {
   /** How often a failed check goes back to the agent. */
   fixes: 2,
+  /** How many checks can follow one another, each of a revision that the last one's turn has made. */
+  checksInARow: 6,
   /** The end of a check's output is kept. */
   checkOutputLength: 16_000,
   conflictFiles: 100,
@@ -37,6 +39,8 @@ export const automaticTurnSchema = z.object({
   /** The branch's newest revision when the turn was queued. */
   revision: commitSchema,
   fixesLeft: z.int().nonnegative(),
+  /** How many checks in a row came before it. */
+  earlierChecks: z.int().nonnegative().optional(),
 });
 export type AutomaticTurn = z.infer<typeof automaticTurnSchema>;
 

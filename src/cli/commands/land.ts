@@ -96,6 +96,11 @@ async function checkTask(id: string, { revision, timeout }: BranchOptions & { ti
   checkOwner(branch, viewer, 'check');
   await wilco.call('tasks.check', { branch: branch.id });
   const after = await waitForCheck(wilco, task.id, createStopSignal(timeout));
+  if (!after.branches.find((it) => it.id === branch.id)?.revision.check)
+    throw new WilcoError(
+      'conflict',
+      'The task has no check. Give its agent one with `wilco agents edit NAME --check`.',
+    );
   show(after, (safe) => changeLines(safe, viewer));
   process.exitCode = exitCodeOfCheck(after);
 }

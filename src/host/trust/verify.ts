@@ -77,7 +77,7 @@ export function findProblemWithTurn(
     (correction) => findProblemWithText(agent, correction) ?? findProblemWithAuthor(agent, correction) ?? [],
   );
   if (problem) return problem;
-  // A follow-up sends the runtime nothing, so there is nothing to verify.
+  // A follow-up brings no request of its own, so there is nothing to verify.
   if (!request) return results.length > 0 || followUp ? null : 'the turn has neither a request nor results';
 
   const { delivery, text } = request;

@@ -1,7 +1,7 @@
 // Stores the revisions and conflicts that a turn's host reports.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import {
-  fixesAfter,
+  checkCountsAfter,
   type Revision,
   revisionId,
   type StoredDiff,
@@ -13,10 +13,9 @@ import type { Host } from '../../../protocol/directory.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import type { HostInput } from '../../../protocol/host-operations.ts';
 import type { BranchOrigin, UploadedDiff } from '../../../protocol/host-task-operations.ts';
-
 import { taskLimits } from '../../../protocol/tasks.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { queueCheck } from './checks.ts';
+import { checkedBy, queueCheck } from './checks.ts';
 import { openDeliveriesOf, putBranch, requireBranch, requireRevision, requireTask } from './records.ts';
 import { keepFiles, releaseFile } from './stored-files.ts';
 
@@ -77,7 +76,8 @@ export function addRevision(tx: Transaction, host: string, turn: Delivery, input
   const revision = storeRevision(tx, task, turn, owner, input);
   if (!input.branch) return;
 
-  if (before) dropPack(tx, requireRevision(tx, before.revision));
+  const previous = before && requireRevision(tx, before.revision);
+  if (previous) dropPack(tx, previous);
   const { agents, checker, conflict, ...rest } = before ?? newBranch(tx, host, input.branch, revision);
   const branch: TaskBranch = {
     ...rest,
@@ -89,7 +89,7 @@ export function addRevision(tx: Transaction, host: string, turn: Delivery, input
     conflict: conflict?.with === 'agent' && conflict.agent !== turn.to ? conflict : null,
   };
   putBranch(tx, branch);
-  queueCheck(tx, branch, fixesAfter(turn));
+  queueCheck(tx, branch, checkCountsAfter(turn, branch, (checkedBy(tx, turn) ?? previous)?.check));
 }
 
 /** Hands a conflict back to the agent that met it, unless it has just tried to merge this very revision. */

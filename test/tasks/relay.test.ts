@@ -206,6 +206,19 @@ onBothEngines('tasks', (engine) => {
     ]);
   });
 
+  test("a host finds its agent's last answered turn by the start of the task's id", async () => {
+    const { relay, ada, cy, host, id, turn } = await startTask();
+    await host.answer(turn, 'Done.');
+    await ada.send('general', '@builder more', { replyTo: id });
+    const answered = await host.take();
+    await host.answer(answered, 'Done too.');
+    await ada.send('general', '@builder and more', { replyTo: id });
+    const find = (prefix: string, by = host) => by.call('lastTurn', { agent: turn.agent, prefix });
+    expect(await find(id.slice(0, 12))).toEqual({ turn: { task: id, delivery: answered.delivery } });
+    expect(await find('0'.repeat(12))).toEqual({ turn: null });
+    await expect(find(id, await createManualHost(relay, cy, 'desktop'))).rejects.toMatchObject({ code: 'auth_error' });
+  });
+
   test('open tasks are listed first, however old', async () => {
     const { ada, host, turn } = await startTask();
     await addRevision(host, turn, '+open');

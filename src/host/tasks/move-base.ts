@@ -1,10 +1,14 @@
 // Moves the base branch forward by one commit, without touching the owner's uncommitted work.
 import { existsSync } from 'node:fs';
-import { WilcoError } from '../../protocol/errors.ts';
+import { finished } from 'node:stream/promises';
+import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import type { OwnerRepository } from '../worktrees/owner-repository.ts';
 import { HEADS } from '../worktrees/refs.ts';
 import { findRepository, type Repository } from '../worktrees/repository.ts';
 import { listFiles } from './text.ts';
+
+/** In git's raw list of changes: the new mode, the new object and the path. */
+const CHANGE = /:\d+ (\d+) \w+ (\w+) \w+\0([^\0]*)\0/g;
 
 const refuse = (message: string): never => {
   throw new WilcoError('conflict', message);
@@ -51,10 +55,26 @@ async function checkUncommitted(owner: OwnerRepository, checkout: Repository, fr
     );
 }
 
+/** If a required filter fails, git stops halfway through the files. So it is tried on them first. */
+async function checkFilters(owner: OwnerRepository, checkout: Repository, from: string, to: string): Promise<void> {
+  if (!(await owner.tryGit(['config', '--get-regexp', '^filter\\..+\\.required$']))) return;
+  const changes = await owner.git(['diff-tree', '-r', '-z', '--no-renames', '--diff-filter=d', from, to]);
+  const files = [...changes.matchAll(CHANGE)].filter(([, mode]) => mode?.startsWith('100'));
+  const input = files.map(([, , object, path]) => `${object} ${path}\0`).join('');
+  // Git 2.40 and later take the attributes from the new commit, as the checkout will.
+  const options = { checkout, variables: { GIT_ATTR_SOURCE: to } };
+  await owner
+    .stream(['cat-file', '--batch', '--filters', '-z'], (output) => finished(output.resume()), input, options)
+    .catch((error) => refuse(`A filter fails in ${checkout.root}. Fix this, and land again:\n${messageOf(error)}`));
+}
+
 /** Throws a `conflict`, with nothing changed, if the owner's work is in the way or the branch is no longer at `from`. */
 export async function moveBase(owner: OwnerRepository, name: string, from: string, to: string): Promise<void> {
   const checkout = await findCheckout(owner, name);
-  if (checkout) await checkUncommitted(owner, checkout, from, to);
+  if (checkout) {
+    await checkUncommitted(owner, checkout, from, to);
+    await checkFilters(owner, checkout, from, to);
+  }
   const args = checkout
     ? [
         'merge',

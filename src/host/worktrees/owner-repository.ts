@@ -161,8 +161,17 @@ export class OwnerRepository {
   }
 
   /** For output that is binary, or may be of any size. Git is stopped if `read` returns before the end. */
-  async stream<Result>(args: string[], read: (output: Readable) => Promise<Result>, input = ''): Promise<Result> {
-    const child = execa('git', this.#argumentsFor(args), { ...this.#optionsFor({}), input, buffer: { stdout: false } });
+  async stream<Result>(
+    args: string[],
+    read: (output: Readable) => Promise<Result>,
+    input = '',
+    options: Omit<GitOptions, 'input'> = {},
+  ): Promise<Result> {
+    const child = execa('git', this.#argumentsFor(args, options.checkout), {
+      ...this.#optionsFor(options),
+      input,
+      buffer: { stdout: false },
+    });
     let isComplete = false;
     const output = child.stdout.pipe(new PassThrough()).once('end', () => {
       isComplete = true;

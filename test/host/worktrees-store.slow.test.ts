@@ -67,6 +67,15 @@ test('an answer says so if its revision is refused, and the next revision is not
   expect(await turn('echo good > one')).toBe(`Branch \`${branch}\`.`);
 });
 
+test('a revision that the relay has lost in a restore is sent again by the next turn', async () => {
+  const { thread, relay } = openRepository();
+  const { turn } = thread('a');
+  await turn('touch one');
+  const call = vi.spyOn(relay, 'call');
+  await turn();
+  expect(call).toHaveBeenCalledWith('revision', expect.anything());
+});
+
 test('a repository that the agent makes inside its worktree is left out, and keeps the worktree', async () => {
   const { owner, thread, cleanUp } = openRepository();
   const { turn, branch, path } = thread('a');

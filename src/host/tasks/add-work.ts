@@ -35,8 +35,8 @@ export async function addWork(
       file.update(branch, { unsent: [...branch.unsent, { ...worker, commit: null, conflicts: combined }] });
     return { branch: branch.name, conflicts: combined };
   }
-  // Work that is still unsent gets another chance, under this turn's answer.
-  if (combined !== branch.reported || branch.unsent.some(({ commit }) => commit))
+  // Work that the relay does not have gets another chance, under this turn's answer.
+  if (combined !== branch.reported || combined !== (branch.published ?? branch.start))
     file.update(branch, {
       reported: combined,
       unsent: [...branch.unsent, { ...worker, commit: combined, conflicts: [] }],

@@ -129,6 +129,18 @@ async function findNewBase(
   return branch.rewrittenBase;
 }
 
+/** A relay that was restored from a backup may have lost the newest revisions. */
+async function noteLostRevisions(
+  { owner, file }: TaskContext,
+  branch: LocalBranch,
+  remote?: BranchStatus,
+): Promise<void> {
+  const { published, start } = branch;
+  const known = remote?.revision.commit ?? start;
+  if (published && published !== known && (await owner.contains(published, known)))
+    file.update(branch, { published: known });
+}
+
 export async function openBranch(context: TaskContext, status: TaskStatus, turn: TurnOnTask): Promise<OpenedBranch> {
   const { owner, file } = context;
   const branch = file.open ?? (await createBranch(context, status, turn));
@@ -145,6 +157,7 @@ export async function openBranch(context: TaskContext, status: TaskStatus, turn:
     if (error instanceof WilcoError && error.retryable) throw error;
     failures.push({ task: BRING_IN, cause: messageOf(error) });
   }
+  await noteLostRevisions(context, branch, remote);
   if ((await moveRefs(owner, branch)) === 'ownersCommits') others.push(await owner.resolve(HEADS + branch.name));
   if (remote?.conflict?.with === 'base' && remote.conflict.agent === pubkey)
     others.push(await findNewBase(context, branch, remote));

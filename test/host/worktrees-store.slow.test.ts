@@ -152,7 +152,7 @@ test.each([
   expect(readable).toEqual([main, ...others].map((name) => join(home, name, '.git/objects')));
 });
 
-test('a filter that hangs is ended by a cancel, and the half-made worktree is made again', async () => {
+test('a filter that hangs holds up no other task, is ended by a cancel, and its worktree is made again', async () => {
   const { thread, home } = openRepository();
   const [first, second] = [thread('a'), thread('b')];
   await first.turn(`git config filter.x.smudge 'echo $$ > ~/pid; exec sleep 600'
@@ -163,11 +163,11 @@ test('a filter that hangs is ended by a cancel, and the half-made worktree is ma
     'the filter runs',
     () => existsSync(join(home, 'pid')) && readFileSync(join(home, 'pid'), 'utf8'),
   );
+  first.agent('git config --unset filter.x.smudge');
+  for (const it of [first, thread('c')]) expect(await it.turn('touch more')).toBe(`Branch \`${it.branch}\`.`);
   cancel.abort();
   await expect(preparing).rejects.toThrow('aborted');
   await until('the filter has ended', () => /^(Z.*)?$/.test(first.agent(`ps -o stat= -p ${Number(pid)} || :`)));
-
-  first.agent('git config --unset filter.x.smudge');
   expect(await second.turn('test -e start')).toBe(`Branch \`${second.branch}\`.`);
 });
 

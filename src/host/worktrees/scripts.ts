@@ -87,8 +87,8 @@ printf %s "$updates" | update || printf %s "$updates" | while read -r line; do p
 put "$store/owner-refs" "$copied"
 `;
 
-/** Prints "new" if it has made the folder. */
-export const CHECK_OUT = `
+/** Prints "new" if it has made the folder, which FILL must then follow. */
+export const ADD = `
 worktree=$folder/$id unfinished=$store/wilco-unfinished-$id
 # No other git is at work on this worktree, so these are left from one that was killed.
 rm -f "$store/$own.lock" "$store/$last.lock"
@@ -101,13 +101,17 @@ if [ ! -e "$worktree" ] || rmdir "$worktree" 2>/dev/null; then
   # The folder may have been deleted by hand. Its last snapshot has what was not committed.
   ! in_store merge-base --is-ancestor "$own" "$last" || in_store update-ref "$own" "$last"
   # The two flags replace the record of a worktree that was deleted by hand, or left half made.
-  in_store worktree add --quiet --force --force "$worktree" "$branchPrefix$id" >&2
-  rm "$unfinished"
+  in_store worktree add --quiet --no-checkout --force --force "$worktree" "$branchPrefix$id" >&2
   echo new
 elif ! in_worktree rev-parse --git-dir >/dev/null; then
   echo "$worktree is no longer a git worktree. Move it away, and ask again." >&2
   exit 1
 fi
+`;
+
+export const FILL = `
+in_worktree reset --quiet --hard --no-recurse-submodules >&2
+rm "$store/wilco-unfinished-$id"
 `;
 
 /** Lets the next snapshot leave out the commits since `start`. The worktree's branch still has them. */
@@ -165,8 +169,9 @@ list_work_in_modules() {
   done
 }
 has_ignored_work() {
-  in_worktree status --porcelain --untracked-files=normal --ignored -z >"$store/wilco-status" || return 0
-  tr '\\0' '\\n' <"$store/wilco-status" | while IFS= read -r line; do
+  status=$(in_worktree rev-parse --absolute-git-dir)/wilco-status
+  in_worktree status --porcelain --untracked-files=normal --ignored -z >"$status" || return 0
+  tr '\\0' '\\n' <"$status" | while IFS= read -r line; do
     case $line in '!! '*) is_provided "\${line#???}" || exit 1 ;; esac
   done || return 0
   return 1
@@ -179,13 +184,17 @@ if [ -e "$folder/$id" ]; then
   make_writable "$folder/$id"
   rm -rf "$folder/$id"
 fi
+echo removed
+`;
+
+/** Follows REMOVE. */
+export const FORGET = `
 if [ -e "$store/wilco-ready" ]; then
   in_store worktree prune
   in_store update-ref -d "$own"
   in_store update-ref -d "$last"
   rm -f "$store/wilco-unfinished-$id"
 fi
-echo removed
 `;
 
 /**

@@ -53,9 +53,13 @@ export class Store {
     await this.#run(scripts.COPY_REFS, { updates: toLines(updates), copied: formatRefs(copied) }, SLOW);
   }
 
-  /** Creates the worktree if it is missing, and says whether it did. Its branch begins at `start`. */
-  async checkOut(id: string, start: string): Promise<boolean> {
-    return (await this.#run(scripts.CHECK_OUT, { id, start }, SLOW)) === 'new';
+  /** Creates the worktree, with no files yet, if it is missing, and says whether it did. Its branch begins at `start`. */
+  async add(id: string, start: string): Promise<boolean> {
+    return (await this.#run(scripts.ADD, { id, start }, SLOW)) === 'new';
+  }
+
+  async fill(id: string): Promise<void> {
+    await this.#run(scripts.FILL, { id }, SLOW);
   }
 
   async snapshot(id: string, authorship: Authorship, hasAnswered: boolean): Promise<Snapshot> {
@@ -94,6 +98,11 @@ export class Store {
   /** Says whether it has removed the worktree. */
   async remove(id: string, keeps: Keeps): Promise<boolean> {
     return (await this.#run(scripts.REMOVE, { id, keeps }, SLOW)).endsWith('removed');
+  }
+
+  /** Deletes git's record and the refs of a worktree that has been removed. */
+  async forget(id: string): Promise<void> {
+    await this.#run(scripts.FORGET, { id }, SLOW);
   }
 
   /** `old` is git's folder for the worktree in the owner's repository, and `base` a commit that will stay there. */

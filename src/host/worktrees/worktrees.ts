@@ -7,7 +7,7 @@ import { SECOND } from '../../protocol/time.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Executor } from '../core/executor.ts';
 import { KeptShell } from '../core/kept-shell.ts';
-import { OneAtATime } from '../core/one-at-a-time.ts';
+import { OneAtATimeByKey } from '../core/one-at-a-time.ts';
 import { convertWorktree, findOldWorktrees } from './convert.ts';
 import { copyCommit } from './copy-commit.ts';
 import { followMove } from './follow-move.ts';
@@ -33,20 +33,20 @@ type Work<Result> = (repositories: Repositories) => Promise<Result>;
 
 /** Nothing else ends the work that follows a cancel or a stop. */
 const AFTER_CANCEL_MS = 10 * SECOND;
+const STORE = 'store';
 
 /** One agent's worktrees, for as long as its runtime lasts. */
 export class Worktrees {
   readonly #deps: WorktreesDeps;
-  /** Git can fail on a worktree that another git process is creating. */
-  readonly #queue = new OneAtATime();
+  /** By worktree, and `STORE` for the steps that change what all of them share. */
+  readonly #locks = new OneAtATimeByKey();
   readonly #closing = new AbortController();
-  readonly #shell: KeptShell;
+  readonly #idleShells: KeptShell[] = [];
   /** By worktree, the branch's tip when its last turn began. The owner's repository has that. */
   readonly #starts = new Map<string, string>();
 
   constructor(deps: WorktreesDeps) {
     this.#deps = deps;
-    this.#shell = new KeptShell(deps.executor);
   }
 
   get layout(): Layout {
@@ -60,11 +60,10 @@ export class Worktrees {
     signal: AbortSignal,
   ): Promise<Snapshot & { isNew: boolean }> {
     const id = worktreeIdOf(task);
-    return this.#run(signal, async (repositories) => {
-      await updateStore(repositories);
-      await this.#convertOld(repositories, id);
+    return this.#run(id, signal, async (repositories) => {
       const { store } = repositories;
-      const isNew = await store.checkOut(id, start);
+      await this.#updateStore(repositories, id);
+      const isNew = await this.#checkOut(repositories, id, start);
       this.#starts.set(id, start);
       const snapshot = await store.sync(id, authorship, commits, isNew);
       try {
@@ -103,10 +102,10 @@ export class Worktrees {
       return snapshot.commit === this.#starts.get(id) ? snapshot : this.#copied(it, snapshot);
     };
     try {
-      return await this.#run(signal, work);
+      return await this.#run(id, signal, work);
     } catch (error) {
       if (!signal.aborted) throw error;
-      return this.#within(AFTER_CANCEL_MS, (limit) => this.#run(limit, work));
+      return this.#within(AFTER_CANCEL_MS, (limit) => this.#run(id, limit, work));
     }
   }
 
@@ -117,12 +116,11 @@ export class Worktrees {
     signal: AbortSignal,
   ): Promise<Snapshot | null> {
     const id = worktreeIdOf(task);
-    return this.#run(signal, async (repositories) => {
+    return this.#run(id, signal, async (repositories) => {
       const { owner, store } = repositories;
-      await updateStore(repositories);
-      await this.#convertOld(repositories, id);
+      await this.#updateStore(repositories, id);
       if (!(await store.exists(id))) return null;
-      await store.checkOut(id, tip ?? (await owner.head()));
+      await this.#checkOut(repositories, id, tip ?? (await owner.head()));
       return this.#copied(repositories, await store.snapshot(id, authorship, false));
     });
   }
@@ -137,19 +135,41 @@ export class Worktrees {
     signal: AbortSignal,
   ): Promise<boolean> {
     const id = worktreeIdOf(task);
-    return this.#run(signal, async (repositories) => {
+    const isAllSaved: Work<boolean> = async (it) => {
+      const { commit, omitted } = await this.#copied(it, await it.store.sync(id, authorship, [], false));
+      return commit !== null && omitted.length === 0 && isSaved(commit);
+    };
+    return this.#run(id, signal, async (repositories) => {
       const { store } = repositories;
-      await updateStore(repositories);
-      if (keeps === 'nothing' || !(await store.exists(id))) return store.remove(id, 'nothing');
-      const { commit, omitted } = await this.#copied(repositories, await store.sync(id, authorship, [], false));
-      return commit !== null && omitted.length === 0 && (await isSaved(commit)) && store.remove(id, keeps);
+      await this.#inStore(repositories, updateStore);
+      const mayHaveWork = keeps !== 'nothing' && (await store.exists(id));
+      if (mayHaveWork && !(await isAllSaved(repositories))) return false;
+      const isGone = await store.remove(id, mayHaveWork ? keeps : 'nothing');
+      if (isGone) await this.#inStore(repositories, () => store.forget(id));
+      return isGone;
     });
   }
 
   /** Ends what is running. */
   close(): void {
     this.#closing.abort();
-    this.#shell.close();
+    for (const shell of this.#idleShells.splice(0)) shell.close();
+  }
+
+  #updateStore(repositories: Repositories, id: string): Promise<void> {
+    return this.#inStore(repositories, () => updateStore(repositories).then(() => this.#convertOld(repositories, id)));
+  }
+
+  async #checkOut(repositories: Repositories, id: string, start: string): Promise<boolean> {
+    const { store } = repositories;
+    const isNew = await this.#inStore(repositories, () => store.add(id, start));
+    if (isNew) await store.fill(id);
+    return isNew;
+  }
+
+  /** Git can fail on a worktree that another git process is adding. No filter runs in these steps, so none can hang. */
+  #inStore<Result>(repositories: Repositories, work: Work<Result>): Promise<Result> {
+    return this.#locks.run(STORE, repositories.signal, () => work(repositories));
   }
 
   async #copied(repositories: Repositories, snapshot: Snapshot): Promise<Snapshot> {
@@ -182,11 +202,18 @@ export class Worktrees {
     return AbortSignal.any([this.#closing.signal, signal]);
   }
 
-  async #run<Result>(given: AbortSignal, work: Work<Result>): Promise<Result> {
+  /** Runs `work` with the worktree's lock, and a shell to itself. */
+  #run<Result>(id: string, given: AbortSignal, work: Work<Result>): Promise<Result> {
     const signal = this.#orClosing(given);
-    const done = await this.#queue.run(signal, async () => ({ result: await work(this.#open(signal, this.#shell)) }));
-    if (done) return done.result;
-    throw signal.reason;
+    return this.#locks.run(id, signal, async () => {
+      const shell = this.#idleShells.pop() ?? new KeptShell(this.#deps.executor);
+      try {
+        return await work(this.#open(signal, shell));
+      } finally {
+        if (this.#closing.signal.aborted) shell.close();
+        else this.#idleShells.push(shell);
+      }
+    });
   }
 
   #open(signal: AbortSignal, shell?: KeptShell): Repositories {

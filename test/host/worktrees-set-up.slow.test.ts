@@ -305,7 +305,7 @@ describeWith(sandbox, 'in the sandbox', () => {
     await add('fixer', join(home, 'app'), 'test -e hang && exec sleep 985; echo "no lock file"; exit 3');
     const { id } = await ada.client.send('general', '@fixer echo never');
     const status = () => ada.client.call('agents.get', { name: 'fixer' });
-    await until('the set-up runs', status, ({ tool }) => tool === "The worktree's set-up");
+    await until('the set-up runs', status, ({ tool }) => tool === "the worktree's set-up");
     owner('git rm -q hang; git commit -qm fixed');
     expect(await ask('@fixer echo ran')).toMatch(
       /^ran\n\n\[Wilco could not run the set-up command: `no lock file \(it exited with code 3\)`\]/,

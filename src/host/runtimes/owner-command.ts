@@ -8,9 +8,10 @@ import type { TurnControl } from './runtime.ts';
 
 export interface OwnerCommand {
   line: string;
-  /** The step's id and title. The command line is not shown, because it may hold a secret. */
+  /** The step's id. */
   id: string;
-  title: string;
+  /** Follows "the". The command line is not shown, because it may hold a secret. */
+  name: string;
   timeLimitMs: number;
   cwd: string;
   thread: string;
@@ -29,12 +30,12 @@ const TAIL_LENGTH = taskLimits.checkOutputLength - 200;
 /** Rejects if the turn is interrupted. */
 export async function runOwnerCommand(
   deps: RuntimeDeps,
-  { line, id, title, timeLimitMs, cwd, thread }: OwnerCommand,
+  { line, id, name, timeLimitMs, cwd, thread }: OwnerCommand,
   { signal, onStep, onProgress }: TurnControl,
 ): Promise<CommandResult> {
-  const step = { id, kind: 'command', title } as const;
+  const step = { id, kind: 'command', title: `The ${name}` } as const;
   onStep(step);
-  onProgress(title);
+  onProgress(`the ${name}`);
   const process = await RuntimeProcess.launch(deps, `exec 2>&1\n${line}`, { cwd, variables: { WILCO_THREAD: thread } });
   const removeListener = onAbort(signal, () => void process.end());
   let [tail, length] = ['', 0];
@@ -43,7 +44,7 @@ export async function runOwnerCommand(
     tail = (tail + appendOutput).slice(-TAIL_LENGTH);
     length += appendOutput.length;
     onStep({ ...step, appendOutput });
-    onProgress(title);
+    onProgress(`the ${name}`);
   });
   const isInTime = await settlesWithin(deps.clock, timeLimitMs, process.exited);
   await process.end();

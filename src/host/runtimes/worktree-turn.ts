@@ -10,9 +10,17 @@ import type { RuntimeDeps } from './process/process.ts';
 import { conflictNote, failedCheckNote, setUpNote } from './prompt-notes.ts';
 import { type HostNote, NOTHING_TO_SAY, type Runtime, type TurnControl, type TurnEnd } from './runtime.ts';
 
-const SET_UP = { id: 'set-up', title: "The worktree's set-up", timeLimitMs: 30 * MINUTE };
-const CHECK = { id: 'check', title: 'The check' };
+const SET_UP = { id: 'set-up', name: "worktree's set-up", timeLimitMs: 30 * MINUTE };
+const CHECK = { id: 'check', name: 'check' };
 const MAX_SET_UP_OUTPUT_LENGTH = 2000;
+
+/** An answer gets the line that names its branch. Any other outcome says only why work is in no revision. */
+function withSaved(end: TurnEnd, { lines, problems }: Saved): TurnEnd {
+  if (end.type === 'error') return { ...end, detail: [end.detail, ...problems].join('\n\n') };
+  if (end.type !== 'text') return end;
+  if (end.text.trim() !== '') return { ...end, text: [end.text.trimEnd(), ...lines].join('\n\n') };
+  return problems.length > 0 ? { ...end, text: problems.join('\n\n') } : end;
+}
 
 export class WorktreeTurn {
   readonly #deps: RuntimeDeps;

@@ -85,7 +85,7 @@ export function openRepository(setUp = 'git init -qb main app; cd app; commit st
     const asked = { task, delivery: task, automatic: null, request: { text: 'Work' } };
     const prepare = (signal = NEVER, by = agentTasks) => by.prepare(asked, signal);
     /** Returns what the answer ends with. */
-    const save = async () => (await agentTasks.save(asked, true, NEVER)).join('\n');
+    const save = async () => (await agentTasks.save(asked, true, NEVER)).lines.join('\n');
     async function turn(line = ':') {
       await prepare();
       shell(path)(line);

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { land } from '../../src/client/tasks.ts';
+import { Script } from '../agents/scripted.ts';
 import { describeWith, sandbox } from '../support/needs.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace } from '../support/workspace.ts';
@@ -37,6 +38,32 @@ test('a check outlasts a kill of its host, and runs on the revision of an agent 
     { files: 1, status: 'passed', output: 'one' },
     { files: 1, status: 'passed', output: 'two' },
   ]);
+});
+
+test('what a check writes does not make a later check pass', async () => {
+  const { ada } = workspace;
+  const { dir } = makeRepository(ada, 'tool', 'echo cache > .gitignore');
+  const repair = 'grep -q tidy new.txt || test -e made || { echo tidy | tee made cache > new.txt; exit 1; }';
+  await addBuilder(ada, 'formatted', dir, { check: repair });
+  writeFileSync(join(ada.dir, 'on-check'), 'echo more >> other.txt');
+  const { id, revisions } = await ask(ada, 'formatted', 'echo draft > new.txt');
+  expect(revisions.map(({ check }) => check?.status)).toEqual(Array(3).fill('failed'));
+  const { answer } = await ask(ada, 'formatted', 'ls; git show refs/worktree/check:made', id);
+  expect(answer).toMatch(/^cache\nnew.txt\nother.txt\ntidy\n/);
+});
+
+test('what is written during a check is kept if the agent is at work in the background', async () => {
+  const { ada } = workspace;
+  const update = { sessionUpdate: 'async_task_spawned', asyncTaskId: 'b', taskType: 'shell', name: 'Build' };
+  const { dir, worktree } = makeRepository(ada, 'busy');
+  const script = new Script(dir, [[{ update }, { wait: 'edited' }, { say: 'Started.' }]]);
+  await addBuilder(ada, 'busy', dir, { runtime: Script.runtime('acp'), check: 'touch meanwhile' });
+  const { id } = await ada.client.send('general', '@busy go');
+  await script.turn(1);
+  writeFileSync(join(worktree('busy', id), 'new.txt'), '');
+  script.open('edited');
+  const { check } = await untilTask(ada, id, 'review');
+  expect([check?.status, existsSync(join(worktree('busy', id), 'meanwhile'))]).toEqual(['passed', true]);
 });
 
 describeWith(sandbox, 'in the sandbox', () => {

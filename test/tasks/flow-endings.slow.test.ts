@@ -111,6 +111,25 @@ test('a revision whose Git LFS file the repository lacks does not land', async (
   await expect(landTask(id)).rejects.toThrow('lacks the Git LFS files `my film`.');
 });
 
+test("a filter that fails on a revision's file leaves the checkout as it was", async () => {
+  const { ada } = workspace;
+  const { sh } = await open('filtered', 'echo old | tee a > z.bin; echo "*.bin filter=x" > .gitattributes');
+  const { id } = await ask(ada, 'filtered', 'echo new | tee a b z.bin');
+  sh('git config filter.x.clean cat; git config filter.x.smudge false; git config filter.x.required true');
+  await expect(landTask(id)).rejects.toThrow('filter');
+  expect(sh('git status --porcelain')).toBe('');
+  sh('git config filter.x.smudge cat');
+  await landTask(id);
+  expect(sh('cat z.bin')).toBe('new');
+});
+
+test('a turn with no answer says why its work is in no revision', async () => {
+  const { ada } = workspace;
+  await open('silent');
+  const { id } = await ada.client.send('general', '@silent touch new; git bisect start; exit 1');
+  expect(JSON.stringify(await untilDelivery(ada.client, id, { state: 'failed' }))).toContain('middle of a rebase');
+});
+
 describeWith(sandbox, 'with the sandbox', () => {
   test('worktrees follow a repository that has moved, with their ignored files and submodules', async () => {
     const { ada } = workspace;

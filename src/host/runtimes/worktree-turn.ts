@@ -2,7 +2,7 @@
 import type { Turn } from '../../protocol/host-operations.ts';
 import type { AutomaticTurn } from '../../protocol/tasks.ts';
 import { MINUTE } from '../../protocol/time.ts';
-import type { AgentTasks, Prepared } from '../tasks/agent-tasks.ts';
+import type { AgentTasks, Prepared, Saved } from '../tasks/agent-tasks.ts';
 import { describeSetUpFailure } from '../tasks/text.ts';
 import { workDirectoryOf } from '../worktrees/layout.ts';
 import { type CommandResult, type OwnerCommand, runOwnerCommand } from './owner-command.ts';
@@ -46,11 +46,13 @@ export class WorktreeTurn {
     control.signal.throwIfAborted();
     for (const failure of failures) control.note('session', describeSetUpFailure(failure));
 
-    const toFix =
-      conflicts.length > 0
-        ? conflictNote(conflicts)
-        : turn.automatic && (await this.#runAutomatic(turn.automatic, prepared));
-    if (turn.automatic && !toFix) return NOTHING_TO_SAY;
+    const { automatic } = turn;
+    let toFix = conflicts.length > 0 ? conflictNote(conflicts) : undefined;
+    if (automatic && !toFix) {
+      if (!(await this.#isAtRevision(automatic, prepared))) return this.#saveInstead(automatic, prepared);
+      toFix = await this.#check(automatic, runtime);
+      if (!toFix) return NOTHING_TO_SAY;
+    }
     const notes = [...failures.map(setUpNote), ...(toFix ? [toFix] : [])];
     const end = await this.saveAfter(runtime.run({ ...turn, notes, isNewWorktree: isNew }, control));
     return end.type === 'error'
@@ -58,43 +60,37 @@ export class WorktreeTurn {
       : end;
   }
 
-  /** Saves the worktree however the work ends. An answer gets the line that names its branch. */
+  /** Saves the worktree however the work ends, and adds to its outcome where the work is. */
   async saveAfter(work: Promise<TurnEnd>): Promise<TurnEnd> {
-    const save = (hasAnswered: boolean): Promise<string[]> =>
+    const save = (hasAnswered: boolean): Promise<Saved> =>
       this.#tasks.save(this.#turn, hasAnswered, this.#control.signal);
     const end = await work.catch(async (error) => {
       await save(false);
       throw error;
     });
-    const lines = await save(end.type === 'text');
-    return end.type === 'text' && end.text.trim() !== ''
-      ? { ...end, text: [end.text.trimEnd(), ...lines].join('\n\n') }
-      : end;
+    return withSaved(end, await save(end.type === 'text'));
+  }
+
+  async #isAtRevision({ type, revision }: AutomaticTurn, { commit }: Prepared): Promise<boolean> {
+    return type === 'check' && commit !== null && this.#tasks.hasSameFiles(this.#turn.task, commit, revision);
+  }
+
+  /** The worktree has merged or left-over work, which becomes a revision with a check of its own. */
+  async #saveInstead({ type }: AutomaticTurn, { failures }: Prepared): Promise<TurnEnd> {
+    const [tasks, turn, { signal }] = [this.#tasks, this.#turn, this.#control];
+    const output = failures.map(describeSetUpFailure).join('\n');
+    if (type === 'check' && output !== '') await tasks.reportCheck(turn, { status: 'failed', output }, signal);
+    return withSaved(NOTHING_TO_SAY, await tasks.save(turn, false, signal));
   }
 
   /** Returns what the agent must now fix, if anything. */
-  async #runAutomatic(
-    { type, revision, fixesLeft }: AutomaticTurn,
-    { commit, failures }: Prepared,
-  ): Promise<HostNote | undefined> {
+  async #check({ fixesLeft }: AutomaticTurn, runtime: Runtime): Promise<HostNote | undefined> {
     const [tasks, turn, { signal }] = [this.#tasks, this.#turn, this.#control];
-    // Otherwise the worktree has merged or left-over work, which becomes a revision with a check of its own.
-    const isAtRevision = type === 'check' && commit !== null && (await tasks.hasSameFiles(turn.task, commit, revision));
-    if (!isAtRevision) {
-      if (type === 'check' && failures.length > 0)
-        await tasks.reportCheck(
-          turn,
-          { status: 'failed', output: failures.map(describeSetUpFailure).join('\n') },
-          signal,
-        );
-      await tasks.save(turn, false, signal);
-      return undefined;
-    }
     const { check: line, checkTimeout: timeLimitMs } = this.#deps.agent;
     if (line === null) return void (await tasks.reportCheck(turn, null, signal));
-    const result = await tasks.worktrees.provideFiles(turn.task, signal, () =>
-      this.#runCommand({ ...CHECK, line, timeLimitMs }),
-    );
+    const run = (): Promise<CommandResult> => this.#runCommand({ ...CHECK, line, timeLimitMs });
+    // What the agent writes in the background cannot be told from what the check writes, and must not be undone.
+    const result = await (runtime.hasBackgroundWork?.() ? run() : tasks.worktrees.check(turn.task, signal, run));
     const output = result.failure ? `${result.output}\n\n[It ${result.failure}.]`.trimStart() : result.output;
     await tasks.reportCheck(turn, { status: result.failure ? 'failed' : 'passed', output }, signal);
     return result.failure && fixesLeft > 0 ? failedCheckNote(line, output) : undefined;

@@ -41,8 +41,15 @@ export interface Prepared extends Pick<Snapshot, 'commit' | 'conflicts'> {
   failures: SetUpFailure[];
 }
 
+export interface Saved {
+  /** What an answer ends with. */
+  lines: string[];
+  /** Those of the lines that say why the work is in no revision. */
+  problems: string[];
+}
+
 const RETRY_DELAY_MS = SECOND;
-/** How long an answer waits to learn that the relay has refused its revision. */
+/** How long a turn's outcome waits to learn that the relay has refused its revision. */
 const REFUSAL_WAIT_MS = 20 * SECOND;
 const MAX_SUBJECT_LENGTH = 72;
 
@@ -66,8 +73,8 @@ export class AgentTasks {
   readonly #deps: AgentTasksDeps;
   /** A task's turns may be in several threads, but they have one worktree. */
   readonly #locks = new OneAtATimeByKey();
-  /** By task, for its latest turn. */
-  readonly #failures = new Map<string, SetUpFailure[]>();
+  /** By task, of the turn that has its worktree. */
+  readonly #turns = new Map<string, { failures: SetUpFailure[]; signal: AbortSignal }>();
 
   constructor(deps: AgentTasksDeps) {
     this.#deps = deps;
@@ -80,7 +87,7 @@ export class AgentTasks {
 
   /** Runs `work` once nothing else is using the task's worktree. */
   hold<Result>(task: string, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
-    return this.#locks.run(task, signal, () => work().finally(() => this.#failures.delete(task)));
+    return this.#locks.run(task, signal, () => work().finally(() => this.#turns.delete(task)));
   }
 
   /** Brings the task's newest work into the worktree. Null if an automatic turn is no longer needed. */
@@ -94,25 +101,25 @@ export class AgentTasks {
     };
     const { problems, commit, conflicts, isNew } = await this.worktrees.prepare(turn.task, plan, signal);
     const failures = [...opened.failures, ...problems.map((cause) => ({ task: 'update the worktree', cause }))];
-    this.#failures.set(turn.task, failures);
+    this.#turns.set(turn.task, { failures, signal });
     return { commit, conflicts, isNew, failures };
   }
 
-  /** Puts the worktree's files on the task's branch. Never rejects, and returns the lines that an answer ends with. */
-  async save(turn: TaskTurn, hasAnswered: boolean, signal: AbortSignal): Promise<string[]> {
-    const notes = this.#failures.get(turn.task)?.map(describeSetUpFailure) ?? [];
-    try {
-      return [...notes, ...(await this.#save(turn, hasAnswered, signal))];
-    } catch (err) {
+  /** Puts the worktree's files on the task's branch. Never rejects. */
+  async save(turn: TaskTurn, hasAnswered: boolean, signal: AbortSignal): Promise<Saved> {
+    const notes = this.#turns.get(turn.task)?.failures.map(describeSetUpFailure) ?? [];
+    const { lines, problems } = await this.#save(turn, hasAnswered, signal).catch((err): Saved => {
       this.#deps.log.warn({ err, task: turn.task }, "Cannot bring a turn's work to its branch.");
-      return [...notes, describeFailure(err)];
-    }
+      return { lines: [describeFailure(err)], problems: [describeFailure(err)] };
+    });
+    return { lines: [...notes, ...lines], problems };
   }
 
   /** For an answer that is sent with a tool, while its turn goes on. Its revision gets to the relay first. */
   async completeAnswer(turn: TaskTurn, text: string): Promise<string> {
     if (text.trim() === '') return text;
-    const lines = await this.save(turn, true, new AbortController().signal);
+    const signal = this.#turns.get(turn.task)?.signal ?? new AbortController().signal;
+    const { lines } = await this.save(turn, true, signal);
     await this.#deps.tasks.sendRevisions(turn.task);
     return [text.trimEnd(), ...lines].join('\n\n');
   }
@@ -175,25 +182,29 @@ export class AgentTasks {
     );
   }
 
-  async #save(turn: TaskTurn, hasAnswered: boolean, signal: AbortSignal): Promise<string[]> {
+  async #save(turn: TaskTurn, hasAnswered: boolean, signal: AbortSignal): Promise<Saved> {
     const { agent, tasks } = this.#deps;
     const { task, delivery } = turn;
     const snapshot = await this.worktrees.snapshot(task, this.#authorship(subjectOf(turn)), hasAnswered, signal);
     const worker = { delivery, agent: agent.key.pubkey, hasCheck: agent.check !== null };
-    const line = await tasks.use(this.#place(), task, async (context) => {
+    const added = await tasks.use(this.#place(), task, async (context) => {
       const branch = context.file.open;
       // A worktree of a branch that has ended must not add its work to the next.
-      if (!branch?.worktrees.some((it) => it.name === agent.name)) return ENDED_MEANWHILE;
-      return describeWork(await addWork(context, branch, snapshot, worker));
+      return branch?.worktrees.some((it) => it.name === agent.name) ? addWork(context, branch, snapshot, worker) : null;
     });
-    const failures = [
-      ...snapshot.problems.map((cause) => ({ task: "save the worktree's changes", cause })),
-      ...snapshot.omitted.map((cause) => ({ task: 'save all of the worktree', cause })),
-    ];
-    return [...failures.map(describeSetUpFailure), line, ...(hasAnswered ? await this.#publish(task) : [])];
+    const unsaved = snapshot.problems.map((cause) =>
+      describeSetUpFailure({ task: "save the worktree's changes", cause }),
+    );
+    const omitted = snapshot.omitted.map((cause) => describeSetUpFailure({ task: 'save all of the worktree', cause }));
+    // Nothing may delay a cancel.
+    const unpublished = !added ? [ENDED_MEANWHILE] : signal.aborted ? [] : await this.#publish(task);
+    return {
+      lines: [...unsaved, ...omitted, ...(added ? [describeWork(added)] : []), ...unpublished],
+      problems: [...unsaved, ...unpublished],
+    };
   }
 
-  /** Returns a line for the answer if the revision is refused. Any other failure is left to whatever sends the answer. */
+  /** Returns a line if the revision is refused. Any other failure is left to whatever sends the turn's outcome. */
   async #publish(task: string): Promise<string[]> {
     const { tasks, clock } = this.#deps;
     const lines = tasks.use(this.#place(), task, sendRevisions).then(

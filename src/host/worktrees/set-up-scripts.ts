@@ -5,7 +5,7 @@ export const IN_WORKTREE = `
 cd "$folder/$id"
 state=$(git rev-parse --absolute-git-dir)
 list_status() { git --no-optional-locks status --porcelain --no-renames --untracked-files=normal --ignored -z | tr '\\0' '\\n'; }
-# What the set-up or a check wrote, and the agent has not touched since.
+# What the set-up wrote, and the agent has not touched since.
 list_generated() {
   for list in "$state"/wilco-generated-*; do
     [ -f "$list" ] || continue
@@ -22,11 +22,14 @@ note() {
   # File times are coarse, and the agent's first change must be later than the list.
   sleep 0.02
 }
-# Notes the files that have appeared or changed since BEGIN, which are not the agent's work, and puts deleted ones back.
-note_changes() {
+list_changes() {
   # With no pattern at all, not every grep selects every line.
   echo >>"$state/wilco-status-before"
-  list_status | grep -avxFf "$state/wilco-status-before" >"$state/wilco-after" || :
+  list_status | grep -avxFf "$state/wilco-status-before" || :
+}
+# Notes the files that have appeared or changed since BEGIN, which are not the agent's work, and puts deleted ones back.
+note_changes() {
+  list_changes >"$state/wilco-after"
   LC_ALL=C sed -n 's/^ D //p' "$state/wilco-after" | tr '\\n' '\\0' | git checkout-index --quiet -z --stdin || :
   LC_ALL=C sed 's/^/?? /' "$state/wilco-untouched" >>"$state/wilco-after"
   rm -f "$state"/wilco-generated-*
@@ -47,6 +50,25 @@ cat "$state/wilco-set-up" 2>/dev/null || :
 export const END = `${IN_WORKTREE}
 note_changes
 [ -z "$succeeded" ] || printf %s "$succeeded" >"$state/wilco-set-up"
+`;
+
+/**
+ * Undoes what a check has changed, except in ignored files: a later check would otherwise pass because of files that no
+ * revision has. A ref keeps the changes, in case a person made some of them.
+ */
+export const END_CHECK = `${IN_WORKTREE}
+list_changes | LC_ALL=C sed -n 's/^[^!]. //p' | tr '\\n' '\\0' >"$state/wilco-after"
+if [ -s "$state/wilco-after" ]; then
+  rm -f "$state/index.lock"
+  git reset --quiet
+  git --literal-pathspecs add --all --ignore-errors --pathspec-from-file="$state/wilco-after" --pathspec-file-nul >&2 || :
+  files=$(git write-tree)
+  export GIT_AUTHOR_NAME=wilco GIT_AUTHOR_EMAIL=wilco@wilco.invalid GIT_COMMITTER_NAME=wilco GIT_COMMITTER_EMAIL=wilco@wilco.invalid
+  commit=$(git commit-tree --no-gpg-sign -p HEAD -m 'What the check changed' "$files")
+  git update-ref --create-reflog refs/worktree/check "$commit"
+  git read-tree -m -u --no-recurse-submodules "$files" HEAD
+fi
+note_changes
 `;
 
 /**

@@ -61,7 +61,7 @@ export async function setUpWorktree(
  * Runs `work`, and notes that the files that it writes are not the agent's. It gets the digest of the set-up command
  * that last succeeded, and returns a new one or an empty text.
  */
-export async function provideFiles(
+async function provideFiles(
   { store, signal }: Repositories,
   id: string,
   afterCancel: SetUpOptions['afterCancel'],
@@ -75,4 +75,15 @@ export async function provideFiles(
     if (signal.aborted) await afterCancel((it) => it.store.endSetUp(id, ''));
     throw error;
   }
+}
+
+/** Runs `check`, and then undoes its changes. */
+export async function runCheck<Result>(
+  { store, signal }: Repositories,
+  id: string,
+  afterCancel: SetUpOptions['afterCancel'],
+  check: () => Promise<Result>,
+): Promise<Result> {
+  await store.beginSetUp(id);
+  return check().finally(() => (signal.aborted ? afterCancel((it) => it.store.endCheck(id)) : store.endCheck(id)));
 }

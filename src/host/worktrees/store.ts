@@ -115,6 +115,10 @@ export class Store {
     return this.#run(setUpScripts.BEGIN, { id });
   }
 
+  async endCheck(id: string): Promise<void> {
+    await this.#run(setUpScripts.END_CHECK, { id }, SLOW);
+  }
+
   async endSetUp(id: string, succeeded: string): Promise<void> {
     await this.#run(setUpScripts.END, { id, succeeded });
   }

@@ -15,7 +15,7 @@ import { type Layout, worktreeIdOf } from './layout.ts';
 import { OwnerRepository } from './owner-repository.ts';
 import { updateStore } from './prepare.ts';
 import type { Repositories } from './repositories.ts';
-import { provideFiles, type SetUpCommand, type SetUpFailure, setUpWorktree } from './set-up.ts';
+import { runCheck, type SetUpCommand, type SetUpFailure, setUpWorktree } from './set-up.ts';
 import type { Snapshot } from './snapshot.ts';
 import { type Authorship, type Keeps, Store } from './store.ts';
 
@@ -76,7 +76,6 @@ export class Worktrees {
     });
   }
 
-  /** May take minutes, so it does not wait in the queue, where it would hold up the other tasks. */
   setUp(task: string, signal: AbortSignal, command?: SetUpCommand): Promise<SetUpFailure[]> {
     const options = { command, afterCancel: this.#afterCancel };
     return setUpWorktree(this.#open(this.#orClosing(signal)), worktreeIdOf(task), options).catch((error) =>
@@ -84,14 +83,9 @@ export class Worktrees {
     );
   }
 
-  /** Runs a command of the owner's, whose files stay out of the snapshots. */
-  async provideFiles<Result>(task: string, signal: AbortSignal, command: () => Promise<Result>): Promise<Result> {
-    const results: Result[] = [];
-    await provideFiles(this.#open(this.#orClosing(signal)), worktreeIdOf(task), this.#afterCancel, async () => {
-      results.push(await command());
-      return '';
-    });
-    return results[0] as Result;
+  /** Runs the owner's check, and undoes its changes. */
+  check<Result>(task: string, signal: AbortSignal, command: () => Promise<Result>): Promise<Result> {
+    return runCheck(this.#open(this.#orClosing(signal)), worktreeIdOf(task), this.#afterCancel, command);
   }
 
   /** Brings the worktree's files to the owner's repository as a commit, also after a cancel. */

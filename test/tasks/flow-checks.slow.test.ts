@@ -25,7 +25,8 @@ test('a failed check goes back twice at most, and only --force lands it', async 
 test('a check outlasts a kill of its host, and runs on the revision of an agent that has none', async () => {
   const { ada, host } = workspace;
   const { dir } = makeRepository(ada, 'lib');
-  const check = 'touch report; rm -f main.txt; test -e ~/killed || { touch ~/killed; sleep 600; }; cat new.txt';
+  const check =
+    'mkdir report || exit; touch report/a; rm main.txt; test -e ~/killed || { touch ~/killed; sleep 600; }; cat new.txt';
   await addBuilder(ada, 'checked', dir, { check });
   await addBuilder(ada, 'unchecked', dir);
   const { id } = await ada.client.send('general', '@checked echo one > new.txt');

@@ -27,8 +27,21 @@ list_changes() {
   echo >>"$state/wilco-status-before"
   list_status | grep -avxFf "$state/wilco-status-before" || :
 }
+# A later check could pass because of files that no revision has. A ref keeps them, in case a person wrote some.
+undo_changes() (
+  list_changes | LC_ALL=C sed -n 's/^[^!]. //p' | tr '\\n' '\\0' >"$state/wilco-after"
+  [ -s "$state/wilco-after" ] || exit 0
+  export GIT_AUTHOR_NAME=wilco GIT_AUTHOR_EMAIL=wilco@wilco.invalid GIT_COMMITTER_NAME=wilco GIT_COMMITTER_EMAIL=wilco@wilco.invalid
+  rm -f "$state/index.lock"
+  git reset --quiet
+  git --literal-pathspecs add --all --ignore-errors --pathspec-from-file="$state/wilco-after" --pathspec-file-nul >&2 || :
+  commit=$(git commit-tree --no-gpg-sign -p HEAD -m 'What the check changed' "$(git write-tree)")
+  git update-ref --create-reflog refs/worktree/check "$commit"
+  git read-tree -m -u --no-recurse-submodules "$commit" HEAD
+)
 # Notes the files that have appeared or changed since BEGIN, which are not the agent's work, and puts deleted ones back.
 note_changes() {
+  [ "$(cat "$state/wilco-purpose" 2>/dev/null)" != check ] || undo_changes
   list_changes >"$state/wilco-after"
   LC_ALL=C sed -n 's/^ D //p' "$state/wilco-after" | tr '\\n' '\\0' | git checkout-index --quiet -z --stdin || :
   LC_ALL=C sed 's/^/?? /' "$state/wilco-untouched" >>"$state/wilco-after"
@@ -41,6 +54,7 @@ note_changes() {
 
 /** Notes which files differ from HEAD before Wilco changes any. Prints the set-up command that last succeeded. */
 export const BEGIN = `${IN_WORKTREE}
+echo "$purpose" >"$state/wilco-purpose"
 list_generated >"$state/wilco-untouched"
 list_status >"$state/wilco-new"
 mv "$state/wilco-new" "$state/wilco-status-before"
@@ -50,25 +64,6 @@ cat "$state/wilco-set-up" 2>/dev/null || :
 export const END = `${IN_WORKTREE}
 note_changes
 [ -z "$succeeded" ] || printf %s "$succeeded" >"$state/wilco-set-up"
-`;
-
-/**
- * Undoes what a check has changed, except in ignored files: a later check would otherwise pass because of files that no
- * revision has. A ref keeps the changes, in case a person made some of them.
- */
-export const END_CHECK = `${IN_WORKTREE}
-list_changes | LC_ALL=C sed -n 's/^[^!]. //p' | tr '\\n' '\\0' >"$state/wilco-after"
-if [ -s "$state/wilco-after" ]; then
-  rm -f "$state/index.lock"
-  git reset --quiet
-  git --literal-pathspecs add --all --ignore-errors --pathspec-from-file="$state/wilco-after" --pathspec-file-nul >&2 || :
-  files=$(git write-tree)
-  export GIT_AUTHOR_NAME=wilco GIT_AUTHOR_EMAIL=wilco@wilco.invalid GIT_COMMITTER_NAME=wilco GIT_COMMITTER_EMAIL=wilco@wilco.invalid
-  commit=$(git commit-tree --no-gpg-sign -p HEAD -m 'What the check changed' "$files")
-  git update-ref --create-reflog refs/worktree/check "$commit"
-  git read-tree -m -u --no-recurse-submodules "$files" HEAD
-fi
-note_changes
 `;
 
 /**

@@ -67,7 +67,7 @@ async function provideFiles(
   afterCancel: SetUpOptions['afterCancel'],
   work: (lastSucceeded: string) => Promise<string>,
 ): Promise<void> {
-  const lastSucceeded = await store.beginSetUp(id);
+  const lastSucceeded = await store.beginSetUp(id, 'set-up');
   try {
     await store.endSetUp(id, await work(lastSucceeded));
   } catch (error) {
@@ -84,6 +84,7 @@ export async function runCheck<Result>(
   afterCancel: SetUpOptions['afterCancel'],
   check: () => Promise<Result>,
 ): Promise<Result> {
-  await store.beginSetUp(id);
-  return check().finally(() => (signal.aborted ? afterCancel((it) => it.store.endCheck(id)) : store.endCheck(id)));
+  const end = (it: Pick<Repositories, 'store'>): Promise<void> => it.store.endSetUp(id, '');
+  await store.beginSetUp(id, 'check');
+  return check().finally(() => (signal.aborted ? afterCancel(end) : end({ store })));
 }

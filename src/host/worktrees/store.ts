@@ -110,17 +110,13 @@ export class Store {
     await this.#run(scripts.CONVERT, worktree, SLOW);
   }
 
-  /** Returns the set-up command that last succeeded in the worktree, or an empty text. */
-  beginSetUp(id: string): Promise<string> {
-    return this.#run(setUpScripts.BEGIN, { id });
-  }
-
-  async endCheck(id: string): Promise<void> {
-    await this.#run(setUpScripts.END_CHECK, { id }, SLOW);
+  /** Returns the set-up command that last succeeded in the worktree, or an empty text. A check's changes are undone at its end. */
+  beginSetUp(id: string, purpose: 'set-up' | 'check'): Promise<string> {
+    return this.#run(setUpScripts.BEGIN, { id, purpose }, SLOW);
   }
 
   async endSetUp(id: string, succeeded: string): Promise<void> {
-    await this.#run(setUpScripts.END, { id, succeeded });
+    await this.#run(setUpScripts.END, { id, succeeded }, SLOW);
   }
 
   async listMissing(id: string, paths: string[]): Promise<string[]> {

@@ -43,14 +43,15 @@ test('a check outlasts a kill of its host, and runs on the revision of an agent 
 
 test('what a check writes does not make a later check pass', async () => {
   const { ada } = workspace;
-  const { dir } = makeRepository(ada, 'tool', 'echo cache > .gitignore');
+  const { dir, sh, worktree } = makeRepository(ada, 'tool', 'echo cache > .gitignore');
   const repair = 'grep -q tidy new.txt || test -e made || { echo tidy | tee made cache > new.txt; exit 1; }';
   await addBuilder(ada, 'formatted', dir, { check: repair });
-  writeFileSync(join(ada.dir, 'on-check'), 'echo more >> other.txt');
-  const { id, revisions } = await ask(ada, 'formatted', 'echo draft > new.txt');
-  expect(revisions.map(({ check }) => check?.status)).toEqual(Array(3).fill('failed'));
-  const { answer } = await ask(ada, 'formatted', 'ls; git show refs/worktree/check:made', id);
-  expect(answer).toMatch(/^cache\nnew.txt\nother.txt\ntidy\n/);
+  writeFileSync(join(ada.dir, 'on-check'), ':');
+  const { id, branches } = await ask(ada, 'formatted', 'echo draft > new.txt');
+  await ada.client.call('tasks.check', { branch: branches[0].id });
+  expect((await untilTask(ada, id, 'review')).check?.status).toBe('failed');
+  const files = sh('ls; cat new.txt; git show refs/worktree/check:made', worktree('formatted', id));
+  expect(files).toBe('cache\nnew.txt\ndraft\ntidy');
 });
 
 test('what is written during a check is kept if the agent is at work in the background', async () => {

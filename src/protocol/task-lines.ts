@@ -62,6 +62,16 @@ function describeProgress({ baseBranch, outcome, conflict, owner }: TaskBranchVi
 export const formatBranch = (branch: TaskBranchView): string =>
   `${branch.name} in ${branch.repository}: ${describeProgress(branch)}`;
 
+/** The line that ends an answer from a worktree, for clients that show nothing else of its task. */
+export const branchLine = (name: string): string => `Branch \`${name}\`.`;
+
+/** Removes only the line above, with a name that a host has chosen. One that says more, as about a conflict, stays. */
+export function withoutBranchLine(answer: string): string {
+  const name = /`(wilco\/[a-z0-9/-]{1,80})`\.$/.exec(answer)?.[1];
+  const ending = name && `\n\n${branchLine(name)}`;
+  return ending && answer.endsWith(ending) ? answer.slice(0, -ending.length) : answer;
+}
+
 /** The agent's next turn in the task's thread begins with the conflict in its worktree. */
 export const resolveCommand = ({ id }: TaskView, agent: string): string =>
   `wilco ask ${agent} --reply-to ${shortId(id)} "Resolve the conflict."`;

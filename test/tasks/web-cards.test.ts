@@ -1,6 +1,8 @@
 // Which revisions a message shows, from what the relay says about it.
 import { expect, test } from 'vitest';
 import type { Wilco } from '../../src/client/wilco.ts';
+import { describeWork } from '../../src/host/tasks/text.ts';
+import { withoutBranchLine } from '../../src/protocol/task-lines.ts';
 import { describeState, revisionsUnder } from '../../src/web/review/revisions.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
@@ -16,6 +18,18 @@ async function cardsUnder(wilco: Wilco, message: string, inThread: boolean) {
     ),
   );
 }
+
+test("only the plain line that names an answer's branch is left out", () => {
+  expect(withoutBranchLine(`Done.\n\n${describeWork({ branch: 'wilco/fix-it-3fa2b1c4', conflicts: [] })}`)).toBe(
+    'Done.',
+  );
+  for (const text of [
+    `Done.\n\n${describeWork({ branch: 'wilco/fix-it-3fa2b1c4', conflicts: ['wilco/a'] })}`,
+    'Done.\n\nBranch `wilco/ and any words`.',
+    'Branch `wilco/fix-it-3fa2b1c4`.',
+  ])
+    expect(withoutBranchLine(text)).toBe(text);
+});
 
 onBothEngines('the cards under messages', (engine) => {
   async function setUp() {

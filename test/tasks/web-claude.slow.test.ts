@@ -55,6 +55,8 @@ describeWith(runtime('claude-agent-acp'), 'a task of the real Claude', (program)
       await button(card(rowWith(thread, 'I wrote the function.'), 1), 'Check failed').click();
       await untilText(card(thread, 1), '-1 == 5');
       await untilText(card(rowWith(thread, 'I fixed the sign.'), 2), /1 file \+1 −1.*Check passed/s);
+      expect(await page.getByRole('main').innerText()).not.toContain('Branch');
+      expect(await rowWith(thread, 'I fixed the sign.').innerText()).toContain('builder');
       await expectAccessible(page);
 
       reviewer.play(bash('git diff main'), { text: 'It is right, but it has no comment.' });

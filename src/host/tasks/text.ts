@@ -1,5 +1,6 @@
 // What an answer says about where its work is.
 import { messageOf } from '../../protocol/errors.ts';
+import { branchLine } from '../../protocol/task-lines.ts';
 import type { SetUpFailure } from '../worktrees/set-up.ts';
 import type { AddedWork } from './add-work.ts';
 
@@ -29,7 +30,7 @@ export function describeWork({ branch, obstacle, conflicts }: AddedWork): string
   if (obstacle === 'checkedOut') return `${named} was not moved, because its owner has it checked out.`;
   if (obstacle === 'ownersCommits')
     return `${named} was not moved, because it has new commits of its owner's. The next turn merges them.`;
-  return `${named}.`;
+  return branchLine(branch);
 }
 
 export const describeFailure = (error: unknown): string =>

@@ -5,13 +5,13 @@ import { MemberAvatar } from '../channels/labels.tsx';
 import { DeliveryLines } from '../deliveries/lines.tsx';
 import { Notice } from '../deliveries/notice.tsx';
 import { Attachments } from '../files/attachments.tsx';
-import { Markdown } from '../markdown/markdown.tsx';
 import { QuestionsAbout } from '../questions/cards.tsx';
 import { RevisionsUnder } from '../review/cards.tsx';
 import { runShortcut } from '../ui/keys.ts';
 import { formatDateTime } from '../ui/time.ts';
 import { Byline, Timestamp } from './byline.tsx';
 import { Editor } from './editor.tsx';
+import { MessageText } from './message-text.tsx';
 import { PostActions, type PostControls } from './post-actions.tsx';
 import { Reactions } from './reactions.tsx';
 import { Answer, ThreadSummary } from './replies.tsx';
@@ -99,7 +99,7 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
             <Timestamp message={post} format={inThread ? formatDateTime : undefined} />
           </Byline>
         )}
-        {isEditing ? <Editor post={post} onDone={() => onEdit(null)} /> : <Markdown text={post.text} />}
+        {isEditing ? <Editor post={post} onDone={() => onEdit(null)} /> : <MessageText message={post} />}
         {post.edited && !isEditing && <span className="edited">edited</span>}
         <Attachments files={post.files} />
         <Reactions post={post} />

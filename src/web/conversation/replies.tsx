@@ -6,12 +6,12 @@ import type { Post } from '../../protocol/operations/posts.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { MemberAvatar } from '../channels/labels.tsx';
 import { Attachments } from '../files/attachments.tsx';
-import { Markdown } from '../markdown/markdown.tsx';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { plural } from '../ui/text.tsx';
 import { formatDateTime } from '../ui/time.ts';
 import { Byline, Timestamp } from './byline.tsx';
+import { MessageText } from './message-text.tsx';
 
 /** A long answer is collapsed, so that it cannot push the rest of the channel off the screen. */
 const isLong = (text: string): boolean => text.length > 2000 || text.split('\n').length > 24;
@@ -29,7 +29,7 @@ export function Answer({ answer, isInSoloChat }: { answer: MessageView; isInSolo
         </Byline>
       </div>
       <div className={isCollapsed ? 'collapsed' : undefined}>
-        <Markdown text={answer.text} />
+        <MessageText message={answer} />
       </div>
       {isLong(answer.text) && (
         <Button small aria-expanded={isExpanded} onClick={() => setExpanded(!isExpanded)}>

@@ -1,6 +1,7 @@
 // Turns posts into list rows, marking which start a day, which is the first unread, and which are grouped with the
 // previous post.
 import type { Post } from '../../protocol/operations/posts.ts';
+import { withoutBranchLine } from '../../protocol/task-lines.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { isSameDay } from '../ui/time.ts';
 import type { OutboxItem } from './outbox.ts';
@@ -12,10 +13,13 @@ export type Row = { key: string; isGrouped: boolean } & (
 
 const GROUPING_WINDOW_MS = 5 * MINUTE;
 
+/** Each answer from a worktree is a turn of its own, and may have a card under it. */
+const standsAlone = ({ workflow, text }: Post): boolean => Boolean(workflow) || withoutBranchLine(text) !== text;
+
 const canGroupWith = (previous: Post | undefined, pubkey: string, at: number): boolean =>
   previous?.pubkey === pubkey &&
   !previous.notice &&
-  !previous.workflow &&
+  !standsAlone(previous) &&
   !previous.replies &&
   at - previous.at < GROUPING_WINDOW_MS;
 
@@ -40,7 +44,7 @@ export function buildRows(posts: Post[], pending: OutboxItem[], { pubkey, now, n
       post,
       startsDay: startsDay,
       isFirstNew,
-      isGrouped: !startsDay && !isFirstNew && !post.workflow && canGroupWith(previous, post.pubkey, post.at),
+      isGrouped: !startsDay && !isFirstNew && !standsAlone(post) && canGroupWith(previous, post.pubkey, post.at),
     };
   });
   const continuesLastPost = canGroupWith(posts.at(-1), pubkey, now);

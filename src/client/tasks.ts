@@ -28,7 +28,7 @@ export async function readPatch(wilco: Wilco, ref: PatchRef, files: ChangedFile[
   return patch;
 }
 
-export const defaultCommitMessage = ({ id, title }: TaskView): string =>
+export const defaultCommitMessage = ({ id }: TaskView, { title }: TaskBranchView): string =>
   title.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) || `Land the task ${shortId(id)}`;
 
 /** Resolves once the revision is on the base branch. Throws a `conflict`, with nothing changed, if it cannot land. */
@@ -38,7 +38,7 @@ export async function land(
   branch: TaskBranchView,
   options: Partial<Pick<LandRequest, 'revision' | 'message' | 'force'>> = {},
 ): Promise<void> {
-  const { revision = branch.revision.commit, message = defaultCommitMessage(task), force = false } = options;
+  const { revision = branch.revision.commit, message = defaultCommitMessage(task, branch), force = false } = options;
   const request: LandRequest = { task: task.id, branch: branch.id, revision, message, force };
   const { refusal } = landResultSchema.parse(await sendCommand(wilco, branch.host, 'land', JSON.stringify(request)));
   if (refusal !== null) throw new WilcoError('conflict', refusal);

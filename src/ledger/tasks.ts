@@ -16,6 +16,8 @@ export interface Task {
   channel: string;
   /** The first message that asked an agent. */
   request: string;
+  /** By branch, for one that began after another had ended: the message that asked for it. */
+  laterRequests?: Record<string, string>;
   by: string;
   agents: string[];
   /** The ids of its open deliveries that someone must act on. */

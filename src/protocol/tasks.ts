@@ -62,6 +62,7 @@ export type RevisionView = z.infer<typeof revisionSchema>;
 export const taskBranchSchema = z.object({
   id: branchIdSchema,
   name: z.string(),
+  title: z.string().describe("The task's, or after a landing or a discard, that of the follow-up that it is for."),
   repository: z.string().describe("The name of the repository's folder."),
   baseBranch: z.string().nullable().describe('Where it lands. Null if the task began on no branch.'),
   host: hex64.describe('The host that lands it.'),

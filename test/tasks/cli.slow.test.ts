@@ -106,7 +106,7 @@ test('`ask` returns before the check, and `land` refuses until the reviewed revi
   expect(app.sh(`${WILCO} why HEAD~ 2>&1 || echo $?`)).toMatch(/is not from a task.*\n1$/);
 });
 
-test('a conflict prints the command that hands it to the agent', async () => {
+test('a conflict prints the command that hands it to the agent, and a follow-up lands as a commit of its own', async () => {
   const { id } = await ask(ada, 'builder', 'sed -i 1cagent main.txt');
   app.sh('sed -i 1cada main.txt; git commit -qam Mine');
   const command = `wilco ask builder --reply-to ${id.slice(0, 8)} "Resolve the conflict."`;
@@ -114,6 +114,10 @@ test('a conflict prints the command that hands it to the agent', async () => {
   await ada.wilco('ask', 'builder', '--reply-to', id.slice(0, 8), 'sed -i "/^[<=>]/d" main.txt');
   await ada.wilco('land', id);
   expect(readFileSync(join(app.dir, 'main.txt'), 'utf8')).toMatch(/^agent\nada\n2\n/);
+
+  await ask(ada, 'builder', 'touch first second', id);
+  await ada.wilco('land', id);
+  expect(app.sh('git log -2 --format=%s')).toBe('Touch first second\nSed -i 1cagent main.txt');
 });
 
 test('a task with changes in two repositories lands one at a time, and one with none says so', async () => {

@@ -20,7 +20,7 @@ interface BranchOptions {
 }
 
 function parseCommitMessage(text: string): string {
-  if (text.trim() === '') throw userError("it is empty. Leave it out to use the task's title.");
+  if (text.trim() === '') throw userError("it is empty. Leave it out to use the request's first line.");
   if (text.trim().length <= taskLimits.messageLength) return text;
   throw userError(`the limit is ${taskLimits.messageLength} characters.`);
 }
@@ -121,7 +121,7 @@ export function register(program: Command): void {
     )
     .option(
       '-m, --message <text>',
-      "the commit's message (default: the task's title)",
+      "the commit's message (default: the request's first line)",
       optionParser('--message', parseCommitMessage),
     )
     .option('--force', 'land even if the check has not passed')

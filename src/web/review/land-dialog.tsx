@@ -28,7 +28,7 @@ interface Props {
 function LandForm({ task, revision, branch }: Props): ReactNode {
   const { wilco, refresh } = useWorkspace();
   const [draft, drafts] = useDraft(task.id);
-  const message = draft.commitMessage ?? defaultCommitMessage(task);
+  const message = draft.commitMessage ?? defaultCommitMessage(task, branch);
   const force = revision.check !== null && revision.check.status !== 'passed';
   // A conflict from before may be gone by now, so only one that this dialog has met hides its button.
   const [hasTried, setTried] = useState(false);

@@ -16,7 +16,7 @@ export function TaskCard({ task }: { task: TaskView }): ReactNode {
       {task.title ? (
         <blockquote className="need-quote">
           <Link href={paths.thread(task.channel, task.id)}>{task.by} asked</Link>
-          <p>{task.title}</p>
+          <p>{waiting[0]?.title || task.title}</p>
         </blockquote>
       ) : (
         <p className="muted">{task.by} asked for this in a message that you cannot read.</p>

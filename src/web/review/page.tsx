@@ -19,6 +19,7 @@ import { SendDialog } from './comments/send-dialog.tsx';
 import { DiffContext } from './diff/context.ts';
 import { formatCount } from './format.ts';
 import { useTask } from './queries.ts';
+import { branchOf } from './revisions.ts';
 import { ReviewStatus } from './status.tsx';
 import { Counts } from './summary.tsx';
 import { type ReviewProps, Toolbar } from './toolbar.tsx';
@@ -71,7 +72,7 @@ function Review(props: ReviewProps): ReactNode {
   const thread = place && paths.thread(place.channel, place.thread);
   const goBack = (): void => (history.state?.isFromCard ? history.back() : navigate(thread ?? paths.needsYou));
   useShortcuts({ b: goBack });
-  const title = task.title || `Task ${shortId(task.id)}`;
+  const title = (branchOf(task, revision) ?? task).title || `Task ${shortId(task.id)}`;
   const counts = scope === 'turn' ? revision.turn : revision;
   const actions = <Actions {...props} recipients={recipients} />;
   return (

@@ -1,10 +1,11 @@
 // Resolves what a person typed to a task.
+import type { Delivery } from '../../../ledger/delivery.ts';
 import type { Task } from '../../../ledger/tasks.ts';
 import { maySeeTask } from '../../../policy/tasks.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { readMessageTags } from '../../../protocol/message-tags.ts';
-import { taskOfThread } from '../../core/find-ask.ts';
+import { findAsk, taskOfThread } from '../../core/find-ask.ts';
 import { type FoundId, findId } from '../../core/lookup.ts';
 import type { Call } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -15,6 +16,13 @@ export function taskIdOf(tx: Transaction, { message, delivery }: Omit<FoundId, '
   const named = delivery ?? (entry && readMessageTags(entry.event).turn?.delivery);
   const [own] = named ? [tx.data.deliveries.get(named)] : tx.data.deliveries.where('message', message);
   return own?.task ?? taskOfThread(tx, entry?.thread ?? message);
+}
+
+/** The ask in the task's own thread that led to a turn, through any number of delegations. */
+export function findAskInThread(tx: Transaction, task: Task, id: string | null): Delivery | undefined {
+  const turn = id === null ? undefined : tx.data.deliveries.get(id);
+  const ask = turn && findAsk(tx, turn);
+  return !ask || ask.thread === task.id ? ask : findAskInThread(tx, task, ask.cause);
 }
 
 /** Finds a task that the caller may see, by its id or by that of a message or a delivery in it. */

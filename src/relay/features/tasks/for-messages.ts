@@ -1,12 +1,10 @@
 // The operation that finds the tasks of a page of messages, so that their revisions can be shown under them.
-import type { Delivery } from '../../../ledger/delivery.ts';
 import { isUnlanded, type Revision, type Task } from '../../../ledger/tasks.ts';
 import { mayRead } from '../../../policy/read.ts';
 import type { Check, TaskView } from '../../../protocol/tasks.ts';
-import { findAsk } from '../../core/find-ask.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { taskIdOf } from './find.ts';
+import { findAskInThread, taskIdOf } from './find.ts';
 import { loadLargestFiles } from './largest-files.ts';
 import { loadTaskViews } from './lists.ts';
 import { branchesOf, revisionsOf } from './records.ts';
@@ -16,13 +14,6 @@ const READ = { type: 'readAcrossChannels' } as const;
 
 const isInThread = ({ data }: Transaction, { id }: Task, message: string): boolean =>
   data.events.get(message)?.thread === id;
-
-/** The ask in the task's own thread that led to a turn, through any number of delegations. */
-function findAskInThread(tx: Transaction, task: Task, id: string | null): Delivery | undefined {
-  const turn = id === null ? undefined : tx.data.deliveries.get(id);
-  const ask = turn && findAsk(tx, turn);
-  return !ask || ask.thread === task.id ? ask : findAskInThread(tx, task, ask.cause);
-}
 
 function messageInTask(tx: Transaction, task: Task, { message, delivery }: Revision): string {
   if (isInThread(tx, task, message)) return message;

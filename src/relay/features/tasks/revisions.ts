@@ -16,7 +16,8 @@ import type { BranchOrigin, UploadedDiff } from '../../../protocol/host-task-ope
 import { taskLimits } from '../../../protocol/tasks.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { checkedBy, queueCheck } from './checks.ts';
-import { openDeliveriesOf, putBranch, requireBranch, requireRevision, requireTask } from './records.ts';
+import { findAskInThread } from './find.ts';
+import { branchesOf, openDeliveriesOf, putBranch, requireBranch, requireRevision, requireTask } from './records.ts';
 import { keepFiles, releaseFile } from './stored-files.ts';
 
 /** Agents on a branch's own host can read it in their repository anyway. */
@@ -61,6 +62,13 @@ function newBranch(tx: Transaction, host: string, origin: BranchOrigin, { id, ta
   return { ...origin, task, host, owner, ...progress, createdAt: tx.now };
 }
 
+/** Work that follows a landing or a discard is not what the task's first message asked for. */
+function saveLaterRequest(tx: Transaction, turn: Delivery, branch: string): void {
+  const task = requireTask(tx, turn.task);
+  const ask = branchesOf(tx, task).some(({ outcome }) => outcome) && findAskInThread(tx, task, turn.id);
+  if (ask) tx.data.tasks.put({ ...task, laterRequests: { ...task.laterRequests, [branch]: ask.message } });
+}
+
 function dropPack(tx: Transaction, revision: Revision): void {
   if (revision.pack) releaseFile(tx, revision.id, revision.pack);
   tx.data.revisions.put({ ...revision, pack: null });
@@ -78,6 +86,7 @@ export function addRevision(tx: Transaction, host: string, turn: Delivery, input
 
   const previous = before && requireRevision(tx, before.revision);
   if (previous) dropPack(tx, previous);
+  else saveLaterRequest(tx, turn, input.branch.id);
   const { agents, checker, conflict, ...rest } = before ?? newBranch(tx, host, input.branch, revision);
   const branch: TaskBranch = {
     ...rest,

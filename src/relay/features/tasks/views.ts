@@ -35,6 +35,7 @@ function branchView(tx: Transaction, viewer: TaskViewer, task: Task, branch: Tas
   const nameOf = (pubkey: string): string => tx.directory.nameOf(pubkey);
   return {
     ...{ id, name, repository, baseBranch, host },
+    title: '',
     owner: nameOf(branch.owner),
     revision: revisionView(tx, viewer, task, requireRevision(tx, branch.revision)),
     conflict: conflict && { ...conflict, agent: nameOf(conflict.agent) },
@@ -53,7 +54,7 @@ export function currentRevision(tx: Transaction, task: Task): Revision | undefin
   return id === null ? undefined : requireRevision(tx, id);
 }
 
-/** Its title is still to be loaded. */
+/** Its titles are still to be loaded. */
 export function taskView(tx: Transaction, viewer: TaskViewer, task: Task): TaskView {
   const { directory } = tx;
   const { id, channel, createdAt, updatedAt, costUsd, hasFailed } = task;
@@ -94,11 +95,16 @@ function titleOf(text: string): string {
   return title.length > MAX_TITLE_LENGTH ? `${title.slice(0, MAX_TITLE_LENGTH - 1).join('')}…` : title.join('');
 }
 
-/** Loads the requests of these tasks together. Returns a function that adds the title to a task's view. */
+/** Loads the requests of these tasks together. Returns a function that adds the titles to a task's view. */
 export async function loadTitles(call: Call, tasks: Task[]): Promise<<View extends TaskView>(view: View) => View> {
   const readable = tasks.filter(({ channel }) => mayReadChannel(call.node.store.directory, call.caller, channel));
-  const requests = readable.map(({ id, request }) => ({ id, message: request }));
+  const requests = readable
+    .flatMap(({ id, request, laterRequests }) => Object.entries({ [id]: request, ...laterRequests }))
+    .map(([id, message]) => ({ id, message }));
   const quote = await loadQuotes(call, requests);
   const titles = new Map(requests.map((request) => [request.id, titleOf(quote(request).text)]));
-  return (view) => ({ ...view, title: titles.get(view.id) ?? '' });
+  return (view) => {
+    const title = titles.get(view.id) ?? '';
+    return { ...view, title, branches: view.branches.map((it) => ({ ...it, title: titles.get(it.id) ?? title })) };
+  };
 }

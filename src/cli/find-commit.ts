@@ -3,16 +3,21 @@ import { execFile } from 'node:child_process';
 import type { Wilco } from '../client/wilco.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { COMMIT_PREFIX } from '../protocol/operations/task-history.ts';
-import { shortCommit, TASK_TRAILER } from '../protocol/tasks.ts';
+import { REVISION_TRAILER, shortCommit, TASK_TRAILER } from '../protocol/tasks.ts';
 import { SECOND } from '../protocol/time.ts';
 
 export interface CommitOrigin {
   task: string;
-  /** Set if the commit only claims the task, in a trailer that anyone can write. */
-  claimedBy?: string;
+  /** Its hash, or the start of that. */
+  commit: string;
+  /** The commit only claims the task, in a trailer that anyone can write. */
+  isClaim: boolean;
+  /** The revision that such a commit claims to be. */
+  revision?: string;
 }
 
-const TRAILER = new RegExp(`^[ \\t]*${TASK_TRAILER}: *([0-9a-f]{64})\\s*$`, 'gim');
+const readTrailer = (text: string, name: string, value: string): string | undefined =>
+  [...text.matchAll(new RegExp(`^[ \\t]*${name}: *(${value})\\s*$`, 'gim'))].at(-1)?.[1];
 
 /** Undefined outside a repository, without git, and for a name that is no commit's. */
 function readCommit(name: string): Promise<{ hash: string; text: string } | undefined> {
@@ -33,9 +38,10 @@ export async function findCommitOrigin(wilco: Wilco, typed: string): Promise<Com
   const local = await readCommit(typed);
   const commit = local?.hash ?? typed;
   const landed = COMMIT_PREFIX.test(commit) ? await wilco.call('tasks.landedAs', { commit }) : null;
-  if (landed || !local) return landed ?? undefined;
-  const task = [...local.text.matchAll(TRAILER)].at(-1)?.[1];
-  if (task) return { task, claimedBy: commit };
+  if (landed) return { task: landed.task, commit: commit.toLowerCase(), isClaim: false };
+  if (!local) return undefined;
+  const task = readTrailer(local.text, TASK_TRAILER, '[0-9a-f]{64}');
+  if (task) return { task, commit, isClaim: true, revision: readTrailer(local.text, REVISION_TRAILER, '[0-9a-f]+') };
   const cause = `it has no ${TASK_TRAILER} trailer, and no task that you can see landed as it`;
   throw new WilcoError('not_found', `Commit ${shortCommit(commit)} is not from a task: ${cause}.`);
 }

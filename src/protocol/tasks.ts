@@ -117,8 +117,9 @@ export type LandRequest = z.infer<typeof landRequestSchema>;
 /** The host's reply to `land`: why it changed nothing, or null if the revision has landed. */
 export const landResultSchema = jsonOf(z.object({ refusal: z.string().nullable() }));
 
-/** The trailer by which a landed commit names its task. */
+/** The trailers by which a landed commit names its task and its revision. */
 export const TASK_TRAILER = 'Wilco-Task';
+export const REVISION_TRAILER = 'Wilco-Revision';
 
 interface Landable {
   revision: { commit: string; check: Pick<Check, 'status'> | null };

@@ -118,6 +118,7 @@ test('a conflict prints the command that hands it to the agent, and a follow-up 
   await ask(ada, 'builder', 'touch first second', id);
   await ada.wilco('land', id);
   expect(app.sh('git log -2 --format=%s')).toBe('Touch first second\nSed -i 1cagent main.txt');
+  expect(app.sh(`${WILCO} why HEAD~`)).toMatch(/^Task \S+ +sed -i 1cagent.*changes +1 file, \+1 -0/s);
 });
 
 test('a task with changes in two repositories lands one at a time, and one with none says so', async () => {

@@ -20,19 +20,29 @@ const NO_RECIPIENTS = 'This message does not ask anyone. To ask someone, write @
 interface Subject {
   result: Output<'why'>;
   task: TaskHistory | undefined;
-  isCommit: boolean;
+  commit?: CommitOrigin;
 }
 
-async function loadCommit(wilco: Wilco, { task: id, claimedBy }: CommitOrigin): Promise<Subject> {
-  const claim =
-    claimedBy && `Commit ${shortCommit(claimedBy)} names task ${shortId(id)} in its ${TASK_TRAILER} trailer`;
+async function loadCommit(wilco: Wilco, origin: CommitOrigin): Promise<Subject> {
+  const { task: id, commit, isClaim } = origin;
+  const claim = `Commit ${shortCommit(commit)} names task ${shortId(id)} in its ${TASK_TRAILER} trailer`;
   const task = await loadTaskHistory(wilco, id).catch(ignoreNotFound);
   if (!task) throw new WilcoError('not_found', `${claim}, but you can see no such task in this workspace.`);
-  if (claim)
+  if (isClaim)
     warn(`${claim}, but is not what that landed as. It may be a rebased or cherry-picked copy, and may differ.`);
   // The first message may be deleted, or in a channel that the branch's owner cannot read.
   const result = await wilco.call('why', { id }).catch(ignoreNotFound);
-  return { result: result ?? { id, now: wilco.now(), deliveries: [] }, task, isCommit: true };
+  return { result: result ?? { id, now: wilco.now(), deliveries: [] }, task, commit: origin };
+}
+
+/** A task may have gone on since, but a commit's title, changes and check are those of the revision that landed. */
+function asLanded(task: TaskHistory, origin: CommitOrigin): TaskHistory {
+  const branch = task.branches.find(
+    ({ outcome, revision }) => outcome?.commit?.startsWith(origin.commit) || revision.commit === origin.revision,
+  );
+  if (branch?.outcome?.type !== 'landed') return task;
+  const { files, added, removed, check } = branch.revision;
+  return { ...task, title: branch.title, state: 'landed', waitsFor: [], files, added, removed, check };
 }
 
 /** An id of Wilco's comes before a commit that begins the same. */
@@ -45,7 +55,7 @@ async function loadSubject(wilco: Wilco, typed: string): Promise<Subject> {
     if (isHex) {
       const result = await wilco.call('why', { id: typed });
       const task = await loadTaskHistory(wilco, result.deliveries[0]?.task ?? result.id).catch(ignoreNotFound);
-      return { result, task, isCommit: false };
+      return { result, task };
     }
   } catch (error) {
     if (!(error instanceof WilcoError && error.code === 'not_found')) throw error;
@@ -58,7 +68,7 @@ async function loadSubject(wilco: Wilco, typed: string): Promise<Subject> {
 
 async function why(typed: string): Promise<void> {
   const wilco = connect();
-  const { result, task, isCommit } = await loadSubject(wilco, typed);
+  const { result, task, commit } = await loadSubject(wilco, typed);
   const clock = localClock(result.now);
   const message = await wilco
     .call('messages.get', { id: result.deliveries[0]?.message ?? result.id })
@@ -77,8 +87,11 @@ async function why(typed: string): Promise<void> {
     const { message } = safe;
     const heading = message ? [paint('dim', `${shortId(message.id)}  ${message.from}: ${excerpt(message.text)}`)] : [];
     if (approval) heading.push(requestLines(approval).join('\n'));
-    const card = safe.task && task && viewer ? [taskCard(safe.task, task, viewer, clock).join('\n')] : [];
-    if (isCommit) return [...card, `Run \`wilco read ${shortId(result.id)}\` for the conversation.`].join('\n\n');
+    const card =
+      safe.task && task && viewer
+        ? [taskCard(commit ? asLanded(safe.task, commit) : safe.task, task, viewer, clock).join('\n')]
+        : [];
+    if (commit) return [...card, `Run \`wilco read ${shortId(result.id)}\` for the conversation.`].join('\n\n');
     const histories = safe.deliveries.map((delivery) => deliveryHistoryLines(delivery, clock).join('\n'));
     return [...heading, ...(histories.length > 0 ? histories : [NO_RECIPIENTS]), ...card].join('\n\n');
   });

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { BranchStatus, TaskStatus } from '../../protocol/host-task-operations.ts';
-import { findLandingObstacle, type LandRequest, TASK_TRAILER } from '../../protocol/tasks.ts';
+import { findLandingObstacle, type LandRequest, REVISION_TRAILER, TASK_TRAILER } from '../../protocol/tasks.ts';
 import { findMissingLfsFiles } from '../worktrees/lfs.ts';
 import type { OwnerRepository } from '../worktrees/owner-repository.ts';
 import { baseTipOf } from './branch.ts';
@@ -20,7 +20,7 @@ const conflict = (message: string): WilcoError => new WilcoError('conflict', mes
 function withTrailers({ task, revision, message }: LandRequest, { agents }: BranchStatus): string {
   const trailers = [
     `${TASK_TRAILER}: ${task}`,
-    `Wilco-Revision: ${revision}`,
+    `${REVISION_TRAILER}: ${revision}`,
     ...agents.map(({ name }) => `Wilco-Agent: ${name.replace(/\s/g, '')}`),
   ];
   const text = message.replace(/\r\n?/g, '\n').replaceAll('\0', '');

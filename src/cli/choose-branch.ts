@@ -14,7 +14,7 @@ export function noBranchError(task: TaskWithRevisions, verb: string): WilcoError
   const askAgain = `To go on with it, run \`wilco ask ${task.agents[0]} --reply-to ${shortId(id)} TEXT\`.`;
   if (state === 'working' || state === 'blocked')
     return explain(
-      ` yet: the task is ${state}. Run \`wilco wait ${shortId(id)}\`, or \`wilco cancel ${shortId(id)}\`.`,
+      ` yet: the task is ${state}. Run \`wilco wait ${shortId(id)} --check\`, or \`wilco cancel ${shortId(id)}\`.`,
     );
   if (state === 'landed' || state === 'discarded') return explain(`: the task is already ${state}. ${askAgain}`);
   const inPlace = branches.length === 0 ? revisions.at(-1)?.agent : undefined;

@@ -121,6 +121,20 @@ test('a conflict prints the command that hands it to the agent, and a follow-up 
   expect(app.sh(`${WILCO} why HEAD~`)).toMatch(/^Task \S+ +sed -i 1cagent.*changes +1 file, \+1 -0/s);
 });
 
+test('`--check` waits for a later turn of the task, but not for the turn of the agent that runs it', async () => {
+  await addBuilder(ada, 'careless', app.dir, { check: 'test ! -e bad' });
+  await addBuilder(ada, 'lead', ada.folder('office'), { worktree: false });
+  const { answer } = await ask(ada, 'lead', `wilco ask careless --check 'touch bad' > /dev/null; echo "exit $?"`);
+  expect(answer).toContain('exit 6');
+
+  app.sh('touch ~/hold');
+  const { id: passed } = await ask(ada, 'builder', 'touch good');
+  await ada.client.send('general', '@builder while test -e ~/hold; do sleep 0.05; done', { replyTo: passed });
+  expect((await ada.run(['wait', passed, '--check', '--timeout', '1s'])).code).toBe(7);
+  app.sh('rm ~/hold');
+  expect((await ada.run(['wait', passed, '--check'])).code).toBe(0);
+});
+
 test('a task with changes in two repositories lands one at a time, and one with none says so', async () => {
   await addBuilder(ada, 'librarian', makeRepository(ada, 'lib').dir);
   const { id } = await ask(ada, 'builder', 'true');

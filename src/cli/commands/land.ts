@@ -12,7 +12,7 @@ import { show } from '../output.ts';
 import { connect } from '../session.ts';
 import { createStopSignal } from '../stop-signal.ts';
 import { handleOf } from '../task-lookup.ts';
-import { changeLines, exitCodeOfCheck, waitForCheck } from '../task-progress.ts';
+import { changeLines, exitCodeOfCheck, loadCheckProgress, waitForCheck } from '../task-progress.ts';
 import { adviceLines } from '../text/tasks.ts';
 
 interface BranchOptions {
@@ -95,13 +95,10 @@ async function checkTask(id: string, { revision, timeout }: BranchOptions & { ti
   if (!branch) throw noBranchError(task, 'check');
   checkOwner(branch, viewer, 'check');
   await wilco.call('tasks.check', { branch: branch.id });
-  const after = await waitForCheck(wilco, task.id, createStopSignal(timeout));
-  if (!after.branches.find((it) => it.id === branch.id)?.revision.check)
-    throw new WilcoError(
-      'conflict',
-      'The task has no check. Give its agent one with `wilco agents edit NAME --check`.',
-    );
-  show(after, (safe) => changeLines(safe, viewer));
+  const after = await waitForCheck(() => loadCheckProgress(wilco, task.id), createStopSignal(timeout));
+  if (!after.task.branches.find((it) => it.id === branch.id)?.revision.check)
+    throw conflictError('The task has no check. Give its agent one with `wilco agents edit NAME --check`.');
+  show(after.task, (safe) => changeLines(safe, viewer));
   process.exitCode = exitCodeOfCheck(after);
 }
 

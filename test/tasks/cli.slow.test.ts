@@ -56,6 +56,9 @@ test('a piped diff applies byte for byte, and others get only its list of files'
   await expectRefusal(bo, ['diff', id], 3, '--stat');
   await expectRefusal(bo, ['land', id], 3, 'only ada can land it');
 
+  await ask(ada, 'builder', 'mkdir sub; touch sub/deep', id);
+  await expectRefusal(ada, ['diff', id, 'deep'], 1, 'Did you mean sub/deep?');
+
   await ask(ada, 'builder', 'seq 900000 > huge; echo y > small', id);
   await expectRefusal(ada, ['diff', id], 4, 'lacks huge (too large to store)');
   const partial = await ada.run(['diff', id, '--turn', '--partial']);

@@ -30,7 +30,9 @@ function selectFiles(all: Selection, paths: string[]): Selection {
   if (paths.length === 0) return all;
   const missing = paths.filter((path) => !all.files.some((file) => isAtPath(file, path)));
   if (missing.length > 0) {
-    const fix = "Paths begin at the repository's root. To list them, use --stat with no path.";
+    const similar = all.files.map(({ path }) => path).filter((path) => path.endsWith(`/${missing[0]}`));
+    const hint = similar.length > 0 ? `Did you mean ${listPaths(similar)}?` : 'To list them, use --stat with no path.';
+    const fix = `Paths begin at the repository's root. ${hint}`;
     throw new WilcoError('not_found', `The diff lists no file at ${listPaths(missing)}. ${fix}`);
   }
   const files = all.files.filter((file) => paths.some((path) => isAtPath(file, path)));

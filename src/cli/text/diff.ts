@@ -1,4 +1,5 @@
 // A patch and a list of changed files, for a person to read.
+import { isUtf8 } from 'node:buffer';
 import type { ChangedFile, DiffStat } from '../../protocol/diffs.ts';
 import { fileRemarks, formatFileName, formatStat } from '../../protocol/task-lines.ts';
 import { paint, type Style } from '../output.ts';
@@ -11,6 +12,14 @@ const showControlCharacters = (line: string): string =>
   line.replace(/(?!\t)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (it) =>
     it === '\r' ? '^M' : `\\u{${it.codePointAt(0)?.toString(16)}}`,
   );
+
+/** Git writes each byte of a name that is not ASCII in octal. Bytes that are not UTF-8 stay so. */
+const decodeNames = (header: string): string =>
+  header.replace(/\\\\|(?:\\[23][0-7]{2})+/g, (escapes) => {
+    if (escapes === '\\\\') return escapes;
+    const bytes = Buffer.from(escapes.match(/\d+/g)?.map((octal) => Number.parseInt(octal, 8)) ?? []);
+    return isUtf8(bytes) ? bytes.toString() : escapes;
+  });
 
 export function patchLines(patch: string): string[] {
   let part: 'header' | 'hunks' | 'binary' = 'header';
@@ -26,7 +35,7 @@ export function patchLines(patch: string): string[] {
         return paint('dim', 'A binary file. Its bytes are printed only into a pipe or a file.');
       }
       const style = part === 'header' ? 'bold' : lineStyles[line.charAt(0)];
-      const shown = showControlCharacters(line);
+      const shown = showControlCharacters(part === 'header' ? decodeNames(line) : line);
       return style ? paint(style, shown) : shown;
     });
 }

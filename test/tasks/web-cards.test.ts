@@ -68,6 +68,8 @@ onBothEngines('the cards under messages', (engine) => {
     await addRevision(host, turn, '+one', { branch: null });
     await host.answer(turn, 'Done.');
     expect(await cardsUnder(ada, id, false)).toEqual(['1: Edited in place: nothing to land']);
+    const [{ revisions }] = await ada.call('tasks.forMessages', { messages: [id] });
+    expect(revisions[0].largestFiles).toMatchObject([{ path: 'a.txt' }]);
     expect(await (await relay.person('bo')).wilco.call('tasks.forMessages', { messages: [id] })).toEqual([]);
   });
 

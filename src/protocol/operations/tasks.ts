@@ -47,7 +47,9 @@ export const taskOperations = {
         revisions: z.array(
           revisionSchema.extend({
             messageInTask: hex64.describe("Stands for `message` in the task's own thread, if that is in a Solo chat."),
-            largestFiles: z.array(changedFileSchema).describe('Only for a revision that waits to land.'),
+            largestFiles: z
+              .array(changedFileSchema)
+              .describe('Only for one that waits to land, or the newest in place.'),
           }),
         ),
       }),

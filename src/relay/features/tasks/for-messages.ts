@@ -1,5 +1,5 @@
 // The operation that finds the tasks of a page of messages, so that their revisions can be shown under them.
-import { isUnlanded, type Revision, type Task } from '../../../ledger/tasks.ts';
+import { isUnlanded, type Revision, type Task, type TaskBranch } from '../../../ledger/tasks.ts';
 import { mayRead } from '../../../policy/read.ts';
 import type { Check, TaskView } from '../../../protocol/tasks.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
@@ -20,6 +20,10 @@ function messageInTask(tx: Transaction, task: Task, { message, delivery }: Revis
   const ask = findAskInThread(tx, task, delivery);
   return ask?.answer && isInThread(tx, task, ask.answer) ? ask.answer : (ask?.message ?? task.request);
 }
+
+/** It waits to land, or is the newest of an agent without a worktree. */
+const isCurrent = (task: Task, branches: TaskBranch[], { id, branch }: Revision): boolean =>
+  branch === null ? id === task.newestRevision : branches.some((it) => it.revision === id && isUnlanded(it));
 
 /** A page asks again after every change, and a check's output is long. */
 const withoutOutput = <View extends { check: Check | null }>(view: View): View => ({
@@ -60,7 +64,7 @@ export const taskMessageHandlers: OperationHandlers<'tasks.forMessages'> = {
         revisions: revisions.map((revision) => ({
           ...withoutOutput(revisionView(tx, viewerOf(call), task, revision)),
           messageInTask: messageInTask(tx, task, revision),
-          waitingDiff: branches.some((it) => it.revision === revision.id && isUnlanded(it)) && revision.diffs.task,
+          listedDiff: isCurrent(task, branches, revision) && revision.diffs.task,
         })),
       }));
     });
@@ -75,9 +79,9 @@ export const taskMessageHandlers: OperationHandlers<'tasks.forMessages'> = {
       visible.map(async ({ revisions, ...rest }) => ({
         ...rest,
         revisions: await Promise.all(
-          revisions.map(async ({ waitingDiff, ...revision }) => ({
+          revisions.map(async ({ listedDiff, ...revision }) => ({
             ...revision,
-            largestFiles: waitingDiff ? await loadLargestFiles(queries, waitingDiff) : [],
+            largestFiles: listedDiff ? await loadLargestFiles(queries, listedDiff) : [],
           })),
         ),
       })),

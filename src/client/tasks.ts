@@ -40,7 +40,12 @@ export async function land(
 ): Promise<void> {
   const { revision = branch.revision.commit, message = defaultCommitMessage(task, branch), force = false } = options;
   const request: LandRequest = { task: task.id, branch: branch.id, revision, message, force };
-  const { refusal } = landResultSchema.parse(await sendCommand(wilco, branch.host, 'land', JSON.stringify(request)));
+  const reply = await sendCommand(wilco, branch.host, 'land', JSON.stringify(request)).catch((error: unknown) => {
+    if (!(error instanceof WilcoError && error.code === 'network_error')) throw error;
+    const unknown = 'The revision may have landed. Landing it again is safe, and makes no second commit.';
+    throw new WilcoError(error.code, `${error.message} ${unknown}`, { cause: error });
+  });
+  const { refusal } = landResultSchema.parse(reply);
   if (refusal !== null) throw new WilcoError('conflict', refusal);
 }
 

@@ -88,6 +88,44 @@ describeInBrowser('a review', ({ signIn }) => {
     expect(sh('git rev-list --count main; head -n2 main.txt').split('\n').sort()).toEqual(['3', 'ada', 'fixer']);
   });
 
+  test('a landing is told truthfully after Back, a closed dialog and a lost reply', async () => {
+    const { ada } = workspace;
+    const { dir, sh } = makeRepository(ada, 'blog');
+    await addAgent('poster', dir);
+    const { id, channel } = await ask(ada, 'poster', 'echo post > main.txt');
+    const page = await signIn(ada, paths.thread(channel, id));
+    await card(threadPane(page), 1).getByRole('link', { name: 'Review' }).click();
+    await changes(page).waitFor();
+    await button(page, 'Land…').click();
+    await dialog(page).getByLabel('Commit message').fill('Add a post');
+    await page.goBack();
+    await dialog(page).waitFor({ state: 'detached' });
+
+    sh('echo mine > main.txt');
+    ada.host.freeze();
+    await button(threadPane(page), 'Land…').click();
+    await button(dialog(page), 'Land').click();
+    await page.keyboard.press('Escape');
+    ada.host.thaw();
+    await untilText(page.getByRole('alert'), 'You have uncommitted changes');
+
+    sh('git checkout -q main.txt');
+    ada.host.freeze();
+    await page.route('**/api/v1/commands.get', (route) => route.abort());
+    await button(threadPane(page), 'Land…').click();
+    await button(dialog(page), 'Land').click();
+    await untilText(dialog(page).getByRole('alert'), 'may have landed');
+    ada.host.thaw();
+    await untilText(dialog(page), 'Landed on main');
+    expect(await dialog(page).getByRole('alert').count()).toBe(0);
+    await page.keyboard.press('Escape');
+
+    await ask(ada, 'poster', 'touch more', id);
+    await button(card(threadPane(page), 2), 'Land…').click();
+    expect(await dialog(page).getByLabel('Commit message').inputValue()).toBe('Touch more');
+    expect(sh('git log --format=%s')).toBe('Add a post\nStart');
+  });
+
   test('work that was delegated from a DM to a Solo chat shows under the answer in the DM, and is discarded there', async () => {
     const { ada } = workspace;
     await addAgent('hand', makeRepository(ada, 'site').dir);

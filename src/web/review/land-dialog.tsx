@@ -5,7 +5,7 @@ import { type RevisionView, shortCommit, type TaskBranchView, taskLimits } from 
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
-import { closeDialog } from '../ui/dialogs.tsx';
+import { closeDialog, useCloseOwnDialog } from '../ui/dialogs.tsx';
 import { Field } from '../ui/field.tsx';
 import { InlineError, Loaded } from '../ui/states.tsx';
 import { toast } from '../ui/toast.tsx';
@@ -27,8 +27,9 @@ interface Props {
 
 function LandForm({ task, revision, branch }: Props): ReactNode {
   const { wilco, refresh } = useWorkspace();
+  const close = useCloseOwnDialog();
   const [draft, drafts] = useDraft(task.id);
-  const message = draft.commitMessage ?? defaultCommitMessage(task, branch);
+  const message = draft.commit?.branch === branch.id ? draft.commit.message : defaultCommitMessage(task, branch);
   const force = revision.check !== null && revision.check.status !== 'passed';
   // A conflict from before may be gone by now, so only one that this dialog has met hides its button.
   const [hasTried, setTried] = useState(false);
@@ -40,8 +41,8 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
         await refresh();
         setTried(true);
       }
-      drafts.update({ commitMessage: null });
-      closeDialog();
+      drafts.update({ commit: null });
+      close();
       toast(`Revision ${revision.number} has landed on ${branch.baseBranch}.`);
     },
     { inline: true },
@@ -74,7 +75,7 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
             rows={4}
             maxLength={taskLimits.messageLength}
             value={message}
-            onChange={({ target }) => drafts.update({ commitMessage: target.value })}
+            onChange={({ target }) => drafts.update({ commit: { branch: branch.id, message: target.value } })}
             onKeyDown={submitOnModEnter}
           />
         )}
@@ -93,12 +94,12 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
         </p>
       )}
       {branch.outcome && !busy && <RevisionState task={task} revision={revision} />}
-      <Conflict task={task} revision={revision} onAsked={closeDialog} />
-      {!hasMetConflict && <InlineError error={error} />}
+      <Conflict task={task} revision={revision} onAsked={close} />
+      {!hasMetConflict && !branch.outcome && <InlineError error={error} />}
       <div className="dialog-actions">
         {/* A conflict removes Land, and this button is made anew to take over its focus. */}
         <Button key={`${hasMetConflict}`} autoFocus={hasMetConflict} onClick={closeDialog}>
-          {mayLand ? 'Cancel' : 'Close'}
+          {mayLand && !busy ? 'Cancel' : 'Close'}
         </Button>
         {mayLand && (
           <Button type="submit" variant={force ? 'danger' : 'primary'} busy={busy} disabled={!message.trim()}>

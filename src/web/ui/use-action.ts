@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { toastError } from './toast.tsx';
 
 export interface Action<Args extends unknown[]> {
@@ -8,13 +8,20 @@ export interface Action<Args extends unknown[]> {
   error: unknown;
 }
 
-/** Runs an async action and tracks its state. An error is shown as a toast, unless the caller shows it `inline`. */
+/** Runs an async action and tracks its state. An error is shown as a toast, unless the caller is still there to show it `inline`. */
 export function useAction<Args extends unknown[]>(
   action: (...args: Args) => unknown,
   { inline = false } = {},
 ): Action<Args> {
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<unknown>();
+  const isMounted = useRef(false);
+  useEffect(() => {
+    isMounted.current = true;
+    return () => {
+      isMounted.current = false;
+    };
+  }, []);
   async function run(...args: Args): Promise<void> {
     setError(undefined);
     try {
@@ -23,7 +30,7 @@ export function useAction<Args extends unknown[]>(
       await result;
     } catch (thrown) {
       setError(thrown);
-      if (!inline) toastError(thrown);
+      if (!inline || !isMounted.current) toastError(thrown);
     }
     setBusy(false);
   }

@@ -3,7 +3,7 @@ import { Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
-import { closeDialog } from '../../ui/dialogs.tsx';
+import { useCloseOwnDialog } from '../../ui/dialogs.tsx';
 import { Field, Form, SelectField } from '../../ui/field.tsx';
 import { useSession } from '../../workspace/session.ts';
 import { escapePath } from '../diff/characters.ts';
@@ -47,6 +47,7 @@ interface Props {
 /** Lists every comment of the task, including those on files that the diff on the screen does not have. */
 export function SendDialog({ task, recipients }: Props): ReactNode {
   const { wilco } = useSession();
+  const closeDialog = useCloseOwnDialog();
   const [draft, drafts] = useDraft(task);
   const { comments, summary } = draft.sending ?? draft;
   const [agent, setAgent] = useState(recipients[0].agent);

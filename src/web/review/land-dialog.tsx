@@ -50,6 +50,7 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
   const newer = newerThan(task, revision);
   const hasMetConflict = hasTried && branch.conflict?.with === 'base' && task.state !== 'working';
   const mayLand = busy || !(newer || branch.outcome || hasMetConflict);
+  const isOver = hasMetConflict || (hasTried && branch.outcome !== null);
   return (
     <form
       className="stack"
@@ -97,8 +98,8 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
       <Conflict task={task} revision={revision} onAsked={close} />
       {!hasMetConflict && !branch.outcome && <InlineError error={error} />}
       <div className="dialog-actions">
-        {/* A conflict removes Land, and this button is made anew to take over its focus. */}
-        <Button key={`${hasMetConflict}`} autoFocus={hasMetConflict} onClick={closeDialog}>
+        {/* When a try ends in a conflict or has landed after all, Land goes, and this button is made anew to take over its focus. */}
+        <Button key={`${isOver}`} autoFocus={isOver} onClick={closeDialog}>
           {mayLand && !busy ? 'Cancel' : 'Close'}
         </Button>
         {mayLand && (

@@ -8,7 +8,8 @@ type KeyEvent = Pick<KeyboardEvent, 'key' | 'ctrlKey' | 'metaKey' | 'altKey' | '
 /** The key in shortcut notation, such as `mod+k` or `?`. Null if it is typed text, or was pressed in a dialog. */
 function toShortcutName({ key, ctrlKey, metaKey, altKey, target, defaultPrevented }: KeyEvent): string | null {
   const isIn = (selector: string): boolean => target instanceof Element && target.closest(selector) !== null;
-  if (defaultPrevented || isIn('dialog, [popover]')) return null;
+  // A dialog loses the focus when the button that had it goes away, and its keys must still not reach the page.
+  if (defaultPrevented || isIn('dialog, [popover]') || document.querySelector('dialog:modal')) return null;
   if (ctrlKey || metaKey) return `mod+${key.toLowerCase()}`;
   if (altKey) return `alt+${key}`;
   return key !== 'Escape' && isIn('input, textarea, select') ? null : key;

@@ -96,7 +96,7 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
       )}
       {branch.outcome && !busy && <RevisionState task={task} revision={revision} />}
       <Conflict task={task} revision={revision} onAsked={close} />
-      {!hasMetConflict && !branch.outcome && <InlineError error={error} />}
+      {mayLand && <InlineError error={error} />}
       <div className="dialog-actions">
         {/* When a try ends in a conflict or has landed after all, Land goes, and this button is made anew to take over its focus. */}
         <Button key={`${isOver}`} autoFocus={isOver} onClick={closeDialog}>

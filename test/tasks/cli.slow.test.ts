@@ -119,9 +119,11 @@ test('a conflict prints the command that hands it to the agent, and a follow-up 
   expect(readFileSync(join(app.dir, 'main.txt'), 'utf8')).toMatch(/^agent\nada\n2\n/);
 
   await ask(ada, 'builder', 'touch first second', id);
+  const why = app.sh(`${WILCO} why HEAD`);
+  expect(why).toMatch(/state +landed.*changes +1 file, \+1 -0/s);
+  expect(why).not.toContain('wilco land');
   await ada.wilco('land', id);
   expect(app.sh('git log -2 --format=%s')).toBe('Touch first second\nSed -i 1cagent main.txt');
-  expect(app.sh(`${WILCO} why HEAD~`)).toMatch(/^Task \S+ +sed -i 1cagent.*changes +1 file, \+1 -0/s);
 });
 
 test('`--check` waits for a later turn of the task, but not for the turn of the agent that runs it', async () => {

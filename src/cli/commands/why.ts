@@ -42,7 +42,8 @@ function asLanded(task: TaskHistory, origin: CommitOrigin): TaskHistory {
   );
   if (branch?.outcome?.type !== 'landed') return task;
   const { files, added, removed, check } = branch.revision;
-  return { ...task, title: branch.title, state: 'landed', waitsFor: [], files, added, removed, check };
+  const branches = task.branches.filter(({ outcome }) => outcome);
+  return { ...task, title: branch.title, state: 'landed', waitsFor: [], branches, files, added, removed, check };
 }
 
 /** An id of Wilco's comes before a commit that begins the same. */

@@ -1,6 +1,7 @@
 // What a list of posts shows besides the posts.
 import { type ReactNode, useState } from 'react';
 import type { ChannelView } from '../../protocol/shapes.ts';
+import { withoutBranchLine } from '../../protocol/task-lines.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
 import { findDmPartner, formatChannelTitle } from '../channels/labels.tsx';
 import { Button } from '../ui/button.tsx';
@@ -65,7 +66,7 @@ export function NewPostAnnouncer({
     .sort((a, b) => b.seq - a.seq)[0];
   return (
     <p className="visually-hidden" aria-live="polite">
-      {latest && `${latest.from}: ${latest.text.slice(0, 300)}`}
+      {latest && `${latest.from}: ${withoutBranchLine(latest.text).slice(0, 300)}`}
     </p>
   );
 }

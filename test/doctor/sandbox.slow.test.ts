@@ -116,7 +116,7 @@ test('commands tell the truth in a sandbox, and cope with what its agent leaves 
     add('boxed', '--acp', readAgent(ada.home, scout.pubkey).runtime.command),
     add('free', '--exec', 'cat'),
   ]);
-  expect(boxed.stdout).toMatch(/runs in a sandbox[\s\S]*you commit them/);
+  expect(boxed.stdout).toMatch(/runs in a sandbox[\s\S]*edits your checkout directly and you commit/);
   expect(free.stderr).toContain('free has no sandbox');
 
   const [found] = await Promise.all([doctorOn(ada), ada.wilco('backup', 'saved.wilco')]);

@@ -1,8 +1,10 @@
 // Which of a task's branches a command means.
+
+import { shortCommit } from '../protocol/commits.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { shortId } from '../protocol/explain.ts';
 import { type TaskWithRevisions, unlandedBranchesOf } from '../protocol/task-lines.ts';
-import { shortCommit, type TaskBranchView } from '../protocol/tasks.ts';
+import type { TaskBranchView } from '../protocol/tasks.ts';
 import { userError } from './input.ts';
 
 export const conflictError = (message: string): WilcoError => new WilcoError('conflict', message);

@@ -1,9 +1,10 @@
 // Finds the task that a commit came from.
 import { execFile } from 'node:child_process';
 import type { Wilco } from '../client/wilco.ts';
+import { shortCommit } from '../protocol/commits.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { COMMIT_PREFIX } from '../protocol/operations/task-history.ts';
-import { REVISION_TRAILER, shortCommit, TASK_TRAILER } from '../protocol/tasks.ts';
+import { REVISION_TRAILER, TASK_TRAILER } from '../protocol/tasks.ts';
 import { SECOND } from '../protocol/time.ts';
 
 export interface CommitOrigin {

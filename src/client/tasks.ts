@@ -31,15 +31,15 @@ export async function readPatch(wilco: Wilco, ref: PatchRef, files: ChangedFile[
 export const defaultCommitMessage = ({ id }: TaskView, { title }: TaskBranchView): string =>
   title.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) || `Land the task ${shortId(id)}`;
 
-/** Resolves once the revision is on the base branch. Throws a `conflict`, with nothing changed, if it cannot land. */
+/** Resolves once the revision is on the base branch, or in its pull request. Throws a `conflict`, with nothing changed, if it cannot land. */
 export async function land(
   wilco: Wilco,
   task: TaskView,
   branch: TaskBranchView,
-  options: Partial<Pick<LandRequest, 'revision' | 'message' | 'force'>> = {},
+  options: Partial<Pick<LandRequest, 'revision' | 'message' | 'force' | 'pr' | 'autoPush'>> = {},
 ): Promise<void> {
   const { revision = branch.revision.commit, message = defaultCommitMessage(task, branch), force = false } = options;
-  const request: LandRequest = { task: task.id, branch: branch.id, revision, message, force };
+  const request: LandRequest = { ...options, task: task.id, branch: branch.id, revision, message, force };
   const reply = await sendCommand(wilco, branch.host, 'land', JSON.stringify(request)).catch((error: unknown) => {
     if (!(error instanceof WilcoError && error.code === 'network_error')) throw error;
     const unknown = 'The revision may have landed. Landing it again is safe, and makes no second commit.';
@@ -52,4 +52,14 @@ export async function land(
 /** Works while the host is offline too. It then deletes the branch and its worktrees when it is back. */
 export async function discard(wilco: Wilco, task: TaskView, branch: TaskBranchView): Promise<void> {
   await sendCommand(wilco, branch.host, 'discard', JSON.stringify({ task: task.id, branch: branch.id }));
+}
+
+/** Sets whether the branch's new revisions go to its pull request without being landed again. */
+export async function setAutoPush(
+  wilco: Wilco,
+  task: TaskView,
+  branch: TaskBranchView,
+  autoPush: boolean,
+): Promise<void> {
+  await sendCommand(wilco, branch.host, 'auto_push', JSON.stringify({ task: task.id, branch: branch.id, autoPush }));
 }

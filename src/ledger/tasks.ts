@@ -4,6 +4,7 @@ import { isBad, isOpen } from '../protocol/delivery.ts';
 import type { DiffScope, DiffStat } from '../protocol/diffs.ts';
 import { digest, type NostrEvent } from '../protocol/event.ts';
 import type { BranchOrigin } from '../protocol/host-task-operations.ts';
+import { needsOwner, type PullRequest } from '../protocol/pull-requests.ts';
 import type { ApprovalKind } from '../protocol/rules.ts';
 import { type AutomaticTurn, type Check, type TaskState, taskLimits } from '../protocol/tasks.ts';
 import { isAgentWork } from './deadlines.ts';
@@ -69,6 +70,10 @@ export interface TaskBranch extends BranchOrigin {
   /** That of its newest check. */
   fixesLeft?: number;
   conflict: { with: 'base' | 'agent'; agent: string; files: string[] } | null;
+  /** As its host last reported it. */
+  pullRequest?: PullRequest;
+  /** The keys of the feedback that has gone to an agent. */
+  heard?: string[];
   outcome: {
     type: 'landed' | 'discarded';
     by: string | null;
@@ -175,10 +180,12 @@ export function taskStateOf({ hasFailed, open, branches, ownerOf }: TaskFacts): 
   const needed = open.flatMap((delivery) => peopleFor(delivery, ownerOf));
   if (needed.length > 0) return waiting('blocked', needed);
   if (open.length > 0) return waiting('working');
-  const inConflict = branches.flatMap(({ outcome, conflict }) =>
-    !outcome && conflict?.with === 'agent' ? ownerOf(conflict.agent) : [],
-  );
-  if (inConflict.length > 0) return waiting('blocked', inConflict);
+  const toFix = branches.flatMap(({ outcome, conflict, pullRequest, owner }) => {
+    if (outcome) return [];
+    if (conflict?.with === 'agent') return ownerOf(conflict.agent);
+    return pullRequest?.problem && needsOwner(pullRequest.problem) ? owner : [];
+  });
+  if (toFix.length > 0) return waiting('blocked', toFix);
   const reviewers = branches.filter(isUnlanded).map(({ owner }) => owner);
   if (reviewers.length > 0) return waiting('review', reviewers);
   const outcomes = branches.flatMap(({ outcome }) => outcome ?? []).sort((a, b) => a.at - b.at);
@@ -204,7 +211,7 @@ export function checkCountsAfter(
   check: Check | null | undefined,
 ): CheckCounts {
   if (state === 'cancelled') return { fixesLeft: 0 };
-  if (followUp === undefined || automatic?.type === 'merge') return { fixesLeft: taskLimits.fixes };
+  if (followUp === undefined || (automatic && automatic.type !== 'check')) return { fixesLeft: taskLimits.fixes };
   const { fixesLeft = taskLimits.fixes } = automatic ?? branch;
   return {
     fixesLeft: check?.status === 'failed' ? Math.max(0, fixesLeft - 1) : fixesLeft,

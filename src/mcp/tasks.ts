@@ -1,6 +1,7 @@
 // The tools that read a task's state and its changes.
 import { z } from 'zod';
 import { readPatch } from '../client/tasks.ts';
+import { shortCommit } from '../protocol/commits.ts';
 import type { ChangedFile } from '../protocol/diffs.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { shortId } from '../protocol/explain.ts';
@@ -14,7 +15,6 @@ import {
   isAtPath,
   PATCH_READERS,
 } from '../protocol/task-lines.ts';
-import { shortCommit } from '../protocol/tasks.ts';
 import { quoted, UNTRUSTED_TEXT_NOTE } from './format.ts';
 import { type Actor, asReadOnly, defineTool, getCurrentTurn, nonEmptyString } from './tool.ts';
 

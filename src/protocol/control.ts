@@ -29,9 +29,10 @@ const agentActions = [
  * - `prepare` has the host create a new agent's key.
  * - `place` sends the attestation for that key.
  * - `admit` sets whom one of the host's chats answers.
- * - `land` and `discard` end a task's branch.
+ * - `land` and `discard` end a task's branch, or push it to a pull request.
+ * - `auto_push` sets whether a branch's new revisions are pushed without that.
  */
-export const hostActions = ['survey', 'prepare', 'place', 'admit', 'land', 'discard'] as const;
+export const hostActions = ['survey', 'prepare', 'place', 'admit', 'land', 'discard', 'auto_push'] as const;
 
 export const actionSchema = z.enum([...agentActions, ...hostActions]);
 export type Action = z.infer<typeof actionSchema>;

@@ -6,6 +6,7 @@ import { hex64 } from './event.ts';
 import { externalSourceSchema } from './external.ts';
 import { approvalKindSchema } from './rules.ts';
 import { hostSchema } from './shapes.ts';
+import { automaticTypeSchema } from './tasks.ts';
 
 export const openStates = ['queued', 'held', 'offered', 'working'] as const;
 export const goodOutcomes = ['answered', 'acked'] as const;
@@ -139,10 +140,7 @@ export const deliverySchema = z.object({
   thread: hex64,
   chain: hex64,
   task: hex64,
-  automatic: z
-    .enum(['check', 'merge'])
-    .optional()
-    .describe("Set if the host does this by itself, for a task's revision."),
+  automatic: automaticTypeSchema.optional().describe("Set if the host does this by itself, for a task's revision."),
   external: externalSourceSchema
     .nullable()
     .describe('If the chain began with text that nobody signed: where that text came from.'),

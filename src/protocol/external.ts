@@ -4,10 +4,13 @@ import { Refusal } from './errors.ts';
 import { type NostrEvent, type Tag, tagValue } from './event.ts';
 import type { Definition } from './workflow/definition.ts';
 
-export const externalSourceSchema = z.enum(['webhook']);
+export const externalSourceSchema = z.enum(['webhook', 'pull_request']);
 export type ExternalSource = z.infer<typeof externalSourceSchema>;
 
-export const SOURCE_NAMES: Record<ExternalSource, string> = { webhook: 'a webhook' };
+export const SOURCE_NAMES: Record<ExternalSource, string> = {
+  webhook: 'a webhook',
+  pull_request: "a pull request's feedback",
+};
 
 /**
  * Every run of a webhook's workflow counts. The body picks the steps even if none quotes it, and a run by hand usually

@@ -1,9 +1,10 @@
 // The operations by which a host reports on its tasks. Like the others in `host-operations.ts`, they may change freely.
 import { z } from 'zod';
+import { commitSchema } from './commits.ts';
 import { diffLimits, diffStatSchema } from './diffs.ts';
 import { eventSchema, hex64 } from './event.ts';
 import type { OperationSignature } from './operations/definition.ts';
-import { branchIdSchema, checkSchema, commitSchema, conflictFilesSchema } from './tasks.ts';
+import { branchIdSchema, checkSchema, conflictFilesSchema } from './tasks.ts';
 
 export const MAX_TASKS_PER_CALL = 100;
 

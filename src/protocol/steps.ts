@@ -86,7 +86,7 @@ export type TurnProgress = z.infer<typeof turnProgressSchema>;
 export const turnStepsSchema = turnProgressSchema.extend({
   id: z.string(),
   /** What started the turn: the ask itself, the results of the agent's own asks, its background work, a check or a merge. */
-  cause: z.enum(['ask', 'result', 'follow_up', 'check', 'merge']),
+  cause: z.enum(['ask', 'result', 'follow_up', 'check', 'merge', 'feedback']),
   attempt: z.int(),
   isRunning: z.boolean(),
   steps: z.array(stepSchema),
@@ -109,6 +109,7 @@ export function formatTurnHeading({ cause, attempt }: Pick<TurnSteps, 'cause' | 
     follow_up: 'Background work',
     check: 'The check',
     merge: 'The merge',
+    feedback: 'Feedback',
   }[cause];
   return attempt > 1 ? `${heading}, attempt ${attempt}` : heading;
 }

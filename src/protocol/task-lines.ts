@@ -1,8 +1,10 @@
 // A task and its changes as plain text, for the CLI and the tools.
+
+import { shortCommit } from './commits.ts';
 import type { ChangedFile, DiffStat } from './diffs.ts';
 import { shortId } from './explain.ts';
 import type { Output } from './operations/index.ts';
-import { type RevisionView, shortCommit, type TaskBranchView, type TaskView } from './tasks.ts';
+import type { RevisionView, TaskBranchView, TaskView } from './tasks.ts';
 
 export type TaskWithRevisions = Output<'tasks.get'>;
 

@@ -1,14 +1,13 @@
 // A task, its branches and its revisions as clients see them, and the commands that land or discard a branch.
 import { z } from 'zod';
+import { commitSchema, shortCommit } from './commits.ts';
 import { diffStatSchema } from './diffs.ts';
 import { hex64, jsonOf } from './event.ts';
 
+import { feedbackSchema, pullRequestSchema } from './pull-requests.ts';
 import { DAY } from './time.ts';
 
-export const commitSchema = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 export const branchIdSchema = z.string().regex(/^[0-9a-f]{32}$/);
-
-export const shortCommit = (commit: string): string => commit.slice(0, 12);
 
 export const taskLimits = {
   /** How often a failed check goes back to the agent. */
@@ -32,15 +31,20 @@ export const checkSchema = z.object({
 });
 export type Check = z.infer<typeof checkSchema>;
 
+/** `feedback` has the failed checks, comments and conflicts of a pull request. */
+export const automaticTypeSchema = z.enum(['check', 'merge', 'feedback']);
+export type AutomaticType = z.infer<typeof automaticTypeSchema>;
+
 /** A turn that nobody asked for. The host does it by itself, and prompts the agent only if there is something to fix. */
 export const automaticTurnSchema = z.object({
-  type: z.enum(['check', 'merge']),
+  type: automaticTypeSchema,
   branch: branchIdSchema,
   /** The branch's newest revision when the turn was queued. */
   revision: commitSchema,
   fixesLeft: z.int().nonnegative(),
   /** How many checks in a row came before it. */
   earlierChecks: z.int().nonnegative().optional(),
+  feedback: z.array(feedbackSchema).optional(),
 });
 export type AutomaticTurn = z.infer<typeof automaticTurnSchema>;
 
@@ -72,6 +76,7 @@ export const taskBranchSchema = z.object({
     .object({ with: z.enum(['base', 'agent']), agent: z.string(), files: conflictFilesSchema })
     .nullable()
     .describe("The base branch, or another agent's work, cannot be merged with it. `agent` can resolve that."),
+  pullRequest: pullRequestSchema.nullable(),
   outcome: z
     .object({
       type: z.enum(['landed', 'discarded']),
@@ -97,7 +102,7 @@ export const taskSchema = diffStatSchema.extend({
   revision: commitSchema.nullable(),
   check: checkSchema.nullable(),
   costUsd: z.number().nullable().describe('Null if no runtime reported a cost.'),
-  pullRequest: z.null(),
+  pullRequest: pullRequestSchema.nullable().describe('That of `branch`.'),
   commit: commitSchema.nullable().describe('The commit that it landed as.'),
   branches: z.array(taskBranchSchema).describe('One for each repository, and a new one after each landing.'),
 });
@@ -111,10 +116,18 @@ export const landRequestSchema = discardRequestSchema.extend({
   revision: commitSchema,
   message: z.string().trim().min(1).max(taskLimits.messageLength),
   force: z.boolean(),
+  /** Pushes the revision to a pull request. A branch that has an open one does so anyway. */
+  pr: z.boolean().optional(),
+  /** Left out, it stays as it was. */
+  autoPush: z.boolean().optional(),
 });
 export type LandRequest = z.infer<typeof landRequestSchema>;
 
-/** The host's reply to `land`: why it changed nothing, or null if the revision has landed. */
+/** The content of an `auto_push` command. */
+export const autoPushRequestSchema = discardRequestSchema.extend({ autoPush: z.boolean() });
+export type AutoPushRequest = z.infer<typeof autoPushRequestSchema>;
+
+/** The host's reply to `land`: why it changed nothing, or null if the revision has landed or is pushed. */
 export const landResultSchema = jsonOf(z.object({ refusal: z.string().nullable() }));
 
 /** The trailers by which a landed commit names its task and its revision. */

@@ -1,5 +1,6 @@
 import type { NotifierTarget, PushType } from '../protocol/notifiers.ts';
 import type { NotifierView } from '../protocol/operations/notifiers.ts';
+import type { AutomaticType } from '../protocol/tasks.ts';
 
 export interface Notifier extends NotifierTarget, Pick<NotifierView, 'id' | 'withText' | 'sentAt' | 'error'> {
   person: string;
@@ -18,7 +19,7 @@ export interface Notification {
   /** The agent, host or workflow that it is about, and the cause. */
   topic: string;
   /** Set if it is about a task's check or merge, and not about a message. */
-  automatic?: 'check' | 'merge';
+  automatic?: AutomaticType;
   /** Whom it is about, as named in the push. */
   subject: string;
   /** The text that follows the subject and the count in the push. */

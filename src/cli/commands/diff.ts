@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import type { Command } from 'commander';
 import { readPatchOfFiles } from '../../client/patch.ts';
+import { shortCommit } from '../../protocol/commits.ts';
 import type { ChangedFile, DiffStat } from '../../protocol/diffs.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { isAtPath, listPaths, PATCH_READERS, unlandedBranchesOf } from '../../protocol/task-lines.ts';
-import { shortCommit, type TaskView } from '../../protocol/tasks.ts';
+import type { TaskView } from '../../protocol/tasks.ts';
 import { define } from '../help.ts';
 import { parseRevisionOption } from '../input.ts';
 import { isJson, note, show, warn } from '../output.ts';

@@ -2,9 +2,10 @@
 import type { Command } from 'commander';
 import { discard, land } from '../../client/tasks.ts';
 import type { Wilco } from '../../client/wilco.ts';
+import { shortCommit } from '../../protocol/commits.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { formatStat, openBranchesOf, resolveCommand, type TaskWithRevisions } from '../../protocol/task-lines.ts';
-import { shortCommit, type TaskBranchView, type TaskView, taskLimits } from '../../protocol/tasks.ts';
+import { type TaskBranchView, type TaskView, taskLimits } from '../../protocol/tasks.ts';
 import { branchAtRevision, conflictError, noBranchError, onlyUnlandedBranch } from '../choose-branch.ts';
 import { define } from '../help.ts';
 import { durationParser, optionParser, parseRevisionOption, userError } from '../input.ts';

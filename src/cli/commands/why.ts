@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import type { Wilco } from '../../client/wilco.ts';
+import { shortCommit } from '../../protocol/commits.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
 import type { Output } from '../../protocol/operations/index.ts';
-import { shortCommit, TASK_TRAILER } from '../../protocol/tasks.ts';
+import { TASK_TRAILER } from '../../protocol/tasks.ts';
 import { type CommitOrigin, findCommitOrigin } from '../find-commit.ts';
 import { define } from '../help.ts';
 import { userError } from '../input.ts';

@@ -1,4 +1,6 @@
 // Tasks as lines for a terminal.
+
+import { shortCommit } from '../../protocol/commits.ts';
 import { escapeControlCharacters } from '../../protocol/control.ts';
 import type { DiffStat } from '../../protocol/diffs.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
@@ -14,7 +16,7 @@ import {
   type TaskWithRevisions,
   unlandedBranchesOf,
 } from '../../protocol/task-lines.ts';
-import { type Check, shortCommit, type TaskBranchView, type TaskState, type TaskView } from '../../protocol/tasks.ts';
+import type { Check, TaskBranchView, TaskState, TaskView } from '../../protocol/tasks.ts';
 import { formatSpan } from '../../protocol/time.ts';
 import { paint, type Style } from '../output.ts';
 import { excerpt, headings, indent, pluralize, table } from './layout.ts';

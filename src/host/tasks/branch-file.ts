@@ -4,8 +4,9 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { listFolder, readJson, writeJson } from '../../home/files.ts';
+import { commitSchema } from '../../protocol/commits.ts';
 import { hex64 } from '../../protocol/event.ts';
-import { branchIdSchema, commitSchema } from '../../protocol/tasks.ts';
+import { branchIdSchema } from '../../protocol/tasks.ts';
 
 /** What a turn left that the relay has not confirmed: a commit on the branch, or else its conflicts. */
 const unsentSchema = z.object({

@@ -1,6 +1,6 @@
 // Snapshots of the owner's checkout during one turn. The agent can change them, so what they show is only its word.
 import { PassThrough, Readable } from 'node:stream';
-import { commitSchema } from '../../protocol/tasks.ts';
+import { commitSchema } from '../../protocol/commits.ts';
 import { type Executor, runCommand } from '../core/executor.ts';
 import type { KeptShell } from '../core/kept-shell.ts';
 import type { Repository } from '../worktrees/repository.ts';

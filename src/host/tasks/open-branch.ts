@@ -1,9 +1,9 @@
 // Finds or creates the branch that a turn works on, and the commits that its worktree must have.
 import { basename } from 'node:path';
+import { shortCommit } from '../../protocol/commits.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import type { BranchStatus, TaskStatus } from '../../protocol/host-task-operations.ts';
 import { randomHex } from '../../protocol/keys.ts';
-import { shortCommit } from '../../protocol/tasks.ts';
 import type { OwnerRepository } from '../worktrees/owner-repository.ts';
 import { HEADS, type Refs } from '../worktrees/refs.ts';
 import type { SetUpFailure } from '../worktrees/set-up.ts';

@@ -1,4 +1,5 @@
-import { commitSchema, taskLimits } from '../../protocol/tasks.ts';
+import { commitSchema } from '../../protocol/commits.ts';
+import { taskLimits } from '../../protocol/tasks.ts';
 
 /** A worktree's files as a commit, or what stands in the way. All of it is only the agent's word. */
 export interface Snapshot {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { commitSchema } from '../commits.ts';
 import { changedFileSchema, diffLimits, diffScopeSchema, diffStatSchema } from '../diffs.ts';
 import { hex64 } from '../event.ts';
 import { limits } from '../limits.ts';
-import { branchIdSchema, commitSchema, revisionSchema, taskSchema } from '../tasks.ts';
+import { branchIdSchema, revisionSchema, taskSchema } from '../tasks.ts';
 import type { Operation } from './definition.ts';
 import { ref } from './inputs.ts';
 

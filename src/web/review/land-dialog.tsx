@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { defaultCommitMessage, land } from '../../client/tasks.ts';
-import { type RevisionView, shortCommit, type TaskBranchView, taskLimits } from '../../protocol/tasks.ts';
+import { shortCommit } from '../../protocol/commits.ts';
+import { type RevisionView, type TaskBranchView, taskLimits } from '../../protocol/tasks.ts';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';

@@ -1,6 +1,8 @@
 // Which revisions a message shows, and what state each is in.
+
+import { shortCommit } from '../../protocol/commits.ts';
 import type { Output } from '../../protocol/operations/index.ts';
-import { type RevisionView, shortCommit, type TaskBranchView, type TaskView } from '../../protocol/tasks.ts';
+import type { RevisionView, TaskBranchView, TaskView } from '../../protocol/tasks.ts';
 import type { Tone } from '../ui/status.tsx';
 
 export type TaskOfMessage = Omit<Output<'tasks.forMessages'>[number], 'messages'>;

@@ -1,9 +1,10 @@
 // The end of a task's branch: it is landed or discarded.
 import { isAgentWork } from '../../../ledger/deadlines.ts';
 import type { TaskBranch } from '../../../ledger/tasks.ts';
+import { shortCommit } from '../../../protocol/commits.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { jsonOf, type NostrEvent } from '../../../protocol/event.ts';
-import { discardRequestSchema, shortCommit } from '../../../protocol/tasks.ts';
+import { discardRequestSchema } from '../../../protocol/tasks.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { postThreadNotice } from '../deliveries/notices.ts';
 import { branchesOf, openDeliveriesOf, putBranch, requireBranch, requireRevision, requireTask } from './records.ts';

@@ -7,6 +7,7 @@ import type { RevisionView, TaskBranchView, TaskView } from '../../../protocol/t
 import type { Call } from '../../core/operation.ts';
 import { loadQuotes } from '../../core/quotes.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { pullRequestView } from './pull-request-view.ts';
 import { branchesOf, openDeliveriesOf, requireBranch, requireRevision } from './records.ts';
 
 const MAX_TITLE_LENGTH = 120;
@@ -39,6 +40,7 @@ function branchView(tx: Transaction, viewer: TaskViewer, task: Task, branch: Tas
     owner: nameOf(branch.owner),
     revision: revisionView(tx, viewer, task, requireRevision(tx, branch.revision)),
     conflict: conflict && { ...conflict, agent: nameOf(conflict.agent) },
+    pullRequest: pullRequestView(tx, viewer, task, branch),
     outcome: outcome && {
       type: outcome.type,
       by: outcome.by && nameOf(outcome.by),
@@ -76,7 +78,7 @@ export function taskView(tx: Transaction, viewer: TaskViewer, task: Task): TaskV
     ...statOf(revision ?? NO_CHANGES),
     check: revision?.check ?? null,
     costUsd,
-    pullRequest: null,
+    pullRequest: branch ? pullRequestView(tx, viewer, task, branch) : null,
     commit: branch?.outcome?.commit ?? null,
     ...{ channel, createdAt, updatedAt },
     branches: branches.map((it) => branchView(tx, viewer, task, it)),

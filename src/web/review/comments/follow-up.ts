@@ -1,5 +1,5 @@
 // Writes a review as one message to an agent.
-import { shortCommit } from '../../../protocol/tasks.ts';
+import { shortCommit } from '../../../protocol/commits.ts';
 import { escapePath } from '../diff/characters.ts';
 import { type Comment, describeLines } from './comment.ts';
 

@@ -91,11 +91,14 @@ export class Ledger {
     return delivery !== undefined && isOpen(delivery.state);
   }
 
-  /** Queues a check or a merge where the agent did the work of `earlier`. */
+  /** Queues an automatic turn where the agent did the work of `earlier`. Feedback is external, and costs an ask. */
   queueAutomaticTurn(earlier: Delivery, automatic: AutomaticTurn): Delivery {
     const seq = this.store.head();
     const envelope = followUpEnvelope(earlier, `${automatic.type}-${seq}`, seq);
-    return this.#create({ ...envelope, automatic, handedOver: workOf(this.store, earlier).handedOver }, null);
+    const turn = { ...envelope, automatic, handedOver: workOf(this.store, earlier).handedOver };
+    if (automatic.type !== 'feedback') return this.#create(turn, null);
+    const chain = { ...turn.chain, external: turn.chain.external ?? 'pull_request' };
+    return this.#create({ ...turn, chain }, this.#chargeBudget(envelope) ? null : 'budget');
   }
 
   /** Applies one input to a delivery. */

@@ -32,6 +32,8 @@ export interface Task {
   owners: string[];
   reviewers: string[];
   costUsd: number | null;
+  /** Each agent and thread to which a pull request's feedback has gone, as `agent:thread`. */
+  feedbackSessions?: string[];
   /** The newest decisions, oldest first, and how many came before them. */
   decisions?: TaskDecision[];
   earlierDecisions?: number;
@@ -72,7 +74,7 @@ export interface TaskBranch extends BranchOrigin {
   conflict: { with: 'base' | 'agent'; agent: string; files: string[] } | null;
   /** As its host last reported it. */
   pullRequest?: PullRequest;
-  /** The keys of the feedback that has gone to an agent. */
+  /** The keys of the newest feedback that has gone to an agent. Its host remembers the rest. */
   heard?: string[];
   outcome: {
     type: 'landed' | 'discarded';

@@ -178,6 +178,8 @@ const turn = turnRef.extend({
   /** Set if the turn sends no prompt, and posts the follow-up that the host reported under this id. */
   followUp: z.string().optional(),
   automatic: automaticTurnSchema.optional(),
+  /** Whether a pull request's feedback has gone to the agent in this thread, so that its session may hold that text. */
+  followsFeedback: z.boolean().optional(),
 });
 export type Turn = z.infer<typeof turn>;
 

@@ -4,6 +4,7 @@ import { commitSchema } from './commits.ts';
 import { diffLimits, diffStatSchema } from './diffs.ts';
 import { eventSchema, hex64 } from './event.ts';
 import type { OperationSignature } from './operations/definition.ts';
+import { feedbackSchema, pullRequestLimits, pullRequestSchema } from './pull-requests.ts';
 import { branchIdSchema, checkSchema, conflictFilesSchema } from './tasks.ts';
 
 export const MAX_TASKS_PER_CALL = 100;
@@ -46,6 +47,7 @@ const branchStatusSchema = branchOriginSchema.extend({
     foreignDiff: hex64.nullable(),
   }),
   conflict: z.object({ with: z.enum(['base', 'agent']), agent: hex64 }).nullable(),
+  pullRequest: pullRequestSchema.nullable(),
   /** `command` is the owner's signed `discard`. */
   outcome: z.object({ type: z.enum(['landed', 'discarded']), command: eventSchema.nullable() }).nullable(),
 });
@@ -116,6 +118,19 @@ export const hostTaskOperations = {
     summary: 'Report that a branch has landed. Safe to repeat.',
     input: onBranch.extend({ commit: commitSchema, isByCommand: z.boolean() }),
     output: nothing,
+  },
+  pullRequest: {
+    summary: "Report a branch's pull request, and hand its new feedback to an agent. Safe to repeat.",
+    input: onBranch.extend({
+      pullRequest: pullRequestSchema.nullable(),
+      feedback: z.array(feedbackSchema).max(pullRequestLimits.feedbackPerTurn).default([]),
+    }),
+    output: nothing,
+  },
+  description: {
+    summary: "Get what a pull request says of a revision. `request` is empty if the branch's owner cannot read it.",
+    input: onBranch.extend({ revision: commitSchema }),
+    output: z.object({ request: z.string(), check: checkSchema.nullable() }),
   },
   lastTurn: {
     summary: "Find an agent's last turn in the task whose id begins with a prefix.",

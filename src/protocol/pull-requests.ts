@@ -13,8 +13,6 @@ export const pullRequestLimits = {
   /** What does not fit in one turn goes in the next. */
   turnLength: 48_000,
   feedbackPerTurn: 50,
-  /** Over the life of one pull request. */
-  feedbackInAll: 2000,
 } as const;
 
 /** A page links to it, so it must not be a script. */
@@ -65,7 +63,12 @@ export const feedbackSchema = z.object({
   type: z.enum(['check', 'comment', 'conflict', 'commits']),
   /** A check's name, or the login of a comment's author. */
   from: name,
-  /** For the agent: the log, or the comment with its file and line. The host merges `conflict` and `commits` itself. */
+  /** A check's log, a comment with its file and line, or the files of a conflict, one to a line. */
   text: z.string().max(pullRequestLimits.feedbackLength),
 });
 export type Feedback = z.infer<typeof feedbackSchema>;
+
+export const NO_PULL_REQUEST_YET: PullRequest = {
+  ...{ state: 'opening', number: null, url: null, revision: null, checks: null, review: null },
+  ...{ hasConflicts: false, ignoredComments: 0, autoPush: false, problem: null },
+};

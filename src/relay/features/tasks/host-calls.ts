@@ -12,6 +12,7 @@ import type { Transaction } from '../../core/transaction.ts';
 import { saveCheck } from './checks.ts';
 import { findLastTurn } from './last-turns.ts';
 import { recordBaseConflict, recordLanding } from './outcomes.ts';
+import { loadDescription, queueFeedback, savePullRequest } from './pull-requests.ts';
 import { branchesOf, openDeliveriesOf, requireBranch, requireDelivery, requireRevision } from './records.ts';
 import { addRevision, mayJoin, recordConflict } from './revisions.ts';
 import { readBytes } from './stored-files.ts';
@@ -47,6 +48,7 @@ function branchStatus(tx: Transaction, host: string, turn: Delivery | undefined,
       foreignDiff: owner === branch.owner ? null : (tx.data.files.get(diffs.task.file)?.sha256 ?? NO_HASH),
     },
     conflict: conflict && { with: conflict.with, agent: conflict.agent },
+    pullRequest: branch.pullRequest ?? null,
     outcome: outcome && { type: outcome.type, command: outcome.command },
   };
 }
@@ -119,6 +121,14 @@ export const hostTaskHandlers: HostTaskHandlers = {
 
   landed: (node, host, { branch, commit, isByCommand }) =>
     writeOwnBranch(node, host, branch, (tx, it) => recordLanding(tx, it, commit, isByCommand)),
+
+  pullRequest: (node, host, { branch, pullRequest, feedback = [] }) =>
+    writeOwnBranch(node, host, branch, (tx, it) => {
+      savePullRequest(tx, it, pullRequest);
+      queueFeedback(tx, requireBranch(tx, branch), feedback);
+    }),
+
+  description: loadDescription,
 
   lastTurn: findLastTurn,
 };

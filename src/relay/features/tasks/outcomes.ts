@@ -1,25 +1,21 @@
 // The end of a task's branch: it is landed or discarded.
 import { isAgentWork } from '../../../ledger/deadlines.ts';
 import type { TaskBranch } from '../../../ledger/tasks.ts';
-import { shortCommit } from '../../../protocol/commits.ts';
+
 import { Refusal } from '../../../protocol/errors.ts';
 import { jsonOf, type NostrEvent } from '../../../protocol/event.ts';
 import { discardRequestSchema } from '../../../protocol/tasks.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { postThreadNotice } from '../deliveries/notices.ts';
+import { announceOutcome } from './notices.ts';
 import { branchesOf, openDeliveriesOf, putBranch, requireBranch, requireRevision, requireTask } from './records.ts';
 
 import { scheduleDiffRemoval } from './retention.ts';
 
 type Outcome = NonNullable<TaskBranch['outcome']>;
 
-function describeOutcome({ directory }: Transaction, { name, baseBranch }: TaskBranch, outcome: Outcome): string {
-  const { by, commit } = outcome;
-  const who = by && directory.nameOf(by);
-  // A host names the branches, so they must not end the code span.
-  const [from, to] = [name, baseBranch ?? ''].map((it) => `\`${it.replace(/[`\p{Cc}]/gu, "'")}\``);
-  if (!commit) return `${who} discarded ${from}.`;
-  return `${who ? `${who} landed ${from} on` : `${from} was merged into`} ${to} as \`${shortCommit(commit)}\`.`;
+export function endAutomaticTurn({ ledger }: Transaction, id: string): void {
+  ledger.apply(id, { type: 'ack' });
+  ledger.apply(id, { type: 'release' });
 }
 
 function closeBranch(tx: Transaction, branch: TaskBranch, outcome: Outcome): void {
@@ -29,24 +25,18 @@ function closeBranch(tx: Transaction, branch: TaskBranch, outcome: Outcome): voi
   // Work on another of the task's repositories goes on.
   const stopsAll = outcome.type === 'discarded' && branchesOf(tx, task).every((it) => it.outcome);
   for (const delivery of openDeliveriesOf(tx, task)) {
-    if (delivery.automatic?.branch === branch.id) {
-      tx.ledger.apply(delivery.id, { type: 'ack' });
-      tx.ledger.apply(delivery.id, { type: 'release' });
-    } else if (
-      isAgentWork(delivery) &&
-      outcome.type === 'discarded' &&
-      (stopsAll || branch.agents.includes(delivery.to))
-    )
+    if (delivery.automatic?.branch === branch.id) endAutomaticTurn(tx, delivery.id);
+    else if (isAgentWork(delivery) && outcome.type === 'discarded' && (stopsAll || branch.agents.includes(delivery.to)))
       tx.ledger.cancel(delivery.id, 'by_request', `${tx.directory.nameOf(branch.owner)} discarded its task`);
   }
-  const notice = { code: outcome.type, text: describeOutcome(tx, branch, outcome), tags: [] };
-  postThreadNotice(tx, { channel: task.channel, thread: task.id }, notice);
+  announceOutcome(tx, branch, outcome);
 }
 
 /** A commit on the base branch is a fact, so it also outranks a discard that crossed with it. */
 export function recordLanding(tx: Transaction, branch: TaskBranch, commit: string, isByCommand: boolean): void {
   if (branch.outcome?.type === 'landed') return;
-  closeBranch(tx, branch, { type: 'landed', by: isByCommand ? branch.owner : null, at: tx.now, commit, command: null });
+  const by = isByCommand && branch.pullRequest?.state !== 'merged' ? branch.owner : null;
+  closeBranch(tx, branch, { type: 'landed', by, at: tx.now, commit, command: null });
 }
 
 export function recordBaseConflict(tx: Transaction, branch: TaskBranch, files: string[]): void {

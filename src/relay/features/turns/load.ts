@@ -39,6 +39,7 @@ export interface TurnPlan
     | 'rotation'
     | 'followUp'
     | 'automatic'
+    | 'followsFeedback'
     | 'task'
   > {
   request: Delivery | undefined;
@@ -84,6 +85,7 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     .filter(({ about, state }) => !isOpen(state) && about && !isOpen(about.state));
   // An agent that was handed an ask in a DM is shown that DM only up to the ask.
   const isOutsider = first.automatic && !mayReadChannel(tx.directory, first.to, channel.id);
+  const session = recipientThreadKey(first.to, first.session);
   return {
     agent: first.to,
     delivery: first.id,
@@ -99,8 +101,9 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     consent: work.consent,
     followUp: first.followUp,
     automatic: first.automatic,
+    followsFeedback: tx.data.tasks.get(first.task)?.feedbackSessions?.includes(session),
     task: first.task,
-    rotation: tx.data.rotations.get(recipientThreadKey(first.to, first.session))?.seq ?? 0,
+    rotation: tx.data.rotations.get(session)?.seq ?? 0,
     chain: first.chain,
     upTo: isOutsider ? (findAsk(tx, first)?.seq ?? 0) : Math.max(...turn.map(({ seq }) => seq)),
     results: turn.flatMap((delivery) => resultOf(tx, delivery)),

@@ -38,6 +38,10 @@ export interface Settings {
   autonomy: Autonomy;
   /** How long until a message that a chat has ignored may extend a turn, or start one, again. */
   reoffer: number;
+  /** The web address of a GitHub Enterprise Server. */
+  githubUrl?: string;
+  /** How often the host asks GitHub about each open pull request. */
+  githubPoll: number;
 }
 
 /** A setting has a value that cannot be read. */
@@ -71,6 +75,13 @@ function parseOrigin(text: string): string {
   throw new Error(`"${text}" is not an origin. Write it like https://chat.example.com, with commas between several.`);
 }
 
+/** People paste the name alone, the API's address, or a repository's. */
+function parseGitHubUrl(text: string): string {
+  const url = URL.parse(text.includes('://') ? text : `https://${text}`);
+  if (url && /^https?:$/.test(url.protocol)) return url.origin;
+  throw new Error('it must be a web address, such as https://github.example.com.');
+}
+
 function parseToken(text: string): string {
   if (/^[!-~]{16,}$/.test(text)) return text;
   throw new Error('it must be 16 or more ASCII characters, with no space. Run `openssl rand -hex 24` to create one.');
@@ -89,6 +100,8 @@ const parsers = {
   restart_pause: parseDuration,
   recheck: parseDuration,
   reoffer: parseDuration,
+  github_poll: parseDuration,
+  github_url: parseGitHubUrl,
   autonomy: parseAutonomy,
   restarts: countParser(0),
   attempts: countParser(1),
@@ -173,6 +186,8 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
     idle: read('idle') ?? 15 * MINUTE,
     autonomy: read('autonomy') ?? FULL_AUTONOMY,
     reoffer: read('reoffer') ?? 30 * MINUTE,
+    githubUrl: read('github_url'),
+    githubPoll: read('github_poll') ?? MINUTE,
     recovery: {
       restartPause: read('restart_pause') ?? retryPause / 5,
       // More than `attempts`, so that a request that kills its runtime fails before it holds all other work.

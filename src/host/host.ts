@@ -18,7 +18,7 @@ import { randomHex } from '../protocol/keys.ts';
 import { AnswerSender } from './answers/answer-sender.ts';
 import { Outbox } from './answers/outbox.ts';
 import { runHostCommand } from './commands/host-commands.ts';
-import { discardTask, landTask } from './commands/task-commands.ts';
+import { runTaskCommand } from './commands/task-commands.ts';
 import { AwakeClock } from './core/clock.ts';
 import { createStoredValue, openRecords } from './core/records.ts';
 import { type CreatedRuntime, createRuntime } from './create-runtime.ts';
@@ -29,6 +29,8 @@ import { checkReplyIds } from './link/check-ids.ts';
 import { Heartbeat, type HeartbeatDeps, type HeartbeatReport } from './link/heartbeat.ts';
 import { pairedOwner } from './link/pair.ts';
 import { RelayLink } from './link/relay-link.ts';
+import { GitHubForges } from './pull-requests/github/forges.ts';
+import { PullRequests } from './pull-requests/pull-requests.ts';
 import { removeLeftWorktree } from './remove-left-worktree.ts';
 import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles } from './runtimes/exec.ts';
@@ -149,6 +151,8 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     clock,
     log,
   });
+  const forges = new GitHubForges({ githubUrl: settings.githubUrl, clock, env: process.env });
+  const pullRequests = new PullRequests({ tasks, forges, pollMs: settings.githubPoll, clock, log });
   const sendRevisions = (task: string): Promise<void> =>
     inPlace.outbox.send(task).then(() => tasks.sendRevisions(task));
   const answerSender = new AnswerSender({ link, outbox, loadAgent, sendRevisions, clock, log });
@@ -187,8 +191,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       relayTime,
       runHostCommand(command) {
         if (command.action === 'admit') return setChatRespondTo({ chats, heartbeat }, command.event.content);
-        if (command.action === 'land') return landTask(tasks, command);
-        return command.action === 'discard' ? discardTask(tasks, command) : runHostCommand(home, command, progress);
+        return runTaskCommand(tasks, pullRequests, command) ?? runHostCommand(home, command, progress);
       },
       idleMs: settings.idle,
       recovery: settings.recovery,
@@ -229,6 +232,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       })
       .then(() => {
         void tasks.watch(closing.signal);
+        void pullRequests.watch(closing.signal);
         void inPlace.outbox.watch(clock, closing.signal);
         upgradeOldWork(
           { findAgentPlaces: () => findAgentPlaces(home), openRepository, withTasksOf, relay, clock, log },

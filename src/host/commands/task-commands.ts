@@ -1,12 +1,27 @@
-// Lands or discards a task's branch. The caller has checked that the host's owner signed the command.
-import { discardRequestSchema, landRequestSchema } from '../../protocol/tasks.ts';
+// Runs a command about a task's branch. The caller has checked that the host's owner signed it.
+import { autoPushRequestSchema, discardRequestSchema, landRequestSchema } from '../../protocol/tasks.ts';
+import type { PullRequests } from '../pull-requests/pull-requests.ts';
 import type { Tasks } from '../tasks/tasks.ts';
 import type { Command } from '../trust/verify.ts';
 import { parseArguments } from './host-commands.ts';
 
-export const landTask = async (tasks: Tasks, command: Command): Promise<string> =>
-  JSON.stringify({ refusal: await tasks.land(parseArguments(command, landRequestSchema)) });
-
-/** The relay has already recorded it, and gives the signed command with the task's status. */
-export const discardTask = (tasks: Tasks, command: Command): Promise<void> =>
-  tasks.tidy(parseArguments(command, discardRequestSchema).task);
+/** Undefined if the command is about something else. */
+export function runTaskCommand(
+  tasks: Tasks,
+  pullRequests: PullRequests,
+  command: Command,
+): Promise<unknown> | undefined {
+  switch (command.action) {
+    case 'land':
+      return pullRequests
+        .land(parseArguments(command, landRequestSchema))
+        .then((refusal) => JSON.stringify({ refusal }));
+    case 'auto_push':
+      return pullRequests.setAutoPush(parseArguments(command, autoPushRequestSchema));
+    case 'discard':
+      // The relay has already recorded it, and gives the signed command with the task's status.
+      return tasks.tidy(parseArguments(command, discardRequestSchema).task);
+    default:
+      return undefined;
+  }
+}

@@ -11,8 +11,8 @@ import { type VariableSettings, variablesOf } from './variables.ts';
 
 export const LAUNCHER = 'wilco';
 
-/** These variables hold keys and the database's password. All are removed, so that one added later cannot be missed. */
-const HOST_ONLY_VARIABLES = /^(WILCO|BUZZ)_|^NOSTR_PRIVATE_KEY$/;
+/** These hold keys, the database's password and GitHub's token. All of Wilco's go, so that a new one cannot be missed. */
+const HOST_ONLY_VARIABLES = /^(WILCO|BUZZ)_|^NOSTR_PRIVATE_KEY$|^(GH|GITHUB)_(ENTERPRISE_)?TOKEN$/;
 
 /** Writes the `wilco` script for runtimes. It runs this installation on this home, and never acts as a person. */
 export function writeLauncher(home: Home, bin: string[]): void {

@@ -24,6 +24,7 @@ export type PromptTurn = Pick<
   | 'contextIsCut'
   | 'repeated'
   | 'external'
+  | 'followsFeedback'
   | 'notes'
 >;
 
@@ -152,6 +153,8 @@ export function buildPrompt(agent: PromptAgent, turn: PromptTurn, seen?: SeenTes
   if (agent.instructions) sections.push(`Your owner's standing instructions:\n${agent.instructions}`);
   if (external) sections.push(externalWarning(external));
   else if (turn.context.some((said) => said.external)) sections.push(EXTERNAL_CONTEXT_NOTE);
+  else if (turn.followsFeedback)
+    sections.push("Since a pull request's feedback has come to this thread, you cannot use memory here.");
   for (const { core } of cores) {
     sections.push('Your core memory, which is private to you and your owner:', wrapInTag(agent.name, core));
   }
@@ -197,7 +200,7 @@ export function buildPrompt(agent: PromptAgent, turn: PromptTurn, seen?: SeenTes
   if (waitsFor.length > 0) {
     sections.push(`Still to answer: ${waitsFor.join(' and ')}. You will be woken with that, so do not ask again.`);
   }
-  for (const { instruction, detail } of notes) sections.push(instruction, wrapInTag(RELAY_HANDLE, detail));
+  for (const { instruction, detail, from = RELAY_HANDLE } of notes) sections.push(instruction, wrapInTag(from, detail));
   if (turn.repeated) {
     sections.push('An earlier attempt at this was interrupted, so part of the work may be done already. Check first.');
   }

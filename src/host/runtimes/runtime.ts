@@ -32,12 +32,16 @@ export interface Briefing {
   needsSeparateSession: boolean;
   /** The turn shows external text, so it needs a session that never gets memory. */
   showsExternalText?: boolean;
+  /** The thread's own session has seen no memory, so it becomes that session and the agent keeps its context. */
+  takesOverSession?: boolean;
 }
 
 /** Something that the host tells the agent. Only `instruction` is in Wilco's own words. */
 export interface HostNote {
   instruction: string;
   detail: string;
+  /** Who wrote `detail`, if not Wilco. */
+  from?: string;
 }
 
 export type BriefedTurn = Turn & {

@@ -59,7 +59,8 @@ async function fetchBriefing(
   const paths = await fetchFiles(wilco, folder, turn, control);
   if (showsExternalText(turn)) {
     recordExternalText(home, turn.agent);
-    return { folder, paths, memory: null, needsSeparateSession: true, showsExternalText: true };
+    const takesOverSession = turn.followsFeedback && !hasUsedMemory(home, agent);
+    return { folder, paths, memory: null, needsSeparateSession: true, showsExternalText: true, takesOverSession };
   }
   if (!isForOwner(agent, turn))
     return { folder, paths, memory: null, needsSeparateSession: hasUsedMemory(home, agent) };

@@ -7,7 +7,7 @@ import { describeSetUpFailure } from '../tasks/text.ts';
 import { workDirectoryOf } from '../worktrees/layout.ts';
 import { type CommandResult, type OwnerCommand, runOwnerCommand } from './owner-command.ts';
 import type { RuntimeDeps } from './process/process.ts';
-import { conflictNote, failedCheckNote, setUpNote } from './prompt-notes.ts';
+import { conflictNote, failedCheckNote, feedbackNotes, setUpNote } from './prompt-notes.ts';
 import { type HostNote, NOTHING_TO_SAY, type Runtime, type TurnControl, type TurnEnd } from './runtime.ts';
 
 const SET_UP = { id: 'set-up', name: "worktree's set-up", timeLimitMs: 30 * MINUTE };
@@ -47,13 +47,17 @@ export class WorktreeTurn {
     for (const failure of failures) control.note('session', describeSetUpFailure(failure));
 
     const { automatic } = turn;
-    let toFix = conflicts.length > 0 ? conflictNote(conflicts) : undefined;
-    if (automatic && !toFix) {
+    const toFix = [
+      ...(conflicts.length > 0 ? [conflictNote(conflicts)] : []),
+      ...feedbackNotes(automatic?.feedback ?? []),
+    ];
+    if (automatic && toFix.length === 0) {
       if (!(await this.#isAtRevision(automatic, prepared))) return this.#saveInstead(automatic, prepared);
-      toFix = await this.#check(automatic, runtime);
-      if (!toFix) return NOTHING_TO_SAY;
+      const failure = await this.#check(automatic, runtime);
+      if (!failure) return NOTHING_TO_SAY;
+      toFix.push(failure);
     }
-    const notes = [...failures.map(setUpNote), ...(toFix ? [toFix] : [])];
+    const notes = [...failures.map(setUpNote), ...toFix];
     const end = await this.saveAfter(runtime.run({ ...turn, notes, isNewWorktree: isNew }, control));
     return end.type === 'error'
       ? { ...end, detail: [end.detail, ...failures.map(describeSetUpFailure)].join('\n\n') }

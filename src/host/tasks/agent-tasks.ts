@@ -52,9 +52,10 @@ const RETRY_DELAY_MS = SECOND;
 /** How long a turn's outcome waits to learn that the relay has refused its revision. */
 const REFUSAL_WAIT_MS = 20 * SECOND;
 const MAX_SUBJECT_LENGTH = 72;
+const AUTOMATIC_SUBJECTS = { check: 'Fix the check', merge: 'Resolve a conflict', feedback: 'Act on feedback' };
 
 function subjectOf({ request, automatic }: TaskTurn): string {
-  if (automatic) return automatic.type === 'check' ? 'Fix the check' : 'Resolve a conflict';
+  if (automatic) return AUTOMATIC_SUBJECTS[automatic.type];
   const line = /^[^\p{Cc}]*/u.exec(request?.text.slice(0, 1000).replace(/^(\s*@\S+)*\s*/, '') ?? '')?.[0];
   return [...(line || 'Continue the task')].slice(0, MAX_SUBJECT_LENGTH).join('');
 }

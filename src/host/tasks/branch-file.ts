@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { listFolder, readJson, writeJson } from '../../home/files.ts';
 import { commitSchema } from '../../protocol/commits.ts';
-import { hex64 } from '../../protocol/event.ts';
+import { digest, hex64 } from '../../protocol/event.ts';
+import { problemSchema, pullRequestSchema } from '../../protocol/pull-requests.ts';
 import { branchIdSchema } from '../../protocol/tasks.ts';
 
 /** What a turn left that the relay has not confirmed: a commit on the branch, or else its conflicts. */
@@ -26,6 +27,33 @@ const landedSchema = z.object({
   /** False if the owner merged it with git. */
   isByCommand: z.boolean(),
 });
+
+/** A commit on the remote's branch, and the commit of the task's that has the same files. */
+const pairSchema = z.object({ head: commitSchema, commit: commitSchema });
+
+const pullRequestRecordSchema = z.object({
+  /** What the relay is told. */
+  shown: pullRequestSchema,
+  /** The remote that has the base branch, and the one that is pushed to. They differ for a fork. */
+  baseRemote: z.string(),
+  pushRemote: z.string(),
+  /** The names of the two branches there. */
+  baseBranch: z.string(),
+  branch: z.string(),
+  title: z.string(),
+  /** A revision that was landed and is not in an open pull request yet. `message` is its commit's. */
+  wanted: z.object({ revision: commitSchema, base: commitSchema, message: z.string(), body: z.string() }).nullable(),
+  /** Saved before a push, so that after a crash its commit is not taken for a person's. */
+  pushing: pairSchema.extend({ onto: commitSchema.nullable() }).nullable(),
+  /** The remote's branch as it was last seen. The task must have `commit` before it pushes again. */
+  synced: pairSchema.nullable(),
+  /** Why a revision was not pushed, if trying again would not help. */
+  refused: z.object({ revision: commitSchema, problem: problemSchema }).nullable(),
+  /** The keys of the feedback that has gone to an agent. */
+  heard: z.array(z.string()),
+  mergeCommit: commitSchema.nullable(),
+});
+export type PullRequestRecord = z.infer<typeof pullRequestRecordSchema>;
 
 const branchSchema = z.object({
   /** Names its ref. */
@@ -48,6 +76,7 @@ const branchSchema = z.object({
   unmerged: z.object({ tip: commitSchema, base: commitSchema }).nullable(),
   /** Saved before the base branch moves, so that a crash cannot lead to a second commit. */
   landing: z.object({ revision: commitSchema, commit: commitSchema }).nullable(),
+  pullRequest: pullRequestRecordSchema.optional(),
   outcome: z.union([landedSchema, z.object({ type: z.literal('discarded') })]).nullable(),
 });
 export type LocalBranch = z.infer<typeof branchSchema>;
@@ -62,6 +91,13 @@ export const hasTaskIn = (commonDir: string, task: string): boolean =>
 
 /** The ref with all of a branch's work. The owner may delete, move or check out the branch itself. */
 export const tipRefOf = ({ key }: LocalBranch): string => `refs/wilco/tasks/${key}`;
+
+/** The ref that keeps the commits of a branch's pull request. */
+export const pullRefOf = ({ key }: LocalBranch): string => `refs/wilco/pulls/${key}`;
+
+/** The remote's base branch as it was last fetched. The owner's own remote-tracking branches are left alone. */
+export const remoteBaseRefOf = ({ baseBranch }: Pick<LocalBranch, 'baseBranch'>): string =>
+  `refs/wilco/bases/${digest(baseBranch ?? '').slice(0, 32)}`;
 
 /** One task's branches in one repository. At most one of them has no outcome. Hold the task's lock to change it. */
 export class BranchFile {

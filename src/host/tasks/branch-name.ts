@@ -17,3 +17,10 @@ export function branchNameFor(request: string, task: string): string {
   }
   return `wilco/${[...(words.length > 0 ? words : ['task']), shortId(task)].join('-')}`;
 }
+
+export function freeName(wanted: string, isTaken: (name: string) => boolean): string {
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? wanted : `${wanted}-${number}`;
+    if (!isTaken(name)) return name;
+  }
+}

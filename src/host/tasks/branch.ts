@@ -12,6 +12,8 @@ export type Obstacle = 'checkedOut' | 'ownersCommits';
 export const baseTipOf = async (owner: OwnerRepository, { baseBranch }: LocalBranch): Promise<string | undefined> =>
   baseBranch === null ? undefined : owner.resolve(HEADS + baseBranch);
 
+export const hasOpenPullRequest = ({ pullRequest }: LocalBranch): boolean => pullRequest?.shown.state === 'open';
+
 /** Moves the tip's ref to where the record says, and the owner's branch with it unless that would disturb them. */
 export async function moveRefs(owner: OwnerRepository, branch: LocalBranch): Promise<Obstacle | undefined> {
   const { refs, checkedOut } = await owner.listRefs();

@@ -15,7 +15,7 @@ export async function findMergeCommit(
   const mergeBase = await owner.mergeBase(base, tip);
   if (!mergeBase || tip === start || (mergeBase === base && base !== tip)) return undefined;
   const fork = mergeBase === tip ? start : mergeBase;
-  const paths = (await owner.git(['diff-tree', '-r', '--name-only', '-z', fork, tip])).split('\0').filter(Boolean);
+  const paths = await owner.listChangedPaths(fork, tip);
   if (paths.length === 0) return undefined;
 
   const known = [fork, ...(unmerged?.tip === tip ? [unmerged.base] : [])].map((it) => `^${it}`);

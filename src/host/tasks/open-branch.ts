@@ -8,8 +8,8 @@ import type { OwnerRepository } from '../worktrees/owner-repository.ts';
 import { HEADS, type Refs } from '../worktrees/refs.ts';
 import type { SetUpFailure } from '../worktrees/set-up.ts';
 import { baseTipOf, findJoinable, findRemote, followRemote, moveRefs } from './branch.ts';
-import type { LocalBranch } from './branch-file.ts';
-import { branchNameFor } from './branch-name.ts';
+import { type LocalBranch, remoteBaseRefOf } from './branch-file.ts';
+import { branchNameFor, freeName } from './branch-name.ts';
 import type { TaskContext } from './context.ts';
 import { commitReplacing } from './merge.ts';
 
@@ -58,11 +58,16 @@ async function findNearestBase(
   return nearest.name;
 }
 
-function freeName(refs: Refs, wanted: string): string {
-  for (let number = 1; ; number++) {
-    const name = number === 1 ? wanted : `${wanted}-${number}`;
-    if (!refs.has(HEADS + name)) return name;
-  }
+/** The remote's base branch, if the task's earlier work was merged there and the owner has not pulled it yet. */
+async function findUnpulledBase(
+  owner: OwnerRepository,
+  { branches }: TaskStatus,
+  baseBranch: string | null,
+  ownBase: string,
+): Promise<string | undefined> {
+  const wasMerged = branches.some((it) => it.baseBranch === baseBranch && it.pullRequest?.state === 'merged');
+  const remoteBase = wasMerged ? await owner.resolve(remoteBaseRefOf({ baseBranch })) : undefined;
+  return remoteBase && !(await owner.contains(ownBase, remoteBase)) ? remoteBase : undefined;
 }
 
 /** Work that the agent did in another repository must not silently go missing. */
@@ -103,12 +108,15 @@ async function createBranch(context: TaskContext, status: TaskStatus, turn: Turn
   const usualBase = remote ? remote.baseBranch : await chooseBase(owner, refs, status);
   const baseBranch = old ? await findNearestBase(owner, refs, old, usualBase) : usualBase;
   const isReopened = status.branches.some(({ outcome }) => outcome) || file.all.length > 0;
-  const newStart = ((isReopened || old) && baseBranch !== null && refs.get(HEADS + baseBranch)) || head;
+  const ownBase = ((isReopened || old) && baseBranch !== null && refs.get(HEADS + baseBranch)) || head;
+  const newStart = (await findUnpulledBase(owner, status, baseBranch, ownBase)) ?? ownBase;
   const start = remote?.start ?? (old && (await owner.mergeBase(newStart, old))) ?? newStart;
   const key = randomHex(16);
   const branch: LocalBranch = {
     ...{ key, id: remote?.id ?? key, baseBranch, start, reported: start },
-    name: old ? turn.oldBranch : freeName(refs, remoteName ?? branchNameFor(turn.request, task)),
+    name: old
+      ? turn.oldBranch
+      : freeName(remoteName ?? branchNameFor(turn.request, task), (it) => refs.has(HEADS + it)),
     ...{ unsent: [], worktrees: [], unmerged: null, landing: null, outcome: null },
   };
   file.add(branch);
@@ -121,7 +129,9 @@ async function findNewBase(
   branch: LocalBranch,
   { revision }: BranchStatus,
 ): Promise<string | undefined> {
-  const baseTip = await baseTipOf(owner, branch);
+  const baseTip = await (branch.pullRequest?.synced
+    ? owner.resolve(remoteBaseRefOf(branch))
+    : baseTipOf(owner, branch));
   const isRewritten =
     baseTip && (await owner.resolve(revision.base)) && !(await owner.contains(baseTip, revision.base));
   if (!isRewritten) return baseTip;
@@ -162,6 +172,8 @@ export async function openBranch(context: TaskContext, status: TaskStatus, turn:
   if (remote?.conflict?.with === 'base' && remote.conflict.agent === pubkey)
     others.push(await findNewBase(context, branch, remote));
   const tip = branch.reported;
+  const pushed = branch.pullRequest?.synced?.commit;
+  if (pushed && !(await owner.contains(tip, pushed))) others.push(pushed);
   const first = turn.landed ? await commitReplacing(owner, turn.landed, tip) : tip;
   return { tip, commits: [first, ...others.filter((it) => it !== undefined)], failures };
 }

@@ -4,7 +4,7 @@ import { WilcoError } from '../../protocol/errors.ts';
 import type { BranchStatus, TaskStatus, UploadedDiff } from '../../protocol/host-task-operations.ts';
 import { HEADS } from '../worktrees/refs.ts';
 import { findRemote } from './branch.ts';
-import type { LocalBranch, Unsent } from './branch-file.ts';
+import { type LocalBranch, remoteBaseRefOf, type Unsent } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
 import { type Diff, readDiff } from './diff.ts';
 import { writePack } from './packs.ts';
@@ -27,14 +27,16 @@ export async function uploadDiff(
  */
 async function findBase(
   { owner }: TaskContext,
-  { baseBranch, start, rewrittenBase }: LocalBranch,
+  branch: LocalBranch,
   commit: string,
   remote?: BranchStatus,
 ): Promise<string> {
+  const { baseBranch, start, rewrittenBase, pullRequest } = branch;
+  const remoteFork = pullRequest && (await owner.mergeBase(remoteBaseRefOf(branch), commit));
   const fork = baseBranch === null ? undefined : await owner.mergeBase(HEADS + baseBranch, commit);
   const merged = rewrittenBase && (await owner.contains(commit, rewrittenBase)) ? rewrittenBase : undefined;
   let base = remote?.revision.base ?? start;
-  for (const it of [merged, fork]) if (it && !(await owner.contains(base, it))) base = it;
+  for (const it of [merged, fork, remoteFork]) if (it && !(await owner.contains(base, it))) base = it;
   return base;
 }
 

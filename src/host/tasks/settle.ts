@@ -5,8 +5,8 @@ import { verifyEvent } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { discardRequestSchema } from '../../protocol/tasks.ts';
 import { HEADS } from '../worktrees/refs.ts';
-import { baseTipOf, followRemote } from './branch.ts';
-import { type LocalBranch, tipRefOf } from './branch-file.ts';
+import { baseTipOf, followRemote, hasOpenPullRequest } from './branch.ts';
+import { type LocalBranch, pullRefOf, tipRefOf } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
 import { findMergeCommit } from './find-merge.ts';
 
@@ -46,19 +46,28 @@ async function findOutcome(
   { hostOwner, isInUse }: SettleOptions,
 ): Promise<Outcome> {
   const { owner, log } = context;
-  const { landing, unsent } = branch;
+  const { landing, unsent, pullRequest } = branch;
   if (!remote && !landing && branch.reported === branch.start) return null;
   const base = await baseTipOf(owner, branch);
   if (landing && base && (await owner.contains(base, landing.commit)))
     return { type: 'landed', ...landing, isByCommand: true };
+  if (pullRequest?.mergeCommit && pullRequest.synced) {
+    // The relay must hear of the merge first, and a turn that is running must finish.
+    const isDue = !isInUse && (remote?.pullRequest?.state === 'merged' || remote?.outcome !== null);
+    const { synced, mergeCommit } = pullRequest;
+    return isDue ? { type: 'landed', revision: synced.commit, commit: mergeCommit, isByCommand: true } : null;
+  }
   if (remote?.outcome?.type === 'discarded')
     return isDiscarded(branch, remote, hostOwner) ? { type: 'discarded' } : null;
   if (remote?.outcome) {
     // A host that lacks the last revision still knows that it has all of the earlier ones.
-    const revision = (await owner.resolve(remote.revision.commit)) ?? branch.published ?? branch.start;
+    const merged = remote.pullRequest?.state === 'merged' ? remote.pullRequest.revision : null;
+    const revision = merged
+      ? ((await owner.resolve(merged)) ?? branch.start)
+      : ((await owner.resolve(remote.revision.commit)) ?? branch.published ?? branch.start);
     return { type: 'landed', revision, commit: null, isByCommand: true };
   }
-  if (!base || isInUse || unsent.length > 0 || (remote && !remote.isOwn)) return null;
+  if (!base || isInUse || unsent.length > 0 || hasOpenPullRequest(branch) || (remote && !remote.isOwn)) return null;
   // Another host may have added to it.
   if (remote?.revision.packBytes)
     await followRemote(context, branch, remote).catch((err) => log.warn({ err }, `Cannot update ${branch.name}.`));
@@ -84,7 +93,7 @@ export async function deleteBranch(context: TaskContext, branch: LocalBranch): P
 
 /** The tip's ref goes last, since the worktrees borrow its objects. */
 export async function forgetBranch({ owner, file }: TaskContext, branch: LocalBranch): Promise<void> {
-  await owner.updateRefs([`delete ${tipRefOf(branch)}`]);
+  await owner.updateRefs([tipRefOf, pullRefOf].map((refOf) => `delete ${refOf(branch)}`));
   file.remove(branch);
 }
 
@@ -96,9 +105,9 @@ export async function mayHaveEnded({ owner, file }: TaskContext, { branches }: T
   if (file.all.some((branch) => branch.outcome && isUnfinished(branch))) return true;
   const { open } = file;
   if (!open) return false;
-  if (open.landing || remoteOf(open)?.outcome) return true;
+  if (open.landing || open.pullRequest?.mergeCommit || remoteOf(open)?.outcome) return true;
   const remote = remoteOf(open);
-  if (open.reported === open.start || remote?.isOwn === false) return false;
+  if (open.reported === open.start || hasOpenPullRequest(open) || remote?.isOwn === false) return false;
   if (remote && !(await owner.contains(open.reported, remote.revision.commit))) return true;
   return open.unmerged?.tip !== open.reported || open.unmerged.base !== (await baseTipOf(owner, open));
 }

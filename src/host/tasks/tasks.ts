@@ -1,16 +1,17 @@
 // The tasks in this host's repositories: it publishes their revisions, lands them, and notices when they have ended.
 import type { Logger } from 'pino';
-import { WilcoError } from '../../protocol/errors.ts';
+
 import { MAX_TASKS_PER_CALL, type TaskStatus } from '../../protocol/host-task-operations.ts';
 import type { LandRequest } from '../../protocol/tasks.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
 import { OneAtATimeByKey } from '../core/one-at-a-time.ts';
 import type { OwnerRepository } from '../worktrees/owner-repository.ts';
-import { moveRefs } from './branch.ts';
-import { BranchFile, hasTaskIn, listTasksIn } from './branch-file.ts';
+import { hasOpenPullRequest, moveRefs } from './branch.ts';
+import { BranchFile, hasTaskIn, type LocalBranch, listTasksIn } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
-import { findLandable, landBranch } from './land.ts';
+import { landBranch } from './land.ts';
+import { findLandable, isConflict, type Landable } from './landable.ts';
 import type { KnownRepositories, RepositoryPlace } from './repositories.ts';
 import { sendRevisions } from './send-revisions.ts';
 import { mayHaveEnded, settle } from './settle.ts';
@@ -36,6 +37,14 @@ export interface TasksDeps {
   clock: Clock;
   log: Logger;
 }
+
+export interface OpenBranch {
+  place: RepositoryPlace;
+  task: string;
+  branch: LocalBranch;
+}
+
+export type Push = (context: TaskContext, branch: LocalBranch, remote: Landable, request: LandRequest) => Promise<void>;
 
 const SWEEP_INTERVAL_MS = MINUTE;
 /** How long a command's reply waits for the worktrees to go. */
@@ -79,6 +88,21 @@ export class Tasks {
     return status;
   }
 
+  isBusy({ id, isBusy }: TaskStatus): boolean {
+    return isBusy || this.#deps.countTurns(id) > 0;
+  }
+
+  /** The branches that have not ended, as they are on disk now. */
+  listOpen(): OpenBranch[] {
+    this.#findRepositories();
+    return this.#deps.repositories.list().flatMap((place) =>
+      listTasksIn(place.commonDir).flatMap((task) => {
+        const branch = this.#readOpen(place, task);
+        return branch ? { place, task, branch } : [];
+      }),
+    );
+  }
+
   /** Called before a turn's outcome is sent. Rejects only if that is worth trying again. */
   async sendRevisions(task: string): Promise<void> {
     for (const place of this.#placesOf(task))
@@ -87,8 +111,8 @@ export class Tasks {
       });
   }
 
-  /** Resolves to why nothing was changed, or to null if the revision has landed. */
-  async land(request: LandRequest): Promise<string | null> {
+  /** Resolves to why nothing was changed, or to null if the revision has landed. `push` puts it in a pull request. */
+  async land(request: LandRequest, push: Push): Promise<string | null> {
     const { task } = request;
     this.#findRepositories();
     const holders = this.#placesOf(task).flatMap((place) => {
@@ -97,10 +121,10 @@ export class Tasks {
     });
     const place = (holders.find(({ isOrigin }) => isOrigin) ?? holders[0])?.place;
     try {
-      if (place) await this.use(place, task, (context) => this.#land(context, request));
+      if (place) await this.use(place, task, (context) => this.#land(context, request, push));
       else findLandable(await fetchStatus(this.#deps.relay, task), request, false);
     } catch (error) {
-      if (error instanceof WilcoError && error.code === 'conflict') return error.message;
+      if (isConflict(error)) return error.message;
       throw error;
     }
     await this.tidy(task);
@@ -149,6 +173,16 @@ export class Tasks {
     return this.sweep().catch((err) => log[isRetryable(err) ? 'debug' : 'warn']({ err }, 'Cannot update the tasks.'));
   }
 
+  /** One damaged file must not hide the other tasks. The sweep warns of it. */
+  #readOpen({ commonDir }: RepositoryPlace, task: string): LocalBranch | undefined {
+    try {
+      return new BranchFile(commonDir, task).open;
+    } catch (err) {
+      this.#deps.log.debug({ err, task }, "Cannot read a task's record.");
+      return undefined;
+    }
+  }
+
   #refreshIn(place: RepositoryPlace, task: string): Promise<TaskStatus> {
     return this.use(place, task, (context) => this.refresh(context));
   }
@@ -163,12 +197,13 @@ export class Tasks {
     await this.#removeWorktrees(place, status.id);
   }
 
-  async #land(context: TaskContext, request: LandRequest): Promise<void> {
+  async #land(context: TaskContext, request: LandRequest, push: Push): Promise<void> {
     const status = await this.refresh(context);
     const branch = context.file.open;
     const remote = findLandable(status, request, branch?.id === request.branch);
     if (!remote || !branch) return;
-    const isBusy = status.isBusy || this.#deps.countTurns(context.task) > 0;
+    const isBusy = this.isBusy(status);
+    if (request.pr || hasOpenPullRequest(branch)) return push(context, branch, { ...remote, isBusy }, request);
     await this.#landings.run(context.owner.repository.commonDir, this.#deps.closed, () =>
       landBranch(context, branch, { ...remote, isBusy }, request),
     );

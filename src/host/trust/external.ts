@@ -7,14 +7,21 @@ import type { Turn } from '../../protocol/host-operations.ts';
 import { externalSourceOfProof } from './verify-workflow.ts';
 
 /** A signed workflow shows it for the workflow's own ask, and as the origin's proof for the rest of the chain. */
-export function externalSourceOf({ external, request, corrections, origin }: Turn): ExternalSource | undefined {
+export function externalSourceOf({
+  external,
+  request,
+  corrections,
+  origin,
+  automatic,
+}: Turn): ExternalSource | undefined {
+  if (automatic?.type === 'feedback') return external ?? 'pull_request';
   const proofs = [...[request, ...corrections].flatMap((it) => it?.proofs ?? []), origin.proof];
   return external ?? proofs.map((proof) => proof && externalSourceOfProof(proof.event)).find(Boolean) ?? undefined;
 }
 
-/** Whether a turn shows its runtime external text, which a person's own request does in a webhook's thread. */
+/** Whether a turn shows its runtime external text, as a person's own request does after a webhook or feedback. */
 export const showsExternalText = (turn: Turn): boolean =>
-  externalSourceOf(turn) !== undefined || turn.context.some(({ external }) => external);
+  externalSourceOf(turn) !== undefined || turn.followsFeedback || turn.context.some(({ external }) => external);
 
 const markerPath = (home: Home, agent: string): string => home.path('external', agent);
 

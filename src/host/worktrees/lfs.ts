@@ -20,13 +20,20 @@ const pathOf = (hash: string): string => join(hash.slice(0, 2), hash.slice(2, 4)
 const NEW_POINTER =
   /^\+\+\+ (.*)\n@@ .*\n(?:-.*\n)*[ +]version https:\/\/git-lfs.*\n(?:-.*\n)*\+oid sha256:([0-9a-f]{64})$/gm;
 
-/** Checking these out would fail halfway, or fetch them from an address that the revision chooses. */
-export async function findMissingLfsFiles(owner: OwnerRepository, from: string, to: string): Promise<string[]> {
+export async function listNewLfsFiles(
+  owner: OwnerRepository,
+  from: string,
+  to: string,
+): Promise<Array<{ path: string; hash: string }>> {
   if (!(await owner.tryGit(['config', '--get-regexp', '^filter\\.lfs\\.(smudge|process)$']))) return [];
   const patch = await owner.git(['diff-tree', '-r', '-M', '--patch', '--no-prefix', '-G^oid sha256:', from, to]);
-  return [...patch.matchAll(NEW_POINTER)].flatMap(([, path = '', hash = '']) =>
-    existsSync(join(lfsFolderOf(owner), pathOf(hash))) ? [] : path.trimEnd(),
-  );
+  return [...patch.matchAll(NEW_POINTER)].map(([, path = '', hash = '']) => ({ path: path.trimEnd(), hash }));
+}
+
+/** Checking these out would fail halfway, or fetch them from an address that the revision chooses. */
+export async function findMissingLfsFiles(owner: OwnerRepository, from: string, to: string): Promise<string[]> {
+  const files = await listNewLfsFiles(owner, from, to);
+  return files.filter(({ hash }) => !existsSync(join(lfsFolderOf(owner), pathOf(hash)))).map(({ path }) => path);
 }
 
 async function* checked(input: Readable, hash: string): AsyncGenerator<Buffer> {

@@ -20,10 +20,14 @@ export interface GitOptions {
   variables?: NodeJS.ProcessEnv;
   /** Lets the command go on even if the host stops. */
   mustFinish?: boolean;
+  /** Lets the command reach a remote for this long, with the owner's credentials and with no terminal to prompt on. */
+  networkMs?: number;
 }
 
 export interface GitResult {
   output: string;
+  /** Its standard error. */
+  messages: string;
   exitCode: number | undefined;
   failure: string | undefined;
 }
@@ -46,6 +50,15 @@ const BRANCH_IN_USE_FILES = ['rebase-merge/head-name', 'rebase-apply/head-name',
 /** Any other variable of git's could lead it to another repository. */
 const inheritedVariables = (): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_|EXEC_PATH)/.test(name)));
+
+const networkVariables = (): NodeJS.ProcessEnv => ({
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => /^GIT_(SSH|SSL_|PROXY_|ASKPASS)/.test(name))),
+  GIT_ALLOW_PROTOCOL: undefined,
+  GIT_TERMINAL_PROMPT: '0',
+  GCM_INTERACTIVE: 'never',
+  // Git's errors are matched in English.
+  LC_ALL: 'C',
+});
 
 export class OwnerRepository {
   readonly repository: Repository;
@@ -83,6 +96,10 @@ export class OwnerRepository {
       one === other ||
       new Set((await this.git(['rev-parse', `${one}^{tree}`, `${other}^{tree}`])).split('\n')).size === 1
     );
+  }
+
+  async listChangedPaths(from: string, to: string): Promise<string[]> {
+    return (await this.git(['diff-tree', '-r', '--name-only', '-z', from, to])).split('\0').filter(Boolean);
   }
 
   async listRefs(): Promise<RefList> {
@@ -190,9 +207,17 @@ export class OwnerRepository {
     if (!options.mustFinish) this.#signal?.throwIfAborted();
     return {
       output: run.stdout,
+      messages: run.stderr,
       exitCode: run.exitCode,
       failure: run.failed ? run.stderr || run.shortMessage : undefined,
     };
+  }
+
+  /** Runs a program that knows the owner's credentials. Undefined if it is missing or fails. */
+  async runWithCredentials(program: 'gh' | 'git', args: string[], input = ''): Promise<string | undefined> {
+    const all = program === 'git' ? this.#argumentsFor(args) : args;
+    const { failed, stdout } = await execa(program, all, { ...this.#optionsFor({ networkMs: MINUTE / 2 }), input });
+    return failed ? undefined : stdout;
   }
 
   async #succeeds(args: string[]): Promise<boolean> {
@@ -208,9 +233,12 @@ export class OwnerRepository {
     cwd = '/',
     variables,
     mustFinish,
+    networkMs,
   }: GitOptions): typeof COMMON_OPTIONS & { cwd: string; env: NodeJS.ProcessEnv } {
     const ending = mustFinish ? { detached: true, cleanup: false } : { cancelSignal: this.#signal };
-    return { ...COMMON_OPTIONS, ...ending, cwd, env: { ...this.#env, ...variables } };
+    const network = networkMs === undefined ? {} : { timeout: networkMs, detached: true };
+    const env = { ...this.#env, ...(networkMs !== undefined && networkVariables()), ...variables };
+    return { ...COMMON_OPTIONS, ...ending, ...network, cwd, env };
   }
 
   #toError(args: string[], failure: string): Error {

@@ -1,4 +1,5 @@
 // Each thread has its own ACP session, which survives the process if the runtime can resume it.
+import { existsSync, renameSync } from 'node:fs';
 import type {
   AgentCapabilities,
   ClientContext,
@@ -164,6 +165,7 @@ export class Sessions {
   async #find(turn: BriefedTurn, cwd: string, note: TranscriptWriter): Promise<Session | undefined> {
     const { thread, rotation } = turn;
     const slot = slotOf(turn);
+    if (turn.briefing?.takesOverSession) this.#move(thread, slot);
     const open = this.#idle.get(slot);
     this.#idle.delete(slot);
     const session = open ?? (this.canResume ? this.#file(slot).read() : undefined);
@@ -183,6 +185,13 @@ export class Sessions {
       note('session', `not resumed, since ${message}`);
       return undefined;
     }
+  }
+
+  #move(from: string, to: string): void {
+    const open = this.#idle.get(from);
+    if (!this.#idle.has(to) && open && this.#idle.delete(from)) this.#idle.set(to, open);
+    if (existsSync(this.#pathOf(from)) && !existsSync(this.#pathOf(to)))
+      renameSync(this.#pathOf(from), this.#pathOf(to));
   }
 
   async #resume(thread: string, { id, cwd }: Session): Promise<ResumeSessionResponse> {
@@ -246,8 +255,12 @@ export class Sessions {
     return setAskingMode(this.#agent, session, this.quirks.modesFor?.(this.#deps.agent, initial));
   }
 
+  #pathOf(slot: string): string {
+    return `${this.#dir}/${slot}.json`;
+  }
+
   #file(slot: string): StoredValue<Session> {
-    return createStoredValue(`${this.#dir}/${slot}.json`, sessionSchema, this.#deps.log, writeJsonInPlace);
+    return createStoredValue(this.#pathOf(slot), sessionSchema, this.#deps.log, writeJsonInPlace);
   }
 
   #isBusy({ id }: Session): boolean {

@@ -1,0 +1,94 @@
+// Reads what has happened to a pull request, and hands it on. The reading needs no lock, so an outage holds up no turn.
+import { type Feedback, pullRequestLimits } from '../../protocol/pull-requests.ts';
+import { findMergeCommit } from '../tasks/find-merge.ts';
+import { mergeCommits } from '../tasks/merge.ts';
+import { type PullRequestContext, save, show } from './context.ts';
+import {
+  checkFeedback,
+  checkKey,
+  commentFeedback,
+  commitsFeedback,
+  conflictFeedback,
+  findDueFailures,
+  LOG_LENGTH,
+  summarizeChecks,
+  takeOneTurn,
+} from './feedback.ts';
+import { fetchBase, followBranch, hasPushedWork, recordMerge, recordPushed, recordState } from './follow.ts';
+import type { Forge, ForgeCheck, ForgeDiscussion, ForgePullRequest } from './forge.ts';
+
+const LOGS_PER_TURN = Math.floor(pullRequestLimits.turnLength / pullRequestLimits.feedbackLength);
+
+export interface News {
+  pull: ForgePullRequest;
+  checks: ForgeCheck[];
+  /** Only while it is open. */
+  discussion?: ForgeDiscussion;
+}
+
+export async function readNews(forge: Forge, number: number): Promise<News> {
+  const pull = await forge.read(number);
+  if (pull.state === 'closed') return { pull, checks: [] };
+  const checks = await forge.readChecks(pull.head);
+  return { pull, checks, discussion: pull.state === 'open' ? await forge.readDiscussion(number) : undefined };
+}
+
+export async function recordNews(context: PullRequestContext, { pull, checks, discussion }: News): Promise<void> {
+  const { record } = context;
+  await recordState(context, pull);
+  if (pull.state === 'open' && pull.head !== record.synced?.head) await followBranch(context);
+  if (discussion) show(context, { review: discussion.review, ignoredComments: discussion.ignoredComments });
+  if (pull.state === 'merged' || (pull.state === 'open' && pull.head === record.synced?.head))
+    show(context, { checks: summarizeChecks(checks), hasConflicts: pull.state === 'open' && pull.hasConflicts });
+}
+
+/** On a forge whose API the host does not know, git still shows a person's commits and a merge. */
+export async function recordGitNews(context: PullRequestContext): Promise<void> {
+  const { owner, branch, record } = context;
+  await followBranch(context);
+  const base = await fetchBase(context);
+  if (!base || !record.synced) return;
+  const commit = await findMergeCommit(owner, { ...branch, unmerged: null }, { tip: record.synced.commit, base });
+  if (commit) await recordMerge(context, commit);
+}
+
+/** A revision that only brought in a person's commits needs no push. */
+export async function noteSameFiles(context: PullRequestContext): Promise<void> {
+  const { owner, record, status } = context;
+  const { commit } = status.revision;
+  if (!record.synced || record.shown.revision === commit || !(await owner.resolve(commit))) return;
+  const { head } = record.synced;
+  if ((await hasPushedWork(context, commit)) && (await owner.hasSameFiles(head, commit)))
+    await recordPushed(context, head, commit);
+}
+
+/** None if a revision that is not pushed yet has resolved it. */
+async function findConflict(context: PullRequestContext, head: string): Promise<Feedback[]> {
+  const { owner, branch, record } = context;
+  const { key } = conflictFeedback(head, []);
+  if (!record.shown.hasConflicts || record.heard.includes(key)) return [];
+  const base = await fetchBase(context);
+  const files = base && (await mergeCommits(owner, base, branch.reported)).conflicts;
+  if (files) return [conflictFeedback(head, files)];
+  if (record.shown.revision !== context.status.revision.commit) save(context, { heard: [...record.heard, key] });
+  return [];
+}
+
+/** What the agent has not had yet. A failed check is due if it ended before `endedBefore`. */
+export async function findFeedback(
+  context: PullRequestContext,
+  news: News | undefined,
+  endedBefore: number,
+): Promise<Feedback[]> {
+  const { owner, branch, record } = context;
+  if (!record.synced) return [];
+  const { head, commit } = record.synced;
+  const heard = new Set(record.heard);
+  const found = (await owner.contains(branch.reported, commit)) ? [] : [commitsFeedback(head)];
+  found.push(...(await findConflict(context, head)));
+  const failures = news?.pull.head === head ? findDueFailures(news.checks, endedBefore) : [];
+  for (const check of failures.filter((it) => !heard.has(checkKey(head, it))).slice(0, LOGS_PER_TURN))
+    found.push(checkFeedback(head, check, await check.readLog(LOG_LENGTH)));
+  const comments = news?.discussion?.comments.map(commentFeedback) ?? [];
+  return takeOneTurn([...found, ...comments].filter(({ key }) => !heard.has(key)));
+}

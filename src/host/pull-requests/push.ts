@@ -1,0 +1,97 @@
+// Puts a landed revision in a pull request. Each step can be repeated, so a crash makes no second commit or pull request.
+
+import { taskLimits } from '../../protocol/tasks.ts';
+import { baseTipOf } from '../tasks/branch.ts';
+import type { PullRequestRecord } from '../tasks/branch-file.ts';
+import { freeName } from '../tasks/branch-name.ts';
+import { conflict } from '../tasks/landable.ts';
+import { commitAsOwner } from '../tasks/owner-commit.ts';
+import { type PullRequestContext, save, show } from './context.ts';
+import { fetchBase, followBranch, hasPushedWork, recordPushed, recordState } from './follow.ts';
+import type { Forge } from './forge.ts';
+
+export type Wanted = NonNullable<PullRequestRecord['wanted']>;
+
+/** Where the revision leaves the remote's base branch. Nothing but the reviewed difference may lie between the two. */
+async function findFork(context: PullRequestContext, { revision, base }: Wanted): Promise<string> {
+  const { task, owner, relay, branch, record, baseRemote } = context;
+  const [name, push] = [record.baseBranch, `git push ${baseRemote.name} ${record.baseBranch}`];
+  const tip = await fetchBase(context);
+  if (!tip)
+    throw conflict(`The task began on ${name}, which ${baseRemote.name} lacks. Run \`${push}\`, and land again.`);
+  const fork = await owner.mergeBase(tip, revision);
+  if (!fork) throw conflict(`${name} on ${baseRemote.name} has no history in common with the task. Land without --pr.`);
+  if ((await owner.contains(fork, base)) || (await owner.hasSameFiles(fork, base))) return fork;
+
+  const cause = `The task began on commits that ${name} on ${baseRemote.name} lacks, and a pull request would publish them.`;
+  const own = await baseTipOf(owner, branch);
+  if (!own || (await owner.contains(own, base)))
+    throw conflict(`${cause} Run \`${push}\` first, or land without --pr.`);
+  const files = (await owner.listChangedPaths(fork, base)).slice(0, taskLimits.conflictFiles);
+  await relay.call('baseConflict', { task, branch: branch.id, files });
+  throw conflict(`${cause} Ask the agent, in the task's thread, to bring its work up to date.`);
+}
+
+/** The branch of an earlier pull request, or of someone else, may have the name. */
+async function chooseName(context: PullRequestContext): Promise<void> {
+  const { name } = context.branch;
+  const taken = await context.pushRemote.listBranches(name);
+  save(context, { branch: freeName(name, (it) => taken.has(it)) });
+}
+
+/**
+ * The agent's own commits stay here, since nobody reviewed what they had along the way. The pull request gets one
+ * commit with the revision's files, on top of whatever is there.
+ */
+async function pushRevision(context: PullRequestContext, wanted: Wanted): Promise<void> {
+  const { owner, record, status, pushRemote, forge } = context;
+  const { revision, message } = wanted;
+  const tip = await followBranch(context);
+  if (tip && !record.synced) await chooseName(context);
+  const onto = (record.synced && tip) ?? null;
+  if (onto && record.shown.revision === revision) return;
+  if (!(await hasPushedWork(context, revision)))
+    throw conflict(
+      `Someone has pushed commits to ${record.branch} that this revision lacks. They come in as a new revision: land that.`,
+    );
+
+  const fork = await findFork(context, wanted);
+  const parents = !onto ? [fork] : (await owner.contains(onto, fork)) ? [onto] : [onto, fork];
+  if (onto && parents.length === 1 && (await owner.hasSameFiles(onto, revision)))
+    return recordPushed(context, onto, revision);
+  if (!onto && (await owner.hasSameFiles(fork, revision)))
+    throw conflict('The revision changes nothing, so there is nothing to push.');
+  // An earlier push may still arrive.
+  const earlier =
+    record.pushing?.commit === revision && record.pushing.onto === onto && (await owner.resolve(record.pushing.head));
+  const head = earlier || (await commitAsOwner(owner, status.owner, `${revision}^{tree}`, parents, message));
+  save(context, { pushing: { head, commit: revision, onto } });
+  const link = await pushRemote.push(head, fork, record.branch);
+  if (!forge && link) show(context, { url: link });
+  await recordPushed(context, head, revision);
+}
+
+/** An earlier try may have opened it, and someone may even have merged it since. */
+async function openPullRequest(context: PullRequestContext, forge: Forge, { body }: Wanted): Promise<void> {
+  const { branch, baseBranch, title, shown, synced } = context.record;
+  const found = (await forge.listFrom(branch)).find(
+    ({ state, head, number }) => state === 'open' || (head === synced?.head && number > (shown.number ?? 0)),
+  );
+  const pull = found ?? (await forge.create({ branch, baseBranch, title, body }));
+  show(context, { review: null, ignoredComments: 0 });
+  await recordState(context, pull);
+}
+
+export async function pushWanted(context: PullRequestContext, wanted: Wanted): Promise<void> {
+  const { record, forge } = context;
+  if (forge && record.shown.number !== null) await recordState(context, await forge.read(record.shown.number));
+  if (record.mergeCommit && record.shown.revision !== wanted.revision)
+    throw conflict(
+      "The pull request has been merged without this revision. Ask the agent, in the task's thread, to go on.",
+    );
+  if (record.mergeCommit) return;
+  await pushRevision(context, wanted);
+  if (!forge) show(context, { state: 'pushed' });
+  else if (record.shown.state !== 'open') await openPullRequest(context, forge, wanted);
+  save(context, { wanted: null, refused: null });
+}

@@ -47,6 +47,11 @@ describe('settings', () => {
     expect(readSettings(home, {}).database).toBe(home.path('data/chat.db'));
   });
 
+  test.each(['GitHub.example.com', 'https://github.example.com/api/v3/', 'https://github.example.com/acme/app'])(
+    'take %s for the address of GitHub Enterprise',
+    (text) => expect(read(`github_url: ${text}`).githubUrl).toBe('https://github.example.com'),
+  );
+
   test('in config.yml are not silently ignored', () => {
     expect(() => readSettings(new Home(dirWithFile('config.yml', 'lease: 3s')), {})).toThrow(/config\.yml.*Rename/);
   });

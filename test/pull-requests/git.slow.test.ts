@@ -1,7 +1,11 @@
 // Pushing to a forge that is not GitHub: a real bare repository, whose hook prints a link or refuses.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { buffer } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
 import { discard, land, setAutoPush } from '../../src/client/tasks.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, threadOf } from '../support/workspace.ts';
@@ -14,7 +18,7 @@ async function setUp(name: string) {
   const { ada } = workspace;
   const repository = makeRepository(ada, name);
   const [bare, clone] = [`${repository.dir}.git`, `${repository.dir}-of-sam`];
-  repository.sh(`git clone -q --bare . ${bare}; git remote add origin ${bare}; git clone -q ${bare} ${clone}`);
+  repository.sh(`git clone -q --bare . ${bare}; git remote add origin ../${name}.git; git clone -q ${bare} ${clone}`);
   const hook = (line: string) =>
     writeFileSync(join(bare, 'hooks/pre-receive'), `#!/bin/sh\n${line}\n`, { mode: 0o755 });
   hook(`echo 'To open a merge request, visit:'; echo '  ${LINK}'`);
@@ -124,4 +128,39 @@ test('a task pushes by itself only while it may, and never a change to CI; a mer
     files: 1,
     answer: expect.stringMatching(/^two\nthree\n/),
   });
+});
+
+/** Serves the repositories in `root` over git's HTTP protocol, to one user. Returns the origin. */
+async function serveGit(root: string, login: string) {
+  const server = createServer(async (request, response) => {
+    if (request.headers.authorization !== `Basic ${btoa(login)}`)
+      return void response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
+    const [PATH_INFO, QUERY_STRING = ''] = request.url.split('?');
+    const backend = spawn('git', ['http-backend'], {
+      env: {
+        ...{ PATH: process.env.PATH, GIT_PROJECT_ROOT: root, GIT_HTTP_EXPORT_ALL: '1', REMOTE_USER: 'ada' },
+        ...{ PATH_INFO, QUERY_STRING, REQUEST_METHOD: request.method, CONTENT_TYPE: request.headers['content-type'] },
+      },
+    });
+    const body = await buffer(request);
+    if (body.length > 0) backend.stdin.end(body);
+    const reply = await buffer(backend.stdout);
+    response.setHeader('content-type', /^Content-Type: (.*)\r/m.exec(reply.toString())[1]);
+    response.end(reply.subarray(reply.indexOf('\r\n\r\n') + 4));
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+test("a push uses the owner's credential helper, never prompts, and runs none of their hooks", async () => {
+  const { ada, sh, remote, push, untilThat } = await setUp('api');
+  sh(`git remote set-url origin ${await serveGit(ada.dir, 'ada:hunter2')}/api.git`);
+  sh('echo "exit 1" > .git/hooks/pre-push; chmod +x .git/hooks/pre-push');
+  const { id, branch } = await ask(ada, 'api', 'echo new > new.txt');
+  await expect(push(id)).rejects.toThrow(/could not read Username.*without a prompt/);
+
+  sh(`git config credential.helper '!f() { echo username=ada; echo password=hunter2; }; f'`);
+  await untilThat(id, 'it is pushed', (it) => it.pullRequest.state === 'pushed');
+  expect(remote(`git show ${branch}:new.txt`)).toBe('new');
 });

@@ -1,4 +1,5 @@
 // One of the owner's git remotes, reached with their own credentials and outside any sandbox.
+import { resolve } from 'node:path';
 import { commitSchema } from '../../protocol/commits.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { conflict } from '../tasks/landable.ts';
@@ -45,13 +46,19 @@ export class Remote {
   /** As it is configured, and as git rewrites it. */
   readonly addresses: string[];
   readonly #owner: OwnerRepository;
-  readonly #source: string;
+  /** What git is given to read from it, and to push to it. */
+  readonly #places: Record<'source' | 'target', string>;
 
-  private constructor(owner: OwnerRepository, name: string, addresses: string[], source: string) {
+  private constructor(
+    owner: OwnerRepository,
+    name: string,
+    addresses: string[],
+    places: Record<'source' | 'target', string>,
+  ) {
     this.#owner = owner;
     this.name = name;
     this.addresses = addresses;
-    this.#source = source;
+    this.#places = places;
   }
 
   static async open(owner: OwnerRepository, name: string, use: 'fetch' | 'push'): Promise<Remote> {
@@ -62,19 +69,22 @@ export class Remote {
       owner.tryGit(['remote', 'get-url', '--push', '--', name]),
     ]);
     const addresses = use === 'push' ? [pushUrl ?? url, pushesTo] : [url, fetchesFrom];
+    const address = addresses[1] ?? name;
+    // Git does not run in the checkout, which is where a relative path starts.
+    const path = /^\.\.?\//.test(address) ? resolve(owner.repository.root, address) : undefined;
     // A remote may push to another repository than it fetches from.
-    const source = use === 'push' && pushesTo && pushesTo !== fetchesFrom ? pushesTo : name;
+    const places = { source: path ?? (address === fetchesFrom ? name : address), target: path ?? name };
     return new Remote(
       owner,
       name,
       addresses.filter((it) => it !== undefined),
-      source,
+      places,
     );
   }
 
   /** The tips of the branches whose names begin with `prefix`. */
   async listBranches(prefix: string): Promise<Map<string, string>> {
-    const list = ['ls-remote', '--heads', '--', this.#source, `${HEADS}${prefix}*`];
+    const list = ['ls-remote', '--heads', '--', this.#places.source, `${HEADS}${prefix}*`];
     const { output } = await this.#run('read', list, LIST_MS);
     const lines = [...output.matchAll(/^(\S+)\trefs\/heads\/(.+)$/gm)];
     return new Map(lines.map(([, commit, name = '']) => [name, commitSchema.parse(commit)]));
@@ -84,7 +94,7 @@ export class Remote {
   async fetch(branch: string): Promise<string | undefined> {
     const tip = (await this.listBranches(branch)).get(branch);
     if (tip && !(await this.#owner.hasCommit(tip)))
-      await this.#run('fetch from', [...FETCH, NO_SUBMODULES, '--', this.#source, HEADS + branch], TRANSFER_MS);
+      await this.#run('fetch from', [...FETCH, NO_SUBMODULES, '--', this.#places.source, HEADS + branch], TRANSFER_MS);
     return tip;
   }
 
@@ -94,7 +104,7 @@ export class Remote {
     const hashes = (await listNewLfsFiles(this.#owner, from, commit)).map(({ hash }) => hash);
     if (hashes.length > 0)
       await this.#run('push to', ['lfs', 'push', '--object-id', this.name, ...hashes], TRANSFER_MS);
-    const push = [...PUSH, NO_SUBMODULES, '--', this.name, `${commit}:${HEADS}${branch}`];
+    const push = [...PUSH, NO_SUBMODULES, '--', this.#places.target, `${commit}:${HEADS}${branch}`];
     return findLink((await this.#run('push to', push, TRANSFER_MS)).messages);
   }
 

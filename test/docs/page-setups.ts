@@ -1,4 +1,5 @@
 // What each page assumes, and what its commands must achieve. A page that needs neither has no entry.
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -12,6 +13,7 @@ import { type Need, postgres } from '../support/needs.ts';
 import { ROOT } from '../support/programs.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { until } from '../support/until.ts';
+import { addBuilder, ask, makeRepository } from '../tasks/support.ts';
 import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import type { DocsMachine } from './docs-machine.ts';
 import type { Page } from './pages.ts';
@@ -165,6 +167,20 @@ export const pageSetups: Record<string, PageSetup> = {
       await ada.wilco('notify', 'allow', ntfy.url);
       replacements.set('https://ntfy.sh', ntfy.url).set('http://ntfy.lan:8080', own.url);
     },
+  },
+
+  'docs/pull-requests.md': {
+    sharesWorkspace: true,
+    async prepare({ ada, replacements }) {
+      const { dir, sh } = makeRepository(ada, 'pushed');
+      sh('git clone -q --bare . ../pushed.git; git remote add origin ../pushed.git');
+      await addBuilder(ada, 'pusher', dir);
+      replacements.set(SOME_ID, (await ask(ada, 'pusher', 'echo 1 > delay.txt')).id);
+    },
+    verify: ({ ada }) =>
+      expect(execFileSync('git', ['-C', join(ada.dir, 'pushed.git'), 'log', '--all']).toString()).toContain(
+        'Back off faster',
+      ),
   },
 
   'docs/runtimes.md': {

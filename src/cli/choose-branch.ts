@@ -3,7 +3,7 @@
 import { shortCommit } from '../protocol/commits.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { shortId } from '../protocol/explain.ts';
-import { type TaskWithRevisions, unlandedBranchesOf } from '../protocol/task-lines.ts';
+import { openBranchesOf, type TaskWithRevisions } from '../protocol/task-lines.ts';
 import type { TaskBranchView } from '../protocol/tasks.ts';
 import { userError } from './input.ts';
 
@@ -42,9 +42,9 @@ export function branchAtRevision(task: TaskWithRevisions, typed: string, verb: s
   );
 }
 
-/** The only branch with changes that wait, if there is one. */
+/** The only branch with changes that wait or with a pull request, if there is one. */
 export function onlyUnlandedBranch(task: TaskWithRevisions, verb: string): TaskBranchView | undefined {
-  const branches = unlandedBranchesOf(task);
+  const branches = openBranchesOf(task).filter(({ revision, pullRequest }) => revision.files > 0 || pullRequest);
   if (branches.length < 2) return branches[0];
   const commands = branches.map(
     ({ revision, repository }) =>

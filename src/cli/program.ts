@@ -20,7 +20,7 @@ const groups: CommandGroup[] = [
   { heading: 'Talk:', commands: ['download'], load: () => import('./commands/download.ts') },
   { heading: 'Review:', commands: ['tasks', 'task'], load: () => import('./commands/tasks.ts') },
   { heading: 'Review:', commands: ['diff'], load: () => import('./commands/diff.ts') },
-  { heading: 'Review:', commands: ['land', 'discard', 'check'], load: () => import('./commands/land.ts') },
+  { heading: 'Review:', commands: ['land', 'auto-push', 'discard', 'check'], load: () => import('./commands/land.ts') },
   { heading: 'Follow up:', commands: ['why'], load: () => import('./commands/why.ts') },
   {
     heading: 'Follow up:',

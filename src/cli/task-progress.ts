@@ -12,6 +12,7 @@ import { keepTrying } from './retry.ts';
 import { ignoreNotFound, type Session } from './session.ts';
 import { handleOf } from './task-lookup.ts';
 import { indent } from './text/layout.ts';
+import { pullRequestLines } from './text/pull-requests.ts';
 import { adviceLines, checkOutputLines, formatChanges } from './text/tasks.ts';
 
 const hasCheck = (task: TaskView, status: Check['status']): boolean =>
@@ -80,6 +81,7 @@ function summaryLines(task: TaskView): string[] {
 
 export const changeLines = (task: TaskView, viewer: string): string[] => [
   ...summaryLines(task),
+  ...pullRequestLines(task),
   ...adviceLines(task, viewer),
 ];
 

@@ -3,6 +3,7 @@ import { base64 } from '@scure/base';
 import { type ChangedFile, type DiffScope, diffLimits } from '../protocol/diffs.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { shortId } from '../protocol/explain.ts';
+import { takesPushes } from '../protocol/pull-request-lines.ts';
 import { type LandRequest, landResultSchema, type TaskBranchView, type TaskView } from '../protocol/tasks.ts';
 import { sendCommand } from './control.ts';
 import type { Wilco } from './wilco.ts';
@@ -28,8 +29,11 @@ export async function readPatch(wilco: Wilco, ref: PatchRef, files: ChangedFile[
   return patch;
 }
 
-export const defaultCommitMessage = ({ id }: TaskView, { title }: TaskBranchView): string =>
-  title.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) || `Land the task ${shortId(id)}`;
+/** The request's first line, unless a pull request already has a commit with that. */
+export function defaultCommitMessage({ id }: TaskView, { title, pullRequest, revision }: TaskBranchView): string {
+  if (takesPushes(pullRequest)) return `Update to revision ${revision.number} by ${revision.agent}`;
+  return title.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) || `Land the task ${shortId(id)}`;
+}
 
 /** Resolves once the revision is on the base branch, or in its pull request. Throws a `conflict`, with nothing changed, if it cannot land. */
 export async function land(
@@ -39,10 +43,14 @@ export async function land(
   options: Partial<Pick<LandRequest, 'revision' | 'message' | 'force' | 'pr' | 'autoPush'>> = {},
 ): Promise<void> {
   const { revision = branch.revision.commit, message = defaultCommitMessage(task, branch), force = false } = options;
-  const request: LandRequest = { ...options, task: task.id, branch: branch.id, revision, message, force };
+  // If the pull request has closed since the caller looked, what was meant for it must not land on the base branch.
+  const pr = takesPushes(branch.pullRequest) || options.pr;
+  const request: LandRequest = { ...options, task: task.id, branch: branch.id, revision, message, force, pr };
   const reply = await sendCommand(wilco, branch.host, 'land', JSON.stringify(request)).catch((error: unknown) => {
     if (!(error instanceof WilcoError && error.code === 'network_error')) throw error;
-    const unknown = 'The revision may have landed. Landing it again is safe, and makes no second commit.';
+    const unknown = pr
+      ? 'The revision may have been pushed. Trying again is safe, and makes no second commit or pull request.'
+      : 'The revision may have landed. Landing it again is safe, and makes no second commit.';
     throw new WilcoError(error.code, `${error.message} ${unknown}`, { cause: error });
   });
   const { refusal } = landResultSchema.parse(reply);

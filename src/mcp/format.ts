@@ -2,6 +2,7 @@
 
 import type { Wilco } from '../client/wilco.ts';
 import { fileLine } from '../home/attachments.ts';
+import { AUTOMATIC_WORDS } from '../protocol/automatic-text.ts';
 import type { DeliveryView } from '../protocol/delivery.ts';
 import { type Clock, explain, shortId } from '../protocol/explain.ts';
 import type { AgentView, ChannelView, MessageView } from '../protocol/shapes.ts';
@@ -23,7 +24,7 @@ export function formatDelivery(delivery: DeliveryView, clock: Clock): string {
   const { id, to, state, reason, answer, automatic } = delivery;
   const { cause, fix } = explain(delivery, clock);
   return [
-    `${automatic ? `The ${automatic} for ` : ''}${to} (delivery ${shortId(id)}) is ${state}: ${cause}.`,
+    `${automatic ? `The ${AUTOMATIC_WORDS[automatic].name} for ` : ''}${to} (delivery ${shortId(id)}) is ${state}: ${cause}.`,
     ...(answer ? [`The answer is message ${shortId(answer)}.`] : []),
     ...(fix ? [fix] : []),
     ...(reason === 'crashed' ? ['If you have the same owner, try agent_restart.'] : []),

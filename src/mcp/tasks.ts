@@ -5,6 +5,7 @@ import { shortCommit } from '../protocol/commits.ts';
 import type { ChangedFile } from '../protocol/diffs.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { shortId } from '../protocol/explain.ts';
+import { formatPullRequest, hasUnpushedRevision, pullRequestDetails } from '../protocol/pull-request-lines.ts';
 import {
   fileRemarks,
   formatBranch,
@@ -15,6 +16,7 @@ import {
   isAtPath,
   PATCH_READERS,
 } from '../protocol/task-lines.ts';
+import type { TaskBranchView } from '../protocol/tasks.ts';
 import { quoted, UNTRUSTED_TEXT_NOTE } from './format.ts';
 import { type Actor, asReadOnly, defineTool, getCurrentTurn, nonEmptyString } from './tool.ts';
 
@@ -31,8 +33,18 @@ const taskIdSchema = nonEmptyString
 const resolveId = async (actor: Actor, id: string | undefined): Promise<string> =>
   id ?? (await getCurrentTurn(actor, 'id')).task;
 
+function branchLines(id: string, branch: TaskBranchView): string[] {
+  const { pullRequest, outcome, owner } = branch;
+  const details = [
+    ...(pullRequest && !outcome ? [`Pull request: ${formatPullRequest(pullRequest)}.`] : []),
+    ...pullRequestDetails(branch, quoted),
+    ...(hasUnpushedRevision(branch) ? [`Only ${owner} can push it, with \`wilco land ${shortId(id)}\`.`] : []),
+  ];
+  return [`Branch ${formatBranch(branch)}.`, ...details.map((line) => `  ${line}`)];
+}
+
 const task = defineTool(
-  "Show a task's state, its branches and revisions, and what its check said.",
+  "Show a task's state, its branches, revisions and pull request, and what its check said.",
   { id: taskIdSchema },
   async ({ id }, actor) => {
     const found = await actor.wilco.call('tasks.get', { id: await resolveId(actor, id) });
@@ -42,7 +54,7 @@ const task = defineTool(
       UNTRUSTED_TEXT_NOTE,
       `Task ${shortId(found.id)}, ${quoted(title)}, asked by ${by}. State: ${formatTaskState(found)}.`,
       `Agents: ${agents.join(', ')}. Changes: ${formatStat(found)}.`,
-      ...branches.slice(-MAX_REVISIONS).map((branch) => `Branch ${formatBranch(branch)}.`),
+      ...branches.slice(-MAX_REVISIONS).flatMap((branch) => branchLines(found.id, branch)),
       ...revisions.slice(-MAX_REVISIONS).map(formatRevision),
       ...(check ? [`The check: ${check.status}.${output ? ` The end of its output: ${quoted(output)}` : ''}`] : []),
     ];

@@ -1,4 +1,5 @@
 // Formats a delivery's history as text, for `wilco why` and the web app.
+import { AUTOMATIC_WORDS } from './automatic-text.ts';
 import type { Reason, State, TraceEntry } from './delivery.ts';
 import type { Output } from './operations/index.ts';
 
@@ -43,14 +44,15 @@ function pastStates(
   { attempt }: TraceEntry,
   before?: TraceEntry,
 ): Partial<Record<State, string>> {
-  const first = automatic ? `the ${automatic} began` : `${to} began work`;
+  const work = automatic && AUTOMATIC_WORDS[automatic].work;
+  const first = work ? `the ${work} began` : `${to} began work`;
   const began = attempt > 1 ? `${to} began attempt ${attempt}` : first;
   return {
     queued: circumstances.type === 'person' ? `put in ${to}'s inbox` : `${before ? 'back ' : ''}in line for ${to}`,
     offered: `shown to ${to}`,
     working: attempt > 0 && before?.attempt === attempt && before.state !== 'queued' ? `${to} continued` : began,
     answered: `${to} answered`,
-    acked: automatic ? `the ${automatic} ended` : `${to} saw it`,
+    acked: work ? `the ${work} ended` : `${to} saw it`,
   };
 }
 

@@ -1,6 +1,8 @@
 // Explains a delivery's state in plain text. Notices, `why`, `send` and prompts all use this.
 import { wantsToConnect } from './approvals.ts';
+import { AUTOMATIC_WORDS } from './automatic-text.ts';
 import type { Circumstances, DeliveryView, Reason } from './delivery.ts';
+import type { AutomaticType } from './tasks.ts';
 import { formatSpan } from './time.ts';
 
 export interface Explanation {
@@ -36,7 +38,7 @@ const ownerRuns = (verb: string, it: ExplainContext): string =>
   byWhom(it.owner, it, `run \`wilco agents ${verb} ${it.to}\``);
 const handOver = ({ id, automatic }: ExplainContext): string =>
   automatic
-    ? `${command('cancel', { id })} to go without the ${automatic}`
+    ? `${command('cancel', { id })} to go without the ${AUTOMATIC_WORDS[automatic].name}`
     : `\`wilco retry ${shortId(id)} --to AGENT\` to give this to another agent`;
 const withDetail = (cause: string, { detail }: ExplainContext): string => (detail ? `${cause}: ${detail}` : cause);
 const quietFor = ({ clock, progressAt }: ExplainContext): string => formatSpan(clock.now - (progressAt ?? clock.now));
@@ -176,7 +178,9 @@ const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
     ),
   budget: (it) =>
     say(
-      'this chain has used up its budget of asks between agents',
+      it.automatic === 'feedback'
+        ? 'this chain has used up its budget of turns that no person asked for'
+        : 'this chain has used up its budget of asks between agents',
       byWhom(it.origin, it, `run ${command('resume', it)} to let it continue`),
     ),
   delegated,
@@ -225,15 +229,14 @@ const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
 export const shellQuote = (text: string): string =>
   /^[\w/][\w:./-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
-/** The agent is prompted, and so answers, only if the check fails or the merge has conflicts. */
-function automaticByState({ automatic, state, to }: ExplainContext): Explanation {
-  if (state === 'answered')
-    return say(`the ${automatic} ${automatic === 'check' ? 'failed' : 'had conflicts'}, and ${to} has worked on that`);
-  return say(`the ${automatic} ${state === 'acked' ? 'has ended' : 'is next in line'}`);
+function automaticByState(type: AutomaticType, { state, to }: ExplainContext): Explanation {
+  const { name, work, answered } = AUTOMATIC_WORDS[type];
+  if (state === 'answered') return say(answered(to));
+  return say(state === 'acked' ? `the ${work} has ended` : `the ${name} is next in line`);
 }
 
 function byState(it: ExplainContext): Explanation {
-  if (it.automatic && it.state !== 'working') return automaticByState(it);
+  if (it.automatic && it.state !== 'working') return automaticByState(it.automatic, it);
   switch (it.state) {
     case 'working':
       return working(it);
@@ -255,7 +258,7 @@ export function explain({ circumstances, ...delivery }: Explainable, clock: Cloc
   if (it.state === 'expired') {
     const was = it.reason ? ` (last reason: ${it.reason.replaceAll('_', ' ')})` : '';
     return say(
-      `${it.automatic ? `the ${it.automatic} did not finish` : 'no answer came'} in time${was}`,
+      `${it.automatic ? `the ${AUTOMATIC_WORDS[it.automatic].work} did not finish` : 'no answer came'} in time${was}`,
       `Run ${command('retry', it)} to try again.`,
     );
   }

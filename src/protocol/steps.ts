@@ -85,7 +85,7 @@ export type TurnProgress = z.infer<typeof turnProgressSchema>;
 /** A turn as one viewer may see it. */
 export const turnStepsSchema = turnProgressSchema.extend({
   id: z.string(),
-  /** What started the turn: the ask itself, the results of the agent's own asks, its background work, a check or a merge. */
+  /** What started the turn: the ask itself, the results of the agent's own asks, its background work, or the host. */
   cause: z.enum(['ask', 'result', 'follow_up', 'check', 'merge', 'feedback']),
   attempt: z.int(),
   isRunning: z.boolean(),
@@ -109,7 +109,7 @@ export function formatTurnHeading({ cause, attempt }: Pick<TurnSteps, 'cause' | 
     follow_up: 'Background work',
     check: 'The check',
     merge: 'The merge',
-    feedback: 'Feedback',
+    feedback: "The pull request's feedback",
   }[cause];
   return attempt > 1 ? `${heading}, attempt ${attempt}` : heading;
 }

@@ -4,6 +4,7 @@ import { shortCommit } from './commits.ts';
 import type { ChangedFile, DiffStat } from './diffs.ts';
 import { shortId } from './explain.ts';
 import type { Output } from './operations/index.ts';
+import { nameOfPullRequest, takesPushes } from './pull-request-lines.ts';
 import type { RevisionView, TaskBranchView, TaskView } from './tasks.ts';
 
 export type TaskWithRevisions = Output<'tasks.get'>;
@@ -51,12 +52,14 @@ export const formatTaskState = ({ state, waitsFor }: TaskView): string =>
 export const formatRevision = ({ number, commit, agent, turn, check }: RevisionView): string =>
   `revision ${number} (${shortCommit(commit)}) by ${agent}: ${formatStat(turn)}${check ? `; check ${check.status}` : ''}`;
 
-function describeProgress({ baseBranch, outcome, conflict, owner }: TaskBranchView): string {
+function describeProgress({ baseBranch, outcome, conflict, owner, pullRequest }: TaskBranchView): string {
   if (outcome?.commit) {
-    const how = outcome.by ? `${outcome.by} landed it on` : 'it was merged into';
+    const merged = pullRequest?.state === 'merged' ? nameOfPullRequest(pullRequest) : 'it';
+    const how = outcome.by ? `${outcome.by} landed it on` : `${merged} was merged into`;
     return `${how} ${baseBranch} as ${shortCommit(outcome.commit)}`;
   }
   if (outcome) return `${outcome.by} discarded it`;
+  if (!conflict && takesPushes(pullRequest)) return `it goes to ${baseBranch} by pull request`;
   if (!conflict) return baseBranch === null ? 'it began on no branch' : `${owner} can land it on ${baseBranch}`;
   return `it conflicts with ${conflict.with === 'base' ? baseBranch : `${conflict.agent}'s work`} in ${listPaths(conflict.files)}`;
 }

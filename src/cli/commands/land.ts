@@ -1,15 +1,22 @@
-// The commands by which an owner acts on a task's branch: land, discard and check.
-import type { Command } from 'commander';
-import { discard, land } from '../../client/tasks.ts';
+// The commands by which an owner acts on a task's branch: land, auto-push, discard and check.
+import { Argument, type Command } from 'commander';
+import { discard, land, setAutoPush } from '../../client/tasks.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { shortCommit } from '../../protocol/commits.ts';
 import { WilcoError } from '../../protocol/errors.ts';
+import { shortId } from '../../protocol/explain.ts';
+import {
+  AUTO_PUSH_RISK,
+  describeLeftovers,
+  nameOfPullRequest,
+  takesPushes,
+} from '../../protocol/pull-request-lines.ts';
 import { formatStat, openBranchesOf, resolveCommand, type TaskWithRevisions } from '../../protocol/task-lines.ts';
 import { type TaskBranchView, type TaskView, taskLimits } from '../../protocol/tasks.ts';
 import { branchAtRevision, conflictError, noBranchError, onlyUnlandedBranch } from '../choose-branch.ts';
 import { define } from '../help.ts';
 import { durationParser, optionParser, parseRevisionOption, userError } from '../input.ts';
-import { show } from '../output.ts';
+import { isJson, note, show } from '../output.ts';
 import { connect } from '../session.ts';
 import { createStopSignal } from '../stop-signal.ts';
 import { handleOf } from '../task-lookup.ts';
@@ -18,6 +25,13 @@ import { adviceLines } from '../text/tasks.ts';
 
 interface BranchOptions {
   revision?: string;
+}
+
+interface LandOptions extends BranchOptions {
+  message?: string;
+  force?: boolean;
+  pr?: boolean;
+  autoPush?: boolean;
 }
 
 function parseCommitMessage(text: string): string {
@@ -52,26 +66,73 @@ async function withHandOver(wilco: Wilco, id: string, branch: TaskBranchView, er
   return conflictError(`${error.message}\n  ${resolveCommand(task, conflict.agent)}`);
 }
 
-function describeLanding(task: TaskView, before: TaskBranchView): string {
-  const { outcome, baseBranch, repository, revision } = task.branches.find(({ id }) => id === before.id) ?? before;
-  const where = `on ${baseBranch} in ${repository}${outcome?.commit ? ` as ${shortCommit(outcome.commit)}` : ''}`;
-  return before.outcome ? `It has already landed ${where}.` : `Landed ${where}: ${formatStat(revision)}.`;
+function describePush(
+  { pullRequest: earlier, revision }: TaskBranchView,
+  { name, pullRequest }: TaskBranchView,
+): string {
+  const place = pullRequest?.state === 'open' ? nameOfPullRequest(pullRequest) : name;
+  if (!takesPushes(earlier))
+    return `${pullRequest?.state === 'open' ? 'Opened' : 'Pushed'} ${place}: ${formatStat(revision)}.`;
+  return earlier?.revision === revision.commit
+    ? `Revision ${revision.number} is already in ${place}.`
+    : `Pushed revision ${revision.number} to ${place}.`;
 }
 
-async function landTask(id: string, options: BranchOptions & { message?: string; force?: boolean }): Promise<void> {
+function landingLines(task: TaskView, before: TaskBranchView): string[] {
+  const after = task.branches.find(({ id }) => id === before.id) ?? before;
+  const { outcome, baseBranch, repository, revision, pullRequest } = after;
+  if (pullRequest && !outcome)
+    return [
+      describePush(before, after),
+      ...(pullRequest.url ? [pullRequest.url] : []),
+      ...(pullRequest.autoPush ? ['New revisions are pushed automatically.'] : []),
+    ];
+  const where = `on ${baseBranch} in ${repository}${outcome?.commit ? ` as ${shortCommit(outcome.commit)}` : ''}`;
+  return [before.outcome ? `It has already landed ${where}.` : `Landed ${where}: ${formatStat(revision)}.`];
+}
+
+async function landTask(id: string, { revision, message, force, pr, autoPush }: LandOptions): Promise<void> {
   const wilco = connect();
   const [task, viewer] = await loadTask(wilco, id);
-  const branch = branchToLand(task, options.revision);
+  const branch = branchToLand(task, revision);
   checkOwner(branch, viewer, 'land');
   if (branch.outcome?.type === 'discarded') throw conflictError(`${branch.name} was discarded, so it cannot land.`);
-  if (!branch.outcome)
-    await land(wilco, task, branch, { message: options.message, force: options.force }).catch(async (error) => {
+  if (!branch.outcome) {
+    const isPush = pr || takesPushes(branch.pullRequest);
+    if (autoPush !== undefined && !isPush)
+      throw userError(`--${autoPush ? '' : 'no-'}auto-push is for a pull request. Add --pr to open one.`);
+    if (isPush && process.stderr.isTTY && !isJson()) note(`Pushing revision ${branch.revision.number}…`);
+    await land(wilco, task, branch, { message, force, pr, autoPush }).catch(async (error) => {
       throw await withHandOver(wilco, task.id, branch, error);
     });
+  }
   show(await wilco.call('tasks.get', { id: task.id }), (after) => [
-    describeLanding(after, branch),
+    ...landingLines(after, branch),
     ...adviceLines(after, viewer),
   ]);
+}
+
+async function switchAutoPush(id: string, setting: string, { revision }: BranchOptions): Promise<void> {
+  const wilco = connect();
+  const [task, viewer] = await loadTask(wilco, id);
+  const named = revision === undefined ? task.branches : [branchAtRevision(task, revision, 'push')];
+  const found = named.filter(({ outcome, pullRequest }) => !outcome && pullRequest && pullRequest.state !== 'closed');
+  const isOn = setting === 'on';
+  if (!found[0]) {
+    const fix =
+      isOn && openBranchesOf(task).length > 0
+        ? ` Open one with \`wilco land ${shortId(task.id)} --pr --auto-push\`.`
+        : '';
+    throw conflictError(`The task has no open pull request.${fix}`);
+  }
+  const own = found.filter(({ owner }) => owner === viewer);
+  if (own.length === 0) checkOwner(found[0], viewer, 'push');
+  for (const branch of own) await setAutoPush(wilco, task, branch, isOn);
+  show(await wilco.call('tasks.get', { id: task.id }), () =>
+    isOn
+      ? ['Automatic pushing is on.', AUTO_PUSH_RISK]
+      : `Automatic pushing is off. Push each new revision with \`wilco land ${shortId(task.id)}\`.`,
+  );
 }
 
 async function discardTask(id: string, { revision }: BranchOptions): Promise<void> {
@@ -84,7 +145,9 @@ async function discardTask(id: string, { revision }: BranchOptions): Promise<voi
   for (const branch of own) await discard(wilco, task, branch);
   show(await wilco.call('tasks.get', { id: task.id }), (after) => {
     const discarded = after.branches.filter((branch) => own.some((it) => it.id === branch.id));
-    const lines = discarded.map((it) => `Discarded ${it.name} in ${it.repository}: ${formatStat(it.revision)}.`);
+    const lines = discarded.flatMap((it) =>
+      [`Discarded ${it.name} in ${it.repository}: ${formatStat(it.revision)}.`, describeLeftovers(it) ?? []].flat(),
+    );
     return [...(lines.length > 0 ? lines : ['It is already discarded.']), ...adviceLines(after, viewer)];
   });
 }
@@ -108,9 +171,10 @@ export function register(program: Command): void {
   define(
     program,
     'land <id>',
-    "commit a task's newest revision to the branch that it began on",
+    "commit a task's newest revision to the branch that it began on, or push it to a pull request",
     'land 3fa2b1c4',
     'land 3fa2b1c4 --revision 9c1e07d2 --message "Fix the login form"',
+    'land 3fa2b1c4 --pr',
   )
     .option(
       '--revision <revision>',
@@ -119,11 +183,23 @@ export function register(program: Command): void {
     )
     .option(
       '-m, --message <text>',
-      "the commit's message (default: the request's first line)",
+      "the commit's message, and a new pull request's title and description (default: the request's first line)",
       optionParser('--message', parseCommitMessage),
     )
     .option('--force', 'land even if the check has not passed')
+    .option('--pr', 'push it with your git credentials, and open a pull request unless one is open')
+    .option('--auto-push', 'push later revisions to the pull request unread, once their check has passed')
+    .option('--no-auto-push', 'push later revisions only when you land them')
     .action(landTask);
+  define(
+    program,
+    'auto-push <id>',
+    "set whether a task's new revisions go to its pull request without your review",
+    'auto-push 3fa2b1c4 on',
+  )
+    .addArgument(new Argument('<setting>').choices(['on', 'off']))
+    .option('--revision <revision>', ONE_REPOSITORY, parseRevisionOption)
+    .action(switchAutoPush);
   define(
     program,
     'discard <id>',

@@ -1,4 +1,5 @@
 // The status of deliveries, in one or two lines each.
+import { automaticSuffix } from '../../protocol/automatic-text.ts';
 import { type DeliveryView, isBad, isOpen, waitsForPerson } from '../../protocol/delivery.ts';
 import { type Clock, explain, shortId } from '../../protocol/explain.ts';
 import { formatElapsed, formatSpan, SECOND } from '../../protocol/time.ts';
@@ -27,7 +28,7 @@ export function formatDeliveryStatus(delivery: DeliveryView, clock: Clock): stri
 }
 
 export const deliveryHeadline = (delivery: DeliveryView, clock: Clock): string =>
-  `${paint('bold', `@${delivery.to}`)}${delivery.automatic ? ` (the ${delivery.automatic})` : ''}  ${formatDeliveryStatus(delivery, clock)}`;
+  `${paint('bold', `@${delivery.to}`)}${automaticSuffix(delivery.automatic)}  ${formatDeliveryStatus(delivery, clock)}`;
 
 export function fixLines(delivery: DeliveryView, clock: Clock): string[] {
   const { fix } = explain(delivery, clock);

@@ -6,6 +6,7 @@ import type { DiffStat } from '../../protocol/diffs.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import type { Output } from '../../protocol/operations/index.ts';
 import type { DecisionView } from '../../protocol/operations/task-history.ts';
+import { describePullRequestWait, takesPushes, waitingBranchesOf } from '../../protocol/pull-request-lines.ts';
 import {
   formatBranch,
   formatRevision,
@@ -14,12 +15,12 @@ import {
   openBranchesOf,
   resolveCommand,
   type TaskWithRevisions,
-  unlandedBranchesOf,
 } from '../../protocol/task-lines.ts';
 import type { Check, TaskBranchView, TaskState, TaskView } from '../../protocol/tasks.ts';
 import { formatSpan } from '../../protocol/time.ts';
 import { paint, type Style } from '../output.ts';
 import { excerpt, headings, indent, pluralize, table } from './layout.ts';
+import { pullRequestAdvice, pullRequestLines, pullRequestRows } from './pull-requests.ts';
 
 export type TaskHistory = TaskWithRevisions & Output<'tasks.decisions'>;
 
@@ -62,24 +63,26 @@ export function taskTable(tasks: TaskView[], { now }: Clock): string[] {
 }
 
 function adviceFor(task: TaskView, branch: TaskBranchView, viewer: string): string {
-  const { revision, conflict, owner, repository } = branch;
+  const { revision, conflict, owner, repository, pullRequest } = branch;
   const hasSeveral = openBranchesOf(task).length > 1;
-  const target = shortId(task.id) + (hasSeveral ? ` --revision ${shortCommit(revision.commit)}` : '');
+  const pinned = `${shortId(task.id)} --revision ${shortCommit(revision.commit)}`;
+  const target = hasSeveral ? pinned : shortId(task.id);
   const review = `Review ${hasSeveral ? repository : 'it'} with \`wilco diff ${target}${revision.mayReadPatch ? '' : ' --stat'}\`.`;
   if (task.state === 'working') return review;
   if (conflict) return `${review} To have the conflict resolved, run: ${resolveCommand(task, conflict.agent)}`;
-  if (owner !== viewer) return `${review} ${owner} can land it.`;
+  if (owner !== viewer) return takesPushes(pullRequest) ? review : `${review} ${owner} can land it.`;
+  const advice = pullRequestAdvice(branch, target, pinned);
+  if (advice) return advice;
   if (revision.check?.status === 'failed')
     return `${review} Ask for a fix, run \`wilco check ${target}\` to check again, or \`wilco land ${target} --force\`.`;
-  return `${review} Land it with \`wilco land ${target}\`.`;
+  if (pullRequest) return `${review} Push it with \`wilco land ${target}\`.`;
+  return `${review} Land it with \`wilco land ${target}\`. For a pull request, add --pr.`;
 }
 
 /** What the viewer can do next with a task's changes. */
 export function adviceLines(task: TaskView, viewer: string): string[] {
   if (task.branches.length === 0 && task.files > 0) return [`See the changes with \`wilco diff ${shortId(task.id)}\`.`];
-  return openBranchesOf(task)
-    .filter(({ revision, conflict }) => revision.files > 0 || conflict)
-    .map((branch) => adviceFor(task, branch, viewer));
+  return waitingBranchesOf(task).map((branch) => adviceFor(task, branch, viewer));
 }
 
 /** The end of the output. Each line is marked, so that none can pass for a line of Wilco's. */
@@ -129,12 +132,16 @@ export function taskCard(task: TaskHistory, original: TaskHistory, viewer: strin
     ['asked by', by],
     ['agents', agents.join(', ')],
     ['changes', formatStat(task)],
-    ...openBranchesOf(task).map((branch) => ['branch', formatBranch(branch)]),
+    ...task.branches.flatMap((it) => [...(it.outcome ? [] : [['branch', formatBranch(it)]]), ...pullRequestRows(it)]),
     ['approvals', countDecisions(task)],
     ...(costUsd === null ? [] : [['cost', `$${costUsd.toFixed(2)}`]]),
     ...(task.files > 0 ? [['check', paintCheck(check) || 'none']] : []),
   ];
-  const stuck = state === 'blocked' || state === 'failed' ? [`Run \`wilco why ${shortId(id)}\` for the cause.`] : [];
+  const showsCause = openBranchesOf(task).some(({ pullRequest }) => pullRequest?.problem);
+  const stuck =
+    (state === 'blocked' && !showsCause) || state === 'failed'
+      ? [`Run \`wilco why ${shortId(id)}\` for the cause.`]
+      : [];
   const advice = [...stuck, ...adviceLines(task, viewer)];
   return [
     `${paint('bold', `Task ${shortId(id)}`)}  ${titleOf(task, 120)}`,
@@ -148,8 +155,16 @@ export function taskCard(task: TaskHistory, original: TaskHistory, viewer: strin
   ];
 }
 
+const describeWait = (task: TaskView): string =>
+  describePullRequestWait(task) ??
+  (waitingBranchesOf(task).some(({ conflict }) => !conflict) ? 'your review' : 'a conflict to be resolved');
+
 export const waitingTaskLines = (tasks: TaskView[], viewer: string): string[] =>
   tasks.flatMap((task) => [
-    `${paint('dim', shortId(task.id))}  ${paint('bold', titleOf(task, 80))} waits for ${unlandedBranchesOf(task).some(({ conflict }) => !conflict) ? 'your review' : 'a conflict to be resolved'}`,
-    ...indent([`By ${task.agents.join(' and ')}: ${formatChanges(task)}.`, ...adviceLines(task, viewer)]),
+    `${paint('dim', shortId(task.id))}  ${paint('bold', titleOf(task, 80))} waits for ${describeWait(task)}`,
+    ...indent([
+      `By ${task.agents.join(' and ')}: ${formatChanges(task)}.`,
+      ...pullRequestLines(task),
+      ...adviceLines(task, viewer),
+    ]),
   ]);

@@ -1,4 +1,12 @@
-import { GitMerge, GitPullRequestClosed, Info, type LucideIcon, Trash2 } from 'lucide-react';
+import {
+  GitMerge,
+  GitPullRequest,
+  GitPullRequestClosed,
+  Info,
+  type LucideIcon,
+  MessageSquareReply,
+  Trash2,
+} from 'lucide-react';
 import { memo, type ReactNode, useRef, useState } from 'react';
 import type { Post } from '../../protocol/operations/posts.ts';
 import { MemberAvatar } from '../channels/labels.tsx';
@@ -27,7 +35,13 @@ interface Props extends PostControls {
   isEditing: boolean;
 }
 
-const NOTICE_ICONS: Record<string, LucideIcon> = { landed: GitMerge, discarded: GitPullRequestClosed };
+const NOTICE_ICONS: Record<string, LucideIcon> = {
+  landed: GitMerge,
+  discarded: GitPullRequestClosed,
+  pull_request: GitPullRequest,
+  feedback: MessageSquareReply,
+  closed: GitPullRequestClosed,
+};
 
 /** When a focused row unmounts, as a deleted one does, moves the focus to its list. */
 function moveFocusOnUnmount(row: HTMLElement | null): () => void {

@@ -1,5 +1,6 @@
 import { Ban, Check, CircleAlert, CircleDashed, CircleDot, CirclePause, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { automaticSuffix } from '../../protocol/automatic-text.ts';
 import { type DeliveryView, isBad, isOpen, waitsForPerson } from '../../protocol/delivery.ts';
 import { explain } from '../../protocol/explain.ts';
 import { explainExternal } from '../../protocol/external.ts';
@@ -30,7 +31,7 @@ function withActivity(delivery: DeliveryView, activity: LiveActivity | undefined
  * tick of the clock.
  */
 export function Headline({ delivery, activity }: { delivery: DeliveryView; activity?: LiveActivity }): ReactNode {
-  const { to, state, since, createdAt, external } = delivery;
+  const { to, state, since, createdAt, external, automatic } = delivery;
   const clock = useClock(state === 'working' ? SECOND : null);
   const [tone, Icon] = toneAndIconFor(delivery.circumstances.stuckOn ? { state, reason: null } : delivery);
   const { cause } = explain(withActivity(delivery, activity), clock);
@@ -39,7 +40,8 @@ export function Headline({ delivery, activity }: { delivery: DeliveryView; activ
       <Icon />
       <span className="headline-text">
         <span aria-live="polite" aria-atomic>
-          <b>{to}</b> <span className="headline-state">{state}</span>
+          <b>{to}</b>
+          {automaticSuffix(automatic)} <span className="headline-state">{state}</span>
         </span>
         {state === 'answered' ? ` in ${formatElapsed(since - createdAt)}` : `: ${cause}`}
       </span>

@@ -2,13 +2,15 @@ import { FileDiff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ChangedFile } from '../../protocol/diffs.ts';
+import { hasUnpushedRevision } from '../../protocol/pull-request-lines.ts';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { useActions } from './actions.tsx';
 import { Conflict } from './conflict.tsx';
 import { escapePath } from './diff/characters.ts';
+import { PullRequestPanel } from './pull-request.tsx';
 import { useTaskOfMessage } from './queries.ts';
-import { openBranchOf, type RevisionProps, revisionsUnder } from './revisions.ts';
+import { branchOf, newerThan, openBranchOf, type RevisionProps, revisionsUnder } from './revisions.ts';
 import { CheckResult, Counts, LineCounts, RevisionState } from './summary.tsx';
 
 /** Tells the review page that Back leads to where the user came from. */
@@ -29,9 +31,11 @@ const LargestFiles = ({ files, total }: { files: ChangedFile[]; total: number })
 );
 
 export function RevisionCard({ task, revision, files = [] }: RevisionProps & { files?: ChangedFile[] }): ReactNode {
-  const { showLand } = useActions({ task, revision });
+  const { landActions } = useActions({ task, revision });
   const open = openBranchOf(task, revision);
+  const branch = branchOf(task, revision);
   const isReady = open !== undefined && !open.conflict && task.state === 'review';
+  const wantsReview = isReady && (!open.pullRequest || hasUnpushedRevision(open));
   return (
     // biome-ignore lint/a11y/useSemanticElements: it is not a part of a form
     <div className="revision-card" role="group" aria-label={`Revision ${revision.number}`}>
@@ -42,22 +46,24 @@ export function RevisionCard({ task, revision, files = [] }: RevisionProps & { f
         <RevisionState task={task} revision={revision} />
       </div>
       {files.length > 0 && <LargestFiles files={files} total={revision.files} />}
+      {branch && !newerThan(task, revision) && <PullRequestPanel task={task} branch={branch} />}
       <Conflict task={task} revision={revision} />
       <div className="revision-footer">
         <CheckResult task={task} revision={revision} />
         <div className="row">
           <Link
-            className={`button small ${isReady ? 'primary' : ''}`}
+            className={`button small ${wantsReview ? 'primary' : ''}`}
             href={paths.task(task.id, revision.commit)}
             state={FROM_CARD}
           >
             {open ? 'Review' : 'View changes'}
           </Link>
-          {isReady && showLand && (
-            <Button small onClick={showLand}>
-              Land…
-            </Button>
-          )}
+          {isReady &&
+            landActions.map(({ label, show }) => (
+              <Button key={label} small onClick={show}>
+                {label}
+              </Button>
+            ))}
         </div>
       </div>
     </div>

@@ -2,56 +2,97 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { defaultCommitMessage, land } from '../../client/tasks.ts';
 import { shortCommit } from '../../protocol/commits.ts';
-import { type RevisionView, type TaskBranchView, taskLimits } from '../../protocol/tasks.ts';
+import { nameOfPullRequest, takesPushes } from '../../protocol/pull-request-lines.ts';
+import type { RevisionView, TaskBranchView } from '../../protocol/tasks.ts';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog, useCloseOwnDialog } from '../ui/dialogs.tsx';
-import { Field } from '../ui/field.tsx';
 import { InlineError, Loaded } from '../ui/states.tsx';
 import { toast } from '../ui/toast.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
+import { AutoPushField } from './auto-push.tsx';
 import { useDraft } from './comments/drafts.ts';
 import { Conflict } from './conflict.tsx';
 import { formatCount } from './format.ts';
+import { rememberChoice } from './land-choice.ts';
+import { CommitMessageField, PullRequestFields } from './message-fields.tsx';
+import { PullRequestBadge } from './pull-request-badge.tsx';
 import { type Task, useTask } from './queries.ts';
 import { branchOf, newerThan } from './revisions.ts';
-import { submitOnModEnter } from './submit-on-mod-enter.ts';
 import { CheckResult, Counts, RevisionState } from './summary.tsx';
+
+/** Onto the base branch, into a new pull request, or into the one that is open. */
+type Mode = 'land' | 'open' | 'push';
+
+const WORDS = {
+  land: { title: 'Land', verb: 'Land', forced: 'Land anyway', busy: 'Landing…' },
+  open: { title: 'Open a pull request for', verb: 'Open pull request', forced: 'Open anyway', busy: 'Opening…' },
+  push: { title: 'Push', verb: 'Push', forced: 'Push anyway', busy: 'Pushing…' },
+};
 
 interface Props {
   task: Task;
   revision: RevisionView;
   branch: TaskBranchView;
+  mode: Mode;
+  onSwitch(): void;
+  /** Keeps the mode while the host works, since that work changes it. */
+  holdMode(mode: Mode | null): void;
 }
 
-function LandForm({ task, revision, branch }: Props): ReactNode {
+function Destination({ branch, mode }: Pick<Props, 'branch' | 'mode'>): ReactNode {
+  const { name, baseBranch, repository, pullRequest } = branch;
+  const base = <code>{baseBranch ?? 'no branch'}</code>;
+  if (mode === 'push') return pullRequest?.number ? `in ${nameOfPullRequest(pullRequest)}` : `on ${name}`;
+  return (
+    <>
+      {mode === 'land' ? 'on' : 'in a pull request for'} {base} in {repository}
+    </>
+  );
+}
+
+function LandForm({ task, revision, branch, mode, onSwitch, holdMode }: Props): ReactNode {
   const { wilco, refresh } = useWorkspace();
   const close = useCloseOwnDialog();
+  const { pullRequest } = branch;
+  const pushed = mode === 'push' ? pullRequest?.revision : undefined;
   const [draft, drafts] = useDraft(task.id);
-  const message = draft.commit?.branch === branch.id ? draft.commit.message : defaultCommitMessage(task, branch);
+  const message =
+    draft.commit?.branch === branch.id && draft.commit.pushed === pushed
+      ? draft.commit.message
+      : defaultCommitMessage(task, mode === 'push' ? branch : { ...branch, pullRequest: null });
+  const saveMessage = (text: string): void => drafts.update({ commit: { branch: branch.id, pushed, message: text } });
+  const [autoPush, setAutoPush] = useState(pullRequest?.autoPush ?? false);
   const force = revision.check !== null && revision.check.status !== 'passed';
   // A conflict from before may be gone by now, so only one that this dialog has met hides its button.
   const [hasTried, setTried] = useState(false);
   const { run, busy, error } = useAction(
     async () => {
+      holdMode(mode);
       try {
-        await land(wilco, task, branch, { revision: revision.commit, message, force });
+        const how = { land: {}, open: { pr: true, autoPush }, push: { pr: true } }[mode];
+        await land(wilco, task, branch, { revision: revision.commit, message, force, ...how });
+        if (mode !== 'push') rememberChoice(branch, mode === 'open');
       } finally {
         await refresh();
         setTried(true);
+        holdMode(null);
       }
       drafts.update({ commit: null });
       close();
-      toast(`Revision ${revision.number} has landed on ${branch.baseBranch}.`);
+      toast(`Revision ${revision.number} ${mode === 'land' ? `has landed on ${branch.baseBranch}` : 'is pushed'}.`);
     },
     { inline: true },
   );
   const newer = newerThan(task, revision);
+  const isPushed = pushed === revision.commit;
   const hasMetConflict = hasTried && branch.conflict?.with === 'base' && task.state !== 'working';
-  const mayLand = busy || !(newer || branch.outcome || hasMetConflict);
-  const isOver = hasMetConflict || (hasTried && branch.outcome !== null);
+  const mayLand = busy || !(newer || branch.outcome || hasMetConflict || isPushed);
+  const isOver = hasMetConflict || (hasTried && (branch.outcome !== null || isPushed));
+  const MessageFields = mode === 'open' ? PullRequestFields : CommitMessageField;
+  const words = WORDS[mode];
   return (
     <form
       className="stack"
@@ -62,26 +103,13 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
     >
       <div className="stack tight">
         <p>
-          <Counts {...revision} /> from <code>{shortCommit(revision.commit)}</code>, as one commit on{' '}
-          <code>{branch.baseBranch ?? 'no branch'}</code> in {branch.repository}.
+          <Counts {...revision} /> from <code>{shortCommit(revision.commit)}</code>, as one commit{' '}
+          <Destination branch={branch} mode={mode} />.{mode !== 'land' && ' It is pushed with your git credentials.'}
         </p>
         <CheckResult task={task} revision={revision} />
       </div>
-      <Field label="Commit message" hint="Wilco adds trailers that name the task, the revision and its agents.">
-        {(control) => (
-          <textarea
-            {...control}
-            // biome-ignore lint/a11y/noAutofocus: the form can appear after its dialog has opened
-            autoFocus
-            required
-            rows={4}
-            maxLength={taskLimits.messageLength}
-            value={message}
-            onChange={({ target }) => drafts.update({ commit: { branch: branch.id, message: target.value } })}
-            onKeyDown={submitOnModEnter}
-          />
-        )}
-      </Field>
+      {(busy || !isPushed) && <MessageFields message={message} onChange={saveMessage} />}
+      {mode === 'open' && <AutoPushField checked={autoPush} onChange={setAutoPush} />}
       {mayLand && draft.comments.length > 0 && (
         <p className="callout" data-tone="warn">
           You have {formatCount(draft.comments.length, 'unsent comment')} on this task.
@@ -89,23 +117,38 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
       )}
       {newer && (
         <p className="callout" data-tone="warn" role="alert">
-          Only the newest revision can land.
+          Only the newest revision can {mode === 'land' ? 'land' : 'be pushed'}.
           <Link href={paths.task(task.id, newer.commit)} onClick={closeDialog}>
             Review revision {newer.number}
           </Link>
         </p>
       )}
+      {pullRequest && isPushed && !busy && (
+        <p className="callout" data-tone="quiet" role="status">
+          This revision is pushed. <PullRequestBadge pullRequest={pullRequest} />
+        </p>
+      )}
       {branch.outcome && !busy && <RevisionState task={task} revision={revision} />}
       <Conflict task={task} revision={revision} onAsked={close} />
       {mayLand && <InlineError error={error} />}
-      <div className="dialog-actions">
+      <div className="dialog-actions land-actions">
+        {mayLand && mode !== 'push' && (
+          <Button
+            variant="quiet"
+            className="land-instead"
+            disabled={busy}
+            onClick={(event) => event.detail < 2 && onSwitch()}
+          >
+            {mode === 'land' ? 'Open a pull request instead' : 'Land instead'}
+          </Button>
+        )}
         {/* When a try ends in a conflict or has landed after all, Land goes, and this button is made anew to take over its focus. */}
         <Button key={`${isOver}`} autoFocus={isOver} onClick={closeDialog}>
           {mayLand && !busy ? 'Cancel' : 'Close'}
         </Button>
         {mayLand && (
           <Button type="submit" variant={force ? 'danger' : 'primary'} busy={busy} disabled={!message.trim()}>
-            {busy ? 'Landing…' : force ? 'Land anyway' : 'Land'}
+            {busy ? words.busy : force ? words.forced : words.verb}
           </Button>
         )}
       </div>
@@ -114,16 +157,27 @@ function LandForm({ task, revision, branch }: Props): ReactNode {
 }
 
 /** Keeps to the revision that it was opened for, whatever happens to the task meanwhile. */
-export default function LandDialog({ id, commit }: { id: string; commit: string }): ReactNode {
+export default function LandDialog({
+  id,
+  commit,
+  pr = false,
+}: {
+  id: string;
+  commit: string;
+  pr?: boolean;
+}): ReactNode {
   const query = useTask(id);
+  const [wantsPullRequest, setWantsPullRequest] = useState(pr);
+  const [held, holdMode] = useState<Mode | null>(null);
   const revision = query.data?.revisions.find((it) => it.commit === commit);
+  const branch = query.data && revision && branchOf(query.data, revision);
+  const chosen = wantsPullRequest ? 'open' : 'land';
+  const mode = held ?? (takesPushes(branch?.pullRequest ?? null) ? 'push' : chosen);
+  const onSwitch = (): void => setWantsPullRequest(!wantsPullRequest);
   return (
-    <Dialog title={`Land revision ${revision?.number ?? ''}`} onClose={closeDialog}>
+    <Dialog title={`${WORDS[mode].title} revision ${revision?.number ?? ''}`} onClose={closeDialog}>
       <Loaded query={query}>
-        {(task) => {
-          const branch = revision && branchOf(task, revision);
-          return revision && branch && <LandForm task={task} revision={revision} branch={branch} />;
-        }}
+        {(task) => revision && branch && <LandForm {...{ task, revision, branch, mode, onSwitch, holdMode }} />}
       </Loaded>
     </Dialog>
   );

@@ -1,6 +1,7 @@
 import { GitPullRequestArrow } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 import { Link } from 'wouter';
+import { waitingBranchesOf } from '../../protocol/pull-request-lines.ts';
 import type { TaskView } from '../../protocol/tasks.ts';
 import { Card } from '../needs-you/card.tsx';
 import { cardTitles } from '../needs-you/titles.ts';
@@ -10,7 +11,7 @@ import { BranchName } from './summary.tsx';
 
 /** A task in "Needs you". Its title is empty if the user cannot read its thread. */
 export function TaskCard({ task }: { task: TaskView }): ReactNode {
-  const waiting = task.branches.filter(({ outcome, revision, conflict }) => !outcome && (revision.files || conflict));
+  const waiting = waitingBranchesOf(task);
   return (
     <Card icon={GitPullRequestArrow} tone="busy" title={cardTitles.tasks(task)} since={task.updatedAt}>
       {task.title ? (

@@ -1,6 +1,6 @@
 // A task's changes, at one revision. The URL names the revision, so a newer one never replaces what is being read.
 import './page.css';
-import { ArrowLeft, FileCheck, Files, GitMerge, MessageSquare, MessagesSquare, Trash2 } from 'lucide-react';
+import { ArrowLeft, FileCheck, Files, MessageSquare, MessagesSquare, Trash2 } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { Link, Redirect, useLocation, useParams, useSearchParams } from 'wouter';
 import { shortId } from '../../protocol/explain.ts';
@@ -32,7 +32,9 @@ function Actions({
   revision,
   recipients: [first, ...others],
 }: ReviewProps & { recipients: Recipient[] }): ReactNode {
-  const { showLand, showDiscard } = useActions({ task, revision });
+  const { landActions, showLand, showDiscard } = useActions({ task, revision });
+  // Where there is room for only one way to land, its dialog offers the other.
+  const shown = landActions.slice(0, useStore(isNarrow) ? 1 : undefined).reverse();
   const { length } = writtenComments(useDraft(task.id)[0].comments);
   const showSend = first && (() => showDialog(<SendDialog task={task.id} recipients={[first, ...others]} />));
   useShortcuts({ s: showSend, l: showLand });
@@ -44,11 +46,16 @@ function Actions({
           {length > 0 ? `Send ${formatCount(length, 'comment')}…` : 'Ask for changes…'}
         </Button>
       )}
-      {showLand && (
-        <Button variant={length > 0 ? 'plain' : 'primary'} icon={GitMerge} onClick={showLand}>
-          Land…
+      {shown.map(({ label, icon, show }) => (
+        <Button
+          key={label}
+          variant={length === 0 && show === showLand ? 'primary' : 'plain'}
+          icon={icon}
+          onClick={show}
+        >
+          {label}
         </Button>
-      )}
+      ))}
     </div>
   );
 }

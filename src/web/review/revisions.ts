@@ -2,6 +2,8 @@
 
 import { shortCommit } from '../../protocol/commits.ts';
 import type { Output } from '../../protocol/operations/index.ts';
+import { hasUnpushedRevision } from '../../protocol/pull-request-lines.ts';
+import type { PullRequest } from '../../protocol/pull-requests.ts';
 import type { RevisionView, TaskBranchView, TaskView } from '../../protocol/tasks.ts';
 import type { Tone } from '../ui/status.tsx';
 
@@ -35,19 +37,33 @@ export function revisionsUnder({ task, revisions }: TaskOfMessage, message: stri
   return revisions.filter((it) => it.message === message || it.messageInTask === message);
 }
 
+const PULL_REQUEST_STATES: Record<PullRequest['state'], string> = {
+  opening: 'Waiting for its pull request',
+  pushed: 'Waiting to be merged',
+  open: 'Waiting to be merged',
+  merged: 'Merged',
+  closed: 'Not merged',
+};
+
 export function describeState(task: TaskView, revision: RevisionView, me: string): { tone: Tone; text: string } {
   const branch = branchOf(task, revision);
   if (!branch) return { tone: 'quiet', text: 'Edited in place: nothing to land' };
-  const { outcome, conflict, baseBranch, owner } = branch;
+  const { outcome, conflict, baseBranch, owner, pullRequest } = branch;
   const newer = newerThan(task, revision);
   if (newer) return { tone: 'quiet', text: `Replaced by revision ${newer.number}` };
-  if (outcome?.commit) return { tone: 'good', text: `Landed on ${baseBranch} as ${shortCommit(outcome.commit)}` };
+  const how = pullRequest?.state === 'merged' ? 'Merged into' : 'Landed on';
+  if (outcome?.commit) return { tone: 'good', text: `${how} ${baseBranch} as ${shortCommit(outcome.commit)}` };
   if (outcome) return { tone: 'quiet', text: `Discarded by ${outcome.by}` };
   if (task.state === 'working')
     return { tone: 'busy', text: revision.check?.status === 'running' ? 'Being checked' : 'An agent is working' };
   if (conflict) return { tone: 'warn', text: 'Has a conflict' };
   if (task.state === 'blocked')
     return { tone: 'warn', text: `Waiting for ${task.waitsFor.map((it) => (it === me ? 'you' : it)).join(' and ')}` };
-  if (revision.files === 0) return { tone: 'quiet', text: 'No changes to land' };
-  return { tone: 'busy', text: owner === me ? 'Ready for your review' : `Waiting for ${owner} to land it` };
+  if (pullRequest && !hasUnpushedRevision(branch))
+    return { tone: 'quiet', text: PULL_REQUEST_STATES[pullRequest.state] };
+  if (revision.files === 0 && !pullRequest) return { tone: 'quiet', text: 'No changes to land' };
+  return {
+    tone: 'busy',
+    text: owner === me ? 'Ready for your review' : `Waiting for ${owner} to ${pullRequest ? 'push' : 'land'} it`,
+  };
 }

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Button } from '../ui/button.tsx';
 import { useDraft } from './comments/drafts.ts';
 import { Conflict } from './conflict.tsx';
+import { PullRequestPanel } from './pull-request.tsx';
 import { branchOf, newerThan } from './revisions.ts';
 import { BranchName, CheckResult, RevisionState } from './summary.tsx';
 import { type ReviewProps, useShowDiff } from './toolbar.tsx';
@@ -29,6 +30,7 @@ export function ReviewStatus({ task, revision, scope, mayReply }: ReviewProps & 
         <CheckResult task={task} revision={revision} />
         {branch && <BranchName branch={branch} />}
       </div>
+      {branch && <PullRequestPanel task={task} branch={branch} />}
       <Conflict task={task} revision={revision} />
       <div role="status">
         {sending && (

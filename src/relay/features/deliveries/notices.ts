@@ -1,6 +1,7 @@
 // Notices: the messages that the relay posts in a thread about its deliveries.
 import type { Delivery, Place } from '../../../ledger/delivery.ts';
 import { type Notice, whomToNotify } from '../../../ledger/notices.ts';
+import { AUTOMATIC_WORDS } from '../../../protocol/automatic-text.ts';
 import { type Clock, explain, shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { threadTags } from '../../../protocol/message-tags.ts';
@@ -41,7 +42,7 @@ function formatOpening({ code, deliveries }: Notice, name: string, now: number):
     deliveries.length === 1 ? [singular, 'is', 'has'] : [`${deliveries.length} messages`, 'are', 'have'];
   const isFollowUp = followUp !== undefined && deliveries.length === 1;
   const followUpSubject = automatic
-    ? `The ${automatic.type} of @${name}'s work`
+    ? AUTOMATIC_WORDS[automatic.type].of(`@${name}`)
     : `The report on @${name}'s background work`;
   const subjectFor = isFollowUp ? followUpSubject : `${subject} for @${name}`;
   if (code === 'escalated') return `${subjectFor} ${has} been stuck for ${formatSpan(now - (stuckSince ?? since))}`;

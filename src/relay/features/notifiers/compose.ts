@@ -4,6 +4,7 @@ import { type Approval, waitingApprovals, waitingQuestions } from '../../../ledg
 import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { wantsToConnect } from '../../../protocol/approvals.ts';
+import { AUTOMATIC_WORDS } from '../../../protocol/automatic-text.ts';
 import { waitsForPerson } from '../../../protocol/delivery.ts';
 import type { Push } from '../../../protocol/notifiers.ts';
 import { messageView } from '../../core/message-view.ts';
@@ -23,8 +24,9 @@ function formatLine(notifications: NotificationBatch['notifications']): string {
   const others = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : '';
   const who = names.slice(0, MAX_NAMES).join(', ') + others;
   const isOne = notifications.length === 1;
-  const one = automatic ? `The ${automatic}` : 'A message';
-  const messages = isOne ? one : `${notifications.length} ${automatic ?? 'message'}s`;
+  const words = automatic && AUTOMATIC_WORDS[automatic];
+  const one = words ? `The ${words.name}` : 'A message';
+  const messages = isOne ? one : `${notifications.length} ${words?.plural ?? 'messages'}`;
   switch (type) {
     case 'escalation':
       return `${messages} for ${who} ${isOne ? 'is' : 'are'} stuck: ${cause}`;

@@ -19,8 +19,8 @@ export type Comment = z.infer<typeof commentSchema>;
 export const draftSchema = z.object({
   comments: z.array(commentSchema).default([]),
   summary: z.string().default(''),
-  /** The branch may end elsewhere, and its message must not pass to the task's next one. */
-  commit: z.object({ branch: z.string(), message: z.string() }).nullable().default(null),
+  /** The commit may be made elsewhere, and its message must not pass to the task's next branch, or the next push. */
+  commit: z.object({ branch: z.string(), pushed: z.string().nullish(), message: z.string() }).nullable().default(null),
   /**
    * A follow-up that the relay may or may not have. It is sent again unchanged, with the same key, until that is known.
    * If it is refused, its comments and summary become a draft again.

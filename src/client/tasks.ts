@@ -3,7 +3,7 @@ import { base64 } from '@scure/base';
 import { type ChangedFile, type DiffScope, diffLimits } from '../protocol/diffs.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { shortId } from '../protocol/explain.ts';
-import { takesPushes } from '../protocol/pull-request-lines.ts';
+import { isOpenPullRequest, takesPushes } from '../protocol/pull-request-lines.ts';
 import { type LandRequest, landResultSchema, type TaskBranchView, type TaskView } from '../protocol/tasks.ts';
 import { sendCommand } from './control.ts';
 import type { Wilco } from './wilco.ts';
@@ -29,9 +29,14 @@ export async function readPatch(wilco: Wilco, ref: PatchRef, files: ChangedFile[
   return patch;
 }
 
-/** The request's first line, unless a pull request already has a commit with that. */
-export function defaultCommitMessage({ id }: TaskView, { title, pullRequest, revision }: TaskBranchView): string {
-  if (takesPushes(pullRequest)) return `Update to revision ${revision.number} by ${revision.agent}`;
+/** The request's first line, unless an earlier push has used that. */
+export function defaultCommitMessage(
+  { id }: TaskView,
+  branch: TaskBranchView,
+  isPush = isOpenPullRequest(branch.pullRequest),
+): string {
+  const { title, pullRequest, revision } = branch;
+  if (isPush && takesPushes(pullRequest)) return `Update to revision ${revision.number} by ${revision.agent}`;
   return title.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) || `Land the task ${shortId(id)}`;
 }
 
@@ -42,9 +47,13 @@ export async function land(
   branch: TaskBranchView,
   options: Partial<Pick<LandRequest, 'revision' | 'message' | 'force' | 'pr' | 'autoPush'>> = {},
 ): Promise<void> {
-  const { revision = branch.revision.commit, message = defaultCommitMessage(task, branch), force = false } = options;
   // If the pull request has closed since the caller looked, what was meant for it must not land on the base branch.
-  const pr = takesPushes(branch.pullRequest) || options.pr;
+  const pr = isOpenPullRequest(branch.pullRequest) || options.pr;
+  const {
+    revision = branch.revision.commit,
+    message = defaultCommitMessage(task, branch, pr),
+    force = false,
+  } = options;
   const request: LandRequest = { ...options, task: task.id, branch: branch.id, revision, message, force, pr };
   const reply = await sendCommand(wilco, branch.host, 'land', JSON.stringify(request)).catch((error: unknown) => {
     if (!(error instanceof WilcoError && error.code === 'network_error')) throw error;

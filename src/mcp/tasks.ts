@@ -38,7 +38,7 @@ function branchLines(id: string, branch: TaskBranchView): string[] {
   const details = [
     ...(pullRequest && !outcome ? [`Pull request: ${formatPullRequest(pullRequest)}.`] : []),
     ...pullRequestDetails(branch, quoted),
-    ...(hasUnpushedRevision(branch) ? [`Only ${owner} can push it, with \`wilco land ${shortId(id)}\`.`] : []),
+    ...(hasUnpushedRevision(branch) ? [`Only ${owner} can push it, with \`wilco land ${shortId(id)} --pr\`.`] : []),
   ];
   return [`Branch ${formatBranch(branch)}.`, ...details.map((line) => `  ${line}`)];
 }

@@ -2,9 +2,12 @@
 import { needsOwner, type PullRequest } from './pull-requests.ts';
 import type { TaskBranchView, TaskView } from './tasks.ts';
 
-/** Whether landing the branch again pushes to it. */
+/** Whether a push adds to it, and opens no other. */
 export const takesPushes = (pullRequest: PullRequest | null): boolean =>
   pullRequest?.state === 'open' || pullRequest?.state === 'pushed';
+
+/** While it is open, landing the branch pushes to it, with or without `--pr`. */
+export const isOpenPullRequest = (pullRequest: PullRequest | null): boolean => pullRequest?.state === 'open';
 
 export const hasUnpushedRevision = ({ pullRequest, revision, outcome }: TaskBranchView): boolean =>
   !outcome && takesPushes(pullRequest) && pullRequest?.revision !== revision.commit;

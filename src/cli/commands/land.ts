@@ -8,6 +8,7 @@ import { shortId } from '../../protocol/explain.ts';
 import {
   AUTO_PUSH_RISK,
   describeLeftovers,
+  isOpenPullRequest,
   nameOfPullRequest,
   takesPushes,
 } from '../../protocol/pull-request-lines.ts';
@@ -98,7 +99,7 @@ async function landTask(id: string, { revision, message, force, pr, autoPush }: 
   checkOwner(branch, viewer, 'land');
   if (branch.outcome?.type === 'discarded') throw conflictError(`${branch.name} was discarded, so it cannot land.`);
   if (!branch.outcome) {
-    const isPush = pr || takesPushes(branch.pullRequest);
+    const isPush = pr || isOpenPullRequest(branch.pullRequest);
     if (autoPush !== undefined && !isPush)
       throw userError(`--${autoPush ? '' : 'no-'}auto-push is for a pull request. Add --pr to open one.`);
     if (isPush && process.stderr.isTTY && !isJson()) note(`Pushing revision ${branch.revision.number}…`);
@@ -131,7 +132,7 @@ async function switchAutoPush(id: string, setting: string, { revision }: BranchO
   show(await wilco.call('tasks.get', { id: task.id }), () =>
     isOn
       ? ['Automatic pushing is on.', AUTO_PUSH_RISK]
-      : `Automatic pushing is off. Push each new revision with \`wilco land ${shortId(task.id)}\`.`,
+      : `Automatic pushing is off. Push each new revision with \`wilco land ${shortId(task.id)} --pr\`.`,
   );
 }
 

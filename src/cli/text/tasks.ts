@@ -73,10 +73,11 @@ function adviceFor(task: TaskView, branch: TaskBranchView, viewer: string): stri
   if (owner !== viewer) return takesPushes(pullRequest) ? review : `${review} ${owner} can land it.`;
   const advice = pullRequestAdvice(branch, target, pinned);
   if (advice) return advice;
+  const land = `wilco land ${target}${pullRequest ? ' --pr' : ''}`;
   if (revision.check?.status === 'failed')
-    return `${review} Ask for a fix, run \`wilco check ${target}\` to check again, or \`wilco land ${target} --force\`.`;
-  if (pullRequest) return `${review} Push it with \`wilco land ${target}\`.`;
-  return `${review} Land it with \`wilco land ${target}\`. For a pull request, add --pr.`;
+    return `${review} Ask for a fix, run \`wilco check ${target}\` to check again, or \`${land} --force\`.`;
+  if (pullRequest) return `${review} Push it with \`${land}\`.`;
+  return `${review} Land it with \`${land}\`. For a pull request, add --pr.`;
 }
 
 /** What the viewer can do next with a task's changes. */

@@ -2,7 +2,12 @@
 import { ArrowUpFromLine, GitMerge, GitPullRequestArrow, type LucideIcon } from 'lucide-react';
 import { lazy } from 'react';
 import { discard } from '../../client/tasks.ts';
-import { describeLeftovers, hasUnpushedRevision, takesPushes } from '../../protocol/pull-request-lines.ts';
+import {
+  describeLeftovers,
+  hasUnpushedRevision,
+  isOpenPullRequest,
+  takesPushes,
+} from '../../protocol/pull-request-lines.ts';
 import type { TaskBranchView, TaskView } from '../../protocol/tasks.ts';
 import { showConfirmation, showDialog } from '../ui/dialogs.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
@@ -20,7 +25,7 @@ export interface LandAction {
 interface Actions {
   /** The ways to land the revision, with the one that the user chose last in its repository first. */
   landActions: LandAction[];
-  /** The first of those. */
+  /** The first of those, unless the next step is on the forge. */
   showLand?: () => void;
   showDiscard?: () => void;
 }
@@ -34,10 +39,12 @@ function listLandActions(task: TaskView, branch: TaskBranchView): LandAction[] {
     ...{ label, icon },
     show: () => showLandDialog(task, branch, pr),
   });
-  if (hasUnpushedRevision(branch)) return [action(`Push revision ${revision.number}…`, ArrowUpFromLine, true)];
-  if (takesPushes(pullRequest) || revision.files === 0) return [];
-  const both = [action('Land…', GitMerge, false), action('Open a pull request…', GitPullRequestArrow, true)];
-  return pullRequest || prefersPullRequest(branch) ? both.reverse() : both;
+  const push = hasUnpushedRevision(branch) ? [action(`Push revision ${revision.number}…`, ArrowUpFromLine, true)] : [];
+  if (isOpenPullRequest(pullRequest) || revision.files === 0) return push;
+  const land = action('Land…', GitMerge, false);
+  if (takesPushes(pullRequest)) return [...push, land];
+  const open = action('Open a pull request…', GitPullRequestArrow, true);
+  return pullRequest || prefersPullRequest(branch) ? [open, land] : [land, open];
 }
 
 /** Leaves out what the user cannot do with this revision. */
@@ -51,5 +58,6 @@ export function useActions({ task, revision }: RevisionProps): Actions {
       { title: 'Discard these changes?', verb: 'Discard', onConfirm: () => discard(wilco, task, branch) },
       `This deletes the branch ${branch.name} and its worktrees, and stops any agent that is working on it. The thread and its diffs stay. ${describeLeftovers(branch) ?? ''}`,
     );
-  return { landActions, showLand: landActions[0]?.show, showDiscard };
+  const waitsForMerge = takesPushes(branch.pullRequest) && !hasUnpushedRevision(branch);
+  return { landActions, showLand: waitsForMerge ? undefined : landActions[0]?.show, showDiscard };
 }

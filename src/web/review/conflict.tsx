@@ -37,6 +37,7 @@ function ConflictNotice({ task, branch, conflict, onAsked }: NoticeProps): React
     { inline: true },
   );
   const more = conflict.files.length - MAX_LISTED_FILES;
+  const effect = branch.pullRequest ? 'it cannot be merged' : 'nothing was landed';
   return (
     <>
       <div className="callout conflict" data-tone="warn">
@@ -49,7 +50,7 @@ function ConflictNotice({ task, branch, conflict, onAsked }: NoticeProps): React
             <code key={path}>{escapePath(path)}</code>
           ))}
           {more > 0 && ` and ${more} more`}
-          {conflict.with === 'base' ? ', so nothing was landed.' : ', and is not in it.'}
+          {conflict.with === 'base' ? `, so ${effect}.` : ', and is not in it.'}
           {!recipient && ` Someone in the task's thread must ask ${conflict.agent} to resolve it.`}
         </span>
         {recipient && (

@@ -2,7 +2,8 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { defaultCommitMessage, land } from '../../client/tasks.ts';
 import { shortCommit } from '../../protocol/commits.ts';
-import { nameOfPullRequest, takesPushes } from '../../protocol/pull-request-lines.ts';
+import { isOpenPullRequest, nameOfPullRequest, takesPushes } from '../../protocol/pull-request-lines.ts';
+import type { PullRequest } from '../../protocol/pull-requests.ts';
 import type { RevisionView, TaskBranchView } from '../../protocol/tasks.ts';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
@@ -31,6 +32,11 @@ const WORDS = {
   open: { title: 'Open a pull request for', verb: 'Open pull request', forced: 'Open anyway', busy: 'Opening…' },
   push: { title: 'Push', verb: 'Push', forced: 'Push anyway', busy: 'Pushing…' },
 };
+
+function modeFor(pullRequest: PullRequest | null, wantsPullRequest: boolean): Mode {
+  if (!wantsPullRequest && !isOpenPullRequest(pullRequest)) return 'land';
+  return takesPushes(pullRequest) ? 'push' : 'open';
+}
 
 interface Props {
   task: Task;
@@ -62,7 +68,7 @@ function LandForm({ task, revision, branch, mode, onSwitch, holdMode }: Props): 
   const message =
     draft.commit?.branch === branch.id && draft.commit.pushed === pushed
       ? draft.commit.message
-      : defaultCommitMessage(task, mode === 'push' ? branch : { ...branch, pullRequest: null });
+      : defaultCommitMessage(task, branch, mode === 'push');
   const saveMessage = (text: string): void => drafts.update({ commit: { branch: branch.id, pushed, message: text } });
   const [autoPush, setAutoPush] = useState(pullRequest?.autoPush ?? false);
   const force = revision.check !== null && revision.check.status !== 'passed';
@@ -71,10 +77,10 @@ function LandForm({ task, revision, branch, mode, onSwitch, holdMode }: Props): 
   const { run, busy, error } = useAction(
     async () => {
       holdMode(mode);
+      if (mode !== 'push') rememberChoice(branch, mode === 'open');
       try {
         const how = { land: {}, open: { pr: true, autoPush }, push: { pr: true } }[mode];
         await land(wilco, task, branch, { revision: revision.commit, message, force, ...how });
-        if (mode !== 'push') rememberChoice(branch, mode === 'open');
       } finally {
         await refresh();
         setTried(true);
@@ -132,7 +138,7 @@ function LandForm({ task, revision, branch, mode, onSwitch, holdMode }: Props): 
       <Conflict task={task} revision={revision} onAsked={close} />
       {mayLand && <InlineError error={error} />}
       <div className="dialog-actions land-actions">
-        {mayLand && mode !== 'push' && (
+        {mayLand && !takesPushes(pullRequest) && (
           <Button
             variant="quiet"
             className="land-instead"
@@ -171,8 +177,7 @@ export default function LandDialog({
   const [held, holdMode] = useState<Mode | null>(null);
   const revision = query.data?.revisions.find((it) => it.commit === commit);
   const branch = query.data && revision && branchOf(query.data, revision);
-  const chosen = wantsPullRequest ? 'open' : 'land';
-  const mode = held ?? (takesPushes(branch?.pullRequest ?? null) ? 'push' : chosen);
+  const mode = held ?? modeFor(branch?.pullRequest ?? null, wantsPullRequest);
   const onSwitch = (): void => setWantsPullRequest(!wantsPullRequest);
   return (
     <Dialog title={`${WORDS[mode].title} revision ${revision?.number ?? ''}`} onClose={closeDialog}>

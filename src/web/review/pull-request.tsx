@@ -75,14 +75,14 @@ function ProblemNotice({ task, branch, problem }: Props & { problem: Problem }):
   // A revision that is already pushed needs no second look, nor its check.
   const tryAgain = (): unknown =>
     takesPushes(branch.pullRequest) && !hasUnpushedRevision(branch)
-      ? land(wilco, task, branch, { force: true }).finally(refresh)
+      ? land(wilco, task, branch, { pr: true, force: true }).finally(refresh)
       : showLandDialog(task, branch, true);
   return (
     <div className="callout pull-request-problem" data-tone={needsOwner(problem) ? 'warn' : 'quiet'}>
       <span className="grow">
         <TextWithCode text={toTerminalText(`${problem.cause} ${problem.fix}`)} />
       </span>
-      {branch.owner === me.name && task.state !== 'working' && (
+      {branch.owner === me.name && task.state !== 'working' && problem.code !== 'offline' && (
         <Button small onClick={tryAgain}>
           Try again
         </Button>

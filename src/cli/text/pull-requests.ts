@@ -32,7 +32,7 @@ export function pullRequestAdvice(branch: TaskBranchView, target: string, pinned
   const { state, problem, url } = pullRequest;
   const force = revision.check?.status === 'failed' ? ' --force' : '';
   if (state === 'closed')
-    return `Open another with \`wilco land ${target} --pr${force}\`, land it on ${baseBranch} with \`wilco land ${target}${force}\`, or run \`wilco discard ${target}\`.`;
+    return `Reopen it, open another with \`wilco land ${target} --pr${force}\`, land it on ${baseBranch} with \`wilco land ${target}${force}\`, or run \`wilco discard ${target}\`.`;
   if (state === 'opening' || (problem && problem.code !== 'offline'))
     return `To try again now, run \`wilco land ${pinned} --pr${force}\`.`;
   const open = state === 'pushed' ? `Open a pull request ${url ? 'at that link' : 'for it on your forge'}. ` : '';

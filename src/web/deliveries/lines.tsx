@@ -6,8 +6,8 @@ import { DeliveryLine } from './line.tsx';
 import { useMessageStatus } from './message-status.ts';
 
 /** No line is needed for a message that simply reached a person, or for one that is waiting for the user's own ack. */
-const needsLine = ({ awaited, state, may }: SteerableDelivery): boolean =>
-  (awaited || state === 'held') && !may.includes('ack');
+const needsLine = ({ awaited, automatic, state, may }: SteerableDelivery): boolean =>
+  (awaited || automatic !== undefined || state === 'held') && !may.includes('ack');
 
 /** Shown under every stored message except notices, in channels and threads. Mounted only while near the screen. */
 export function DeliveryLines({ message }: { message: Pick<MessageView, 'id'> & { text?: string } }): ReactNode {

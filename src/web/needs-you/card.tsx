@@ -68,7 +68,7 @@ export function Quote({ delivery, text, full }: { delivery: DeliveryView; text: 
   return (
     <blockquote className="need-quote">
       <Link href={paths.message(delivery.message)}>
-        {delivery.from} in {channelLabel}
+        {delivery.automatic ? 'The request' : delivery.from} in {channelLabel}
       </Link>
       <p className={full ? undefined : 'clamped'}>{text}</p>
     </blockquote>

@@ -34,7 +34,8 @@ export function RevisionCard({ task, revision, files = [] }: RevisionProps & { f
   const { landActions } = useActions({ task, revision });
   const open = openBranchOf(task, revision);
   const branch = branchOf(task, revision);
-  const isReady = open !== undefined && !open.conflict && task.state === 'review';
+  const isOwnersMove = task.state === 'review' || (task.state === 'blocked' && !!open?.pullRequest?.problem);
+  const isReady = open !== undefined && !open.conflict && isOwnersMove;
   const wantsReview = isReady && (!open.pullRequest || hasUnpushedRevision(open));
   return (
     // biome-ignore lint/a11y/useSemanticElements: it is not a part of a form

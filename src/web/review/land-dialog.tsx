@@ -48,14 +48,23 @@ interface Props {
   holdMode(mode: Mode | null): void;
 }
 
-function Destination({ branch, mode }: Pick<Props, 'branch' | 'mode'>): ReactNode {
+function Summary({ revision, branch, mode }: Pick<Props, 'revision' | 'branch' | 'mode'>): ReactNode {
   const { name, baseBranch, repository, pullRequest } = branch;
-  const base = <code>{baseBranch ?? 'no branch'}</code>;
-  if (mode === 'push') return pullRequest?.number ? `in ${nameOfPullRequest(pullRequest)}` : `on ${name}`;
+  const commit = <code>{shortCommit(revision.commit)}</code>;
+  const credentials = mode !== 'land' && ' Wilco pushes with your git credentials.';
+  if (mode === 'push') {
+    return (
+      <p>
+        The changes from the last push to {commit}, as one commit{' '}
+        {pullRequest?.number ? `in ${nameOfPullRequest(pullRequest)}` : `on ${name}`}.{credentials}
+      </p>
+    );
+  }
   return (
-    <>
-      {mode === 'land' ? 'on' : 'in a pull request for'} {base} in {repository}
-    </>
+    <p>
+      <Counts {...revision} /> from {commit}, as one commit {mode === 'land' ? 'on' : 'in a pull request for'}{' '}
+      <code>{baseBranch ?? 'no branch'}</code> in {repository}.{credentials}
+    </p>
   );
 }
 
@@ -77,7 +86,6 @@ function LandForm({ task, revision, branch, mode, onSwitch, holdMode }: Props): 
   const { run, busy, error } = useAction(
     async () => {
       holdMode(mode);
-      if (mode !== 'push') rememberChoice(branch, mode === 'open');
       try {
         const how = { land: {}, open: { pr: true, autoPush }, push: { pr: true } }[mode];
         await land(wilco, task, branch, { revision: revision.commit, message, force, ...how });
@@ -89,6 +97,7 @@ function LandForm({ task, revision, branch, mode, onSwitch, holdMode }: Props): 
       drafts.update({ commit: null });
       close();
       toast(`Revision ${revision.number} ${mode === 'land' ? `has landed on ${branch.baseBranch}` : 'is pushed'}.`);
+      rememberChoice(branch, mode !== 'land');
     },
     { inline: true },
   );
@@ -108,10 +117,7 @@ function LandForm({ task, revision, branch, mode, onSwitch, holdMode }: Props): 
       }}
     >
       <div className="stack tight">
-        <p>
-          <Counts {...revision} /> from <code>{shortCommit(revision.commit)}</code>, as one commit{' '}
-          <Destination branch={branch} mode={mode} />.{mode !== 'land' && ' It is pushed with your git credentials.'}
-        </p>
+        <Summary revision={revision} branch={branch} mode={mode} />
         <CheckResult task={task} revision={revision} />
       </div>
       {(busy || !isPushed) && <MessageFields message={message} onChange={saveMessage} />}

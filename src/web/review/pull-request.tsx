@@ -11,7 +11,7 @@ import {
   REVIEW_WORDS,
   takesPushes,
 } from '../../protocol/pull-request-lines.ts';
-import { needsOwner, type Problem, type PullRequest } from '../../protocol/pull-requests.ts';
+import { needsOwner, type Problem, type ProblemCode, type PullRequest } from '../../protocol/pull-requests.ts';
 import type { TaskBranchView, TaskView } from '../../protocol/tasks.ts';
 import { Button } from '../ui/button.tsx';
 import { Status } from '../ui/status.tsx';
@@ -28,6 +28,9 @@ interface Props {
 }
 
 const CHECK_TONES = { running: 'busy', passed: 'good', failed: 'bad' } as const;
+
+/** These wait for a connection, and for a review. */
+const NO_RETRY: ProblemCode[] = ['offline', 'needs_review'];
 
 const ForgeLink = ({ url, children }: { url: string | null; children: ReactNode }): ReactNode =>
   url === null ? (
@@ -82,7 +85,7 @@ function ProblemNotice({ task, branch, problem }: Props & { problem: Problem }):
       <span className="grow">
         <TextWithCode text={toTerminalText(`${problem.cause} ${problem.fix}`)} />
       </span>
-      {branch.owner === me.name && task.state !== 'working' && problem.code !== 'offline' && (
+      {branch.owner === me.name && task.state !== 'working' && !NO_RETRY.includes(problem.code) && (
         <Button small onClick={tryAgain}>
           Try again
         </Button>
@@ -96,8 +99,8 @@ function ClosedNotice({ task, branch }: Props): ReactNode {
   return (
     <div className="callout pull-request-problem" data-tone="quiet">
       <span className="grow">
-        It was closed without a merge. {showDiscard ? 'You' : branch.owner} can open another, land the changes on{' '}
-        {branch.baseBranch}, or discard them.
+        It was closed without a merge. {showDiscard ? 'You' : branch.owner} can reopen it, open another, land the
+        changes on {branch.baseBranch}, or discard them.
       </span>
       {showDiscard && (
         <Button small onClick={showDiscard}>
@@ -143,9 +146,9 @@ export function PullRequestPanel({ task, branch }: Props): ReactNode {
           {number !== null && (!outcome || state !== 'open') && <span className="tag">{state}</span>}
         </span>
         {!outcome && state === 'open' && <Facts pullRequest={pullRequest} />}
-        {!outcome && state !== 'closed' && owner === me.name && <AutoPushSwitch task={task} branch={branch} />}
       </div>
       {!outcome && <Details task={task} branch={branch} pullRequest={pullRequest} />}
+      {!outcome && takesPushes(pullRequest) && owner === me.name && <AutoPushSwitch task={task} branch={branch} />}
     </div>
   );
 }

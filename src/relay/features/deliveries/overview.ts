@@ -4,7 +4,7 @@ import type { Delivery } from '../../../ledger/delivery.ts';
 import { isCoveredByNotice } from '../../../ledger/notices.ts';
 import { needsOwner, presenceOf } from '../../../ledger/presence.ts';
 import { mayRead } from '../../../policy/read.ts';
-import { isOpen } from '../../../protocol/delivery.ts';
+import { isBad, isOpen } from '../../../protocol/delivery.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { tagValue, tagValues } from '../../../protocol/event.ts';
 import type { NoticeStatus } from '../../../protocol/operations/deliveries.ts';
@@ -65,12 +65,16 @@ function rootsOf(tx: Transaction, { chain }: Delivery): Delivery[] {
   return first ? deliveriesOf(tx, first.message).filter((it) => it.chain.id === chain.id) : [];
 }
 
+/** A pull request's feedback is listed while it is open or has failed, since a person may have to steer it. */
+const isListed = ({ purpose, automatic, state }: Delivery): boolean =>
+  purpose === 'ask' || (automatic?.type === 'feedback' && (isOpen(state) || isBad(state)));
+
 export const overviewHandlers: OperationHandlers<'deliveries.list' | 'deliveries.chain'> = {
   async 'deliveries.list'(call, { messages }) {
     const { node, caller } = call;
     const status = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
       const ids = [...new Set(messages)];
-      const asks = ids.flatMap((id) => deliveriesOf(tx, id)).filter(({ purpose }) => purpose === 'ask');
+      const asks = ids.flatMap((id) => deliveriesOf(tx, id)).filter(isListed);
       const notices = ids.flatMap((id) => {
         const entry = tx.data.events.get(id);
         const code = entry?.event.pubkey === tx.relay ? tagValue(entry.event, 'notice') : undefined;

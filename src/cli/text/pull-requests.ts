@@ -32,9 +32,9 @@ export function pullRequestAdvice(branch: TaskBranchView, target: string, pinned
   const { state, problem, url } = pullRequest;
   const force = revision.check?.status === 'failed' ? ' --force' : '';
   if (state === 'closed')
-    return `Reopen it, open another with \`wilco land ${target} --pr${force}\`, land it on ${baseBranch} with \`wilco land ${target}${force}\`, or run \`wilco discard ${target}\`.`;
+    return `Reopen it, open another with \`wilco land ${target}${force} --pr\`, land it on ${baseBranch} with \`wilco land ${target}${force}\`, or run \`wilco discard ${target}\`.`;
   if (state === 'opening' || (problem && problem.code !== 'offline'))
-    return `To try again now, run \`wilco land ${pinned} --pr${force}\`.`;
+    return `To try again now, run \`wilco land ${pinned}${force} --pr\`.`;
   const open = state === 'pushed' ? `Open a pull request ${url ? 'at that link' : 'for it on your forge'}. ` : '';
   return `${open}The task lands when the pull request is merged.`;
 }

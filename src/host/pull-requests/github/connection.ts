@@ -6,7 +6,16 @@ import { HOUR, SECOND } from '../../../protocol/time.ts';
 import type { Clock } from '../../core/clock.ts';
 import { OneAtATimeByKey } from '../../core/one-at-a-time.ts';
 import { Pause } from './pause.ts';
-import { type Reply, sentElsewhere, serverError, timedOut, unreachable, unreadable } from './problems.ts';
+import {
+  notInStorage,
+  type Reply,
+  sentElsewhere,
+  serverError,
+  storageOutage,
+  timedOut,
+  unreachable,
+  unreadable,
+} from './problems.ts';
 import type { Site } from './sites.ts';
 
 export interface ApiRequest {
@@ -66,11 +75,9 @@ export class Connection {
       this.#pause.throwIfPaused();
       const reply = await this.#exchange(url, request, isApi ? token : undefined, signal);
       if (isApi) this.#pause.noteReply(reply);
+      else if (reply.status >= 400) throw reply.status < 500 ? notInStorage(this.site) : storageOutage(this.site);
       if (reply.status >= 500) throw this.#pause.noteOutage(serverError(this.site));
-      if (!REDIRECTS.includes(reply.status)) {
-        if (!isApi && reply.status !== 200) throw unreadable(this.site);
-        return reply;
-      }
+      if (!REDIRECTS.includes(reply.status)) return reply;
 
       const { location } = reply.headers;
       if (typeof location !== 'string' || !URL.canParse(location, url.href)) break;
@@ -81,6 +88,7 @@ export class Connection {
     throw unreadable(this.site);
   }
 
+  /** `token` is undefined for a request to storage. */
   async #exchange(url: URL, request: ApiRequest, token: string | undefined, signal: AbortSignal): Promise<Reply> {
     const { body, headers, readFile } = request;
     try {
@@ -100,6 +108,7 @@ export class Connection {
       return reply;
     } catch (error) {
       if (error instanceof RequestError && error.response) return error.response;
+      if (!token) throw storageOutage(this.site);
       throw this.#pause.noteOutage(signal.aborted ? timedOut(this.site) : unreachable(this.site, error));
     }
   }

@@ -85,6 +85,12 @@ export function unreachable({ web }: Site, error: unknown): ProblemError {
   );
 }
 
+export const storageOutage = ({ web }: Site): ProblemError =>
+  outage(`The host cannot download from the storage in which ${web.host} keeps logs.`);
+
+export const notInStorage = ({ web }: Site): ProblemError =>
+  new ProblemError('access', `The storage of ${web.host} does not give out this log.`, 'Run the check again.');
+
 export const sentElsewhere = ({ web }: Site, { origin }: URL): ProblemError =>
   new ProblemError(
     'access',

@@ -29,8 +29,9 @@ export interface News {
 export async function readNews(forge: Forge, number: number): Promise<News> {
   const pull = await forge.read(number);
   if (pull.state === 'closed') return { pull, checks: [] };
-  const checks = await forge.readChecks(pull.head);
-  return { pull, checks, discussion: pull.state === 'open' ? await forge.readDiscussion(number) : undefined };
+  // A token that may not read checks must not keep a merged task from landing.
+  if (pull.state === 'merged') return { pull, checks: await forge.readChecks(pull.head).catch(() => []) };
+  return { pull, checks: await forge.readChecks(pull.head), discussion: await forge.readDiscussion(number) };
 }
 
 export async function recordNews(context: PullRequestContext, { pull, checks, discussion }: News): Promise<void> {

@@ -54,6 +54,7 @@ export async function startGitHub(scope = testScope) {
 
     return {
       ...clone,
+      name,
       bare,
       inBare,
       read,

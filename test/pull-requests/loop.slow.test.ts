@@ -166,9 +166,11 @@ test('comments from people without write access start no turn', async () => {
   expect(await workspace.ada.wilco('task', id)).toMatchObject({ state: 'review', pullRequest: { review: null } });
   expect(inputs()).toHaveLength(1);
 
-  // Checks that the token may not read do not hide a merge.
+  // Checks that the token may not read hide neither a comment nor a merge.
   workspace.github.intercept(() => ({ status: 403 }), { pattern: /quiet-app.*check-runs$/ });
   await untilTask(workspace.ada, id, 'blocked');
+  await app.comment(1, 'grace', 'Still heard.');
+  await until('it is heard', () => inputs()[1]?.includes('Still heard.'));
   const commit = await app.merge(1, 'merge');
   expect(await untilTask(workspace.ada, id, 'landed')).toMatchObject({ commit });
 });

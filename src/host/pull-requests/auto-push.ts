@@ -36,7 +36,12 @@ export async function findAutoPush(context: PullRequestContext): Promise<Wanted 
 
   const settings = await listChangedCiSettings(context, synced.head);
   if (settings.length === 0)
-    return { revision, base, body: '', message: withTrailers({ task, revision, message: `Revise: ${title}` }, status) };
+    return {
+      revision,
+      base,
+      body: null,
+      message: withTrailers({ task, revision, message: `Revise: ${title}` }, status),
+    };
   const cause = `The newest revision was not pushed, because it changes what CI runs: ${listFiles(settings)}.`;
   throw new ProblemError('needs_review', cause, 'Review it, and land it.');
 }

@@ -19,28 +19,35 @@ import type { Forge, ForgeCheck, ForgeDiscussion, ForgePullRequest } from './for
 
 const LOGS_PER_TURN = Math.floor(pullRequestLimits.turnLength / pullRequestLimits.feedbackLength);
 
+/** A part is missing if it could not be read, or no longer matters. */
 export interface News {
-  pull: ForgePullRequest;
-  checks: ForgeCheck[];
-  /** Only while it is open. */
+  pull?: ForgePullRequest;
+  checks?: ForgeCheck[];
   discussion?: ForgeDiscussion;
+  errors: unknown[];
 }
 
+/** Never rejects. A token that may not read one part must not hold back the others. */
 export async function readNews(forge: Forge, number: number): Promise<News> {
-  const pull = await forge.read(number);
-  if (pull.state === 'closed') return { pull, checks: [] };
-  // A token that may not read checks must not keep a merged task from landing.
-  if (pull.state === 'merged') return { pull, checks: await forge.readChecks(pull.head).catch(() => []) };
-  return { pull, checks: await forge.readChecks(pull.head), discussion: await forge.readDiscussion(number) };
+  const errors: unknown[] = [];
+  const keep = (error: unknown): undefined => void errors.push(error);
+  const pull = await forge.read(number).catch(keep);
+  if (!pull || pull.state === 'closed') return { pull, errors };
+  const checks = await forge.readChecks(pull.head).catch(keep);
+  const discussion = pull.state === 'open' ? await forge.readDiscussion(number).catch(keep) : undefined;
+  return { pull, checks, discussion, errors };
 }
 
 export async function recordNews(context: PullRequestContext, { pull, checks, discussion }: News): Promise<void> {
   const { record } = context;
+  if (!pull) return;
   await recordState(context, pull);
-  if (pull.state === 'open' && pull.head !== record.synced?.head) await followBranch(context);
+  const isOpen = pull.state === 'open';
+  if (isOpen && pull.head !== record.synced?.head) await followBranch(context);
   if (discussion) show(context, { review: discussion.review, ignoredComments: discussion.ignoredComments });
-  if (pull.state === 'merged' || (pull.state === 'open' && pull.head === record.synced?.head))
-    show(context, { checks: summarizeChecks(checks), hasConflicts: pull.state === 'open' && pull.hasConflicts });
+  // Just after a push, the forge may still tell of the commit before.
+  if (isOpen && pull.head !== record.synced?.head) return;
+  show(context, { hasConflicts: isOpen && pull.hasConflicts, ...(checks && { checks: summarizeChecks(checks) }) });
 }
 
 /** On a forge whose API the host does not know, git still shows a person's commits and a merge. */
@@ -76,20 +83,16 @@ async function findConflict(context: PullRequestContext, head: string): Promise<
 }
 
 /** What the agent has not had yet. A failed check is due if it ended before `endedBefore`. */
-export async function findFeedback(
-  context: PullRequestContext,
-  news: News | undefined,
-  endedBefore: number,
-): Promise<Feedback[]> {
+export async function findFeedback(context: PullRequestContext, news: News, endedBefore: number): Promise<Feedback[]> {
   const { owner, branch, record } = context;
   if (!record.synced) return [];
   const { head, commit } = record.synced;
   const heard = new Set(record.heard);
   const found = (await owner.contains(branch.reported, commit)) ? [] : [commitsFeedback(head)];
   found.push(...(await findConflict(context, head)));
-  const failures = news?.pull.head === head ? findDueFailures(news.checks, endedBefore) : [];
+  const failures = news.pull?.head === head ? findDueFailures(news.checks ?? [], endedBefore) : [];
   for (const check of failures.filter((it) => !heard.has(checkKey(head, it))).slice(0, LOGS_PER_TURN))
     found.push(checkFeedback(head, check, await check.readLog(LOG_LENGTH)));
-  const comments = news?.discussion?.comments.map(commentFeedback) ?? [];
+  const comments = news.discussion?.comments.map(commentFeedback) ?? [];
   return takeOneTurn([...found, ...comments].filter(({ key }) => !heard.has(key)));
 }

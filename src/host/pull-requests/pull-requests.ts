@@ -5,17 +5,17 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { needsOwner, type Problem } from '../../protocol/pull-requests.ts';
 import type { AutoPushRequest, LandRequest } from '../../protocol/tasks.ts';
 import { type Clock, sleep } from '../core/clock.ts';
-import type { PullRequestRecord } from '../tasks/branch-file.ts';
+
 import type { TaskContext } from '../tasks/context.ts';
 import { isRetryable } from '../tasks/task-relay.ts';
 import type { OpenBranch, Tasks } from '../tasks/tasks.ts';
-import { findAutoPush } from './auto-push.ts';
-import { openRemotes, type PullRequestContext, type Remotes, report, save, show } from './context.ts';
+
+import { openRemotes, type PullRequestContext, type Remotes, report, show } from './context.ts';
 import { isFinal, problemOf, reportOutcome } from './failures.ts';
 import type { Forges } from './forge.ts';
 import { landInPullRequest } from './land.ts';
-import { findFeedback, type News, noteSameFiles, readNews, recordGitNews, recordNews } from './news.ts';
-import { pushWanted } from './push.ts';
+import { readNews } from './news.ts';
+import { type Update, update } from './update.ts';
 
 export interface PullRequestsDeps {
   tasks: Tasks;
@@ -33,7 +33,7 @@ const CHECKS_WAIT = 3;
  */
 const LONG_PAUSE = 5;
 
-type Reading = { news: News | undefined; error?: undefined } | { news?: undefined; error: unknown };
+type LoadedContext = PullRequestContext & Pick<Update, 'isBusy'>;
 
 export class PullRequests {
   readonly #deps: PullRequestsDeps;
@@ -81,47 +81,36 @@ export class PullRequests {
     const { tasks, forges, clock } = this.#deps;
     const { id, pullRequest: before } = branch;
     if (!before) return;
+    const { number, problem } = before.shown;
     const isPaused = clock.now() < (this.#resumesAt.get(id) ?? 0);
-    if (isPaused && before.shown.problem && !isFinal(before.shown.problem)) return;
+    if (isPaused && problem && !isFinal(problem)) return;
     if (!isPaused) this.#resumesAt.delete(id);
+
     const remotes = await tasks.use(place, task, (context) => openRemotes(context, before, forges));
-    const reading = await read(remotes, before);
+    const { forge } = remotes;
+    const news = forge && number !== null && !before.mergeCommit ? await readNews(forge, number) : { errors: [] };
     const isMerged = await tasks.use(place, task, async (taskContext) => {
       const context = await this.#load(taskContext, remotes);
       // If the owner has landed meanwhile, what was read is out of date.
       if (context?.branch.id !== id || !isDeepStrictEqual(context.record, before)) return false;
-      const problem = await this.#update(context, reading, isPaused).then(
-        () => null,
-        (error): Promise<Problem> | Problem => (isRetryable(error) ? Promise.reject(error) : problemOf(context, error)),
-      );
-      if (problem && needsOwner(problem) && !isFinal(problem)) this.#pause(id);
-      await reportOutcome(context, problem);
+      await this.#update(context, { news, mayFetch: !isPaused });
       return context.record.mergeCommit !== null;
     });
     if (isMerged) await tasks.tidy(task);
   }
 
-  async #update(context: PullRequestContext & { isBusy: boolean }, reading: Reading, isPaused: boolean): Promise<void> {
-    const { branch, record, status, isBusy, forge } = context;
-    if (record.refused && record.refused.revision !== status.revision.commit) save(context, { refused: null });
-    if ('error' in reading) throw reading.error;
-    if (reading.news) await recordNews(context, reading.news);
-    else if (!forge && record.synced && !record.mergeCommit && !isPaused) {
-      await recordGitNews(context);
-      this.#pause(branch.id);
+  async #update(context: LoadedContext, { news, mayFetch }: Pick<Update, 'news' | 'mayFetch'>): Promise<void> {
+    const { branch, forge, record, isBusy } = context;
+    let problem: Problem | null = null;
+    try {
+      await update(context, { news, mayFetch, isBusy, checksDueAt: Date.now() - CHECKS_WAIT * this.#deps.pollMs });
+    } catch (error) {
+      if (isRetryable(error)) throw error;
+      problem = problemOf(context, error);
     }
-    if (record.wanted) return pushWanted(context, record.wanted);
-    if (record.shown.state !== 'open' && record.shown.state !== 'pushed') return;
-    await noteSameFiles(context);
-    // What comes while the agent works goes to it together, afterwards.
-    if (isBusy) return;
-
-    const feedback = await findFeedback(context, reading.news, Date.now() - CHECKS_WAIT * this.#deps.pollMs);
-    if (feedback.length > 0) return report(context, feedback);
-    const wanted = await findAutoPush(context);
-    if (!wanted) return;
-    save(context, { wanted });
-    await pushWanted(context, wanted);
+    const hasFetched = !forge && mayFetch && record.synced !== null;
+    if (problem ? needsOwner(problem) && !isFinal(problem) : hasFetched) this.#pause(branch.id);
+    await reportOutcome(context, problem);
   }
 
   #pause(branch: string): void {
@@ -130,7 +119,7 @@ export class PullRequests {
   }
 
   /** Undefined if the branch has ended. */
-  async #load(context: TaskContext, remotes: Remotes): Promise<(PullRequestContext & { isBusy: boolean }) | undefined> {
+  async #load(context: TaskContext, remotes: Remotes): Promise<LoadedContext | undefined> {
     const { tasks } = this.#deps;
     const taskStatus = await tasks.refresh(context);
     const branch = context.file.open;
@@ -138,12 +127,4 @@ export class PullRequests {
     if (!branch?.pullRequest || !status) return undefined;
     return { ...context, ...remotes, branch, record: branch.pullRequest, status, isBusy: tasks.isBusy(taskStatus) };
   }
-}
-
-async function read({ forge }: Remotes, { shown, mergeCommit }: PullRequestRecord): Promise<Reading> {
-  if (!forge || shown.number === null || mergeCommit) return { news: undefined };
-  return readNews(forge, shown.number).then(
-    (news) => ({ news }),
-    (error: unknown) => ({ error }),
-  );
 }

@@ -72,7 +72,7 @@ async function pushRevision(context: PullRequestContext, wanted: Wanted): Promis
 }
 
 /** An earlier try may have opened it, and someone may even have merged it since. */
-async function openPullRequest(context: PullRequestContext, forge: Forge, { body }: Wanted): Promise<void> {
+async function openPullRequest(context: PullRequestContext, forge: Forge, body: string): Promise<void> {
   const { branch, baseBranch, title, shown, synced } = context.record;
   const found = (await forge.listFrom(branch)).find(
     ({ state, head, number }) => state === 'open' || (head === synced?.head && number > (shown.number ?? 0)),
@@ -89,9 +89,10 @@ export async function pushWanted(context: PullRequestContext, wanted: Wanted): P
     throw conflict(
       "The pull request has been merged without this revision. Ask the agent, in the task's thread, to go on.",
     );
-  if (record.mergeCommit) return;
+  const { body } = wanted;
+  if (record.mergeCommit || (body === null && record.shown.state === 'closed')) return save(context, { wanted: null });
   await pushRevision(context, wanted);
   if (!forge) show(context, { state: 'pushed' });
-  else if (record.shown.state !== 'open') await openPullRequest(context, forge, wanted);
+  else if (record.shown.state !== 'open' && body !== null) await openPullRequest(context, forge, body);
   save(context, { wanted: null, refused: null });
 }

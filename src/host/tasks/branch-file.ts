@@ -41,8 +41,10 @@ const pullRequestRecordSchema = z.object({
   baseBranch: z.string(),
   branch: z.string(),
   title: z.string(),
-  /** A revision that was landed and is not in an open pull request yet. `message` is its commit's. */
-  wanted: z.object({ revision: commitSchema, base: commitSchema, message: z.string(), body: z.string() }).nullable(),
+  /** A revision that was landed and is not in an open pull request yet. Without a `body`, it opens none. */
+  wanted: z
+    .object({ revision: commitSchema, base: commitSchema, message: z.string(), body: z.string().nullable() })
+    .nullable(),
   /** Saved before a push, so that after a crash its commit is not taken for a person's. */
   pushing: pairSchema.extend({ onto: commitSchema.nullable() }).nullable(),
   /** The remote's branch as it was last seen. The task must have `commit` before it pushes again. */

@@ -133,6 +133,7 @@ export class ExecRuntime implements Runtime {
       };
       control.onDirectory?.(options.cwd);
       const process = await RuntimeProcess.launch(this.#deps, agent.runtime.command, options);
+      control.onPrompt?.();
       return await this.#runProcess(process, buildInput(turn), control);
     } finally {
       rmSync(contextPath, { force: true });

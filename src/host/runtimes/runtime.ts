@@ -86,6 +86,8 @@ export interface TurnControl {
   signal: AbortSignal;
   /** Called on any activity, with the running tool and, if known, the text so far. */
   onProgress(tool: string | null, draft?: Draft): void;
+  /** Called before each prompt, or when an exec agent's command starts. */
+  onPrompt?(): void;
   onUsage(used: Partial<Usage>): void;
   /** Asks the owner to approve a command. May take hours. Resolves to false if the turn is interrupted. */
   approve(request: ApprovalRequest): Promise<boolean>;

@@ -14,12 +14,13 @@ import { toApprovalRequest } from './approval-request.ts';
 import { toOneLine } from './errors.ts';
 import { askToApprovePlan } from './questions.ts';
 import { isFromSubagent } from './quirks.ts';
-import type { Session } from './session-record.ts';
+import { recordTotalCost, type Session } from './session-record.ts';
 import { StepReader } from './steps.ts';
 import { Transcript, type TranscriptOptions } from './transcript.ts';
 
 export interface ListenerOptions extends TranscriptOptions {
   session: Session;
+  saveSession?(): void;
   /** The folder of the files that were sent in the thread. */
   folder?: string;
 }
@@ -96,17 +97,22 @@ export class Listener {
 
   /** Called once, when the work has ended in any way. */
   close(): void {
-    const { control, transcript, options } = this;
+    const { control, transcript } = this;
     transcript.showAsides();
     if (this.#unread) {
       const { count, first } = this.#unread;
       control.note('session', `lines of output that Wilco could not use: ${count}. The first: ${first}`);
     }
-    const total = transcript.costUsd;
-    if (total === null) return;
-    // A runtime may count from zero again in a resumed session.
-    control.onUsage({ costUsd: total < options.session.costUsd ? total : total - options.session.costUsd });
-    options.session.costUsd = total;
+  }
+
+  /** Reports what the session's total has grown by. A cost that is not reported here is part of the next report. */
+  reportCost(): void {
+    const { session, saveSession } = this.options;
+    const total = this.transcript.costUsd;
+    // Claude may report zero for a turn that failed, and then go on from its real total.
+    if (total === null || total < 0 || (total === 0 && session.costUsd > 0)) return;
+    this.control.onUsage({ costUsd: recordTotalCost(session, total) });
+    saveSession?.();
   }
 
   #isGranted(call: ToolCallUpdate, { kind, subject }: ApprovalRequest): boolean {

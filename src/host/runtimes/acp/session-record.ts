@@ -10,6 +10,7 @@ import { coreMemoryOf, type SeenTest } from '../prompt.ts';
 import type { BriefedTurn } from '../runtime.ts';
 
 const MAX_SESSION_FILES = 1000;
+const MAX_RESUMED_AT_COSTS = 10;
 
 export const sessionSchema = z.object({
   id: z.string(),
@@ -23,6 +24,8 @@ export const sessionSchema = z.object({
   core: z.string().optional(),
   /** The session's total cost, as the runtime last reported it. */
   costUsd: z.number(),
+  /** The totals at which it was last resumed. */
+  resumedAtCosts: z.array(z.number()).optional(),
   /** How many consecutive turns have failed in the session with no known cause. */
   failures: z.int(),
 });
@@ -56,6 +59,22 @@ export function recordFinishedTurn(session: Session, turn: BriefedTurn, finalTex
   session.said.push(digest(toAnswer(finalText)));
   for (const { core } of coreMemoryOf(turn)) session.core = digest(core);
   session.failures = 0;
+}
+
+export function recordResume(session: Session): void {
+  session.resumedAtCosts = [...(session.resumedAtCosts ?? []), session.costUsd].slice(-MAX_RESUMED_AT_COSTS);
+}
+
+/**
+ * Records the session's total cost, and returns what it has grown by. A total can fall: a runtime may count from zero
+ * again, and Claude, if it was killed, goes on from the total at which it last stopped cleanly.
+ */
+export function recordTotalCost(session: Session, total: number): number {
+  const before = session.costUsd;
+  session.costUsd = total;
+  if (total >= before) return total - before;
+  session.resumedAtCosts = session.resumedAtCosts?.filter((cost) => cost < total);
+  return total - Math.max(0, ...(session.resumedAtCosts ?? []));
 }
 
 /** Removes the least recently used session files. */

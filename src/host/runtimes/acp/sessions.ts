@@ -22,7 +22,7 @@ import type { Background } from './background/background.ts';
 import { toRuntimeFailure } from './errors.ts';
 import { setAskingMode, setModelAndEffort } from './options.ts';
 import { type Quirks, quirksOf } from './quirks.ts';
-import { createSessionRecord, pruneSessions, type Session, sessionSchema } from './session-record.ts';
+import { createSessionRecord, pruneSessions, recordResume, type Session, sessionSchema } from './session-record.ts';
 import { SessionCommands } from './slash-commands.ts';
 
 /** Codex's name for logging in with an API key. */
@@ -105,6 +105,11 @@ export class Sessions {
     }
   }
 
+  /** For a change between turns. A session that a turn is using is saved when that ends. */
+  save(session: Session): void {
+    for (const [slot, idle] of this.#idle) if (idle === session) this.#file(slot).write(session);
+  }
+
   /** Returns whether the update is part of a session's replay. */
   recordUpdate(id: string): boolean {
     if (this.#replaying.has(id)) this.#replaying.set(id, true);
@@ -177,6 +182,7 @@ export class Sessions {
     if (open) return open;
     try {
       await this.#configure(session.id, await this.#resume(thread, session));
+      recordResume(session);
       note('session', `resumed ${session.id}`);
       return session;
     } catch (error) {

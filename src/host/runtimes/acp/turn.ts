@@ -59,7 +59,15 @@ export class AcpTurn {
     const endsInDenial = (end: TurnEnd): boolean =>
       this.#denied !== undefined && (end.type === 'text' ? end.text.trim() === '' && !end.files : end.type === 'error');
     const { folder, isCommand, delivery } = prompt;
-    const options = { session, folder, isCommand, quirks: sessions.quirks, banner: sessions.bannerOf(session) };
+    const saveSession = (): void => sessions.save(session);
+    const options = {
+      session,
+      folder,
+      isCommand,
+      quirks: sessions.quirks,
+      banner: sessions.bannerOf(session),
+      saveSession,
+    };
     const first = await followRefusedPlans(this.control, await this.#prompt(options, prompt), (text) =>
       this.#prompt(options, { text, delivery }),
     );
@@ -81,6 +89,7 @@ export class AcpTurn {
     control.note('prompt', secret ? text.replace(`\n${secret}\n</`, '\n[left out of this log]\n</') : text);
     control.onDirectory?.(options.session.cwd);
     control.onProgress(null);
+    control.onPrompt?.();
     watch?.onPrompt(listener, delivery);
     const sentAt = Date.now();
     const request: PromptRequest = { sessionId, prompt: [{ type: 'text', text }, ...images] };
@@ -88,6 +97,7 @@ export class AcpTurn {
     this.listener = undefined;
     this.#denied = listener.denied ?? this.#denied;
     listener.close();
+    listener.reportCost();
     watch?.onPromptEnd(result.status === 'fulfilled' && !control.signal.aborted);
     if (result.status === 'rejected') throw result.reason;
 

@@ -120,6 +120,7 @@ export class OwnTurn {
     if (this.isOver) return;
     this.#cancelTimer?.();
     this.listener.close();
+    if (this.#isReported) this.listener.reportCost();
     this.#control.cancel();
     this.#end = problem ? unfinished(problem) : this.#readResult();
     for (const wake of this.#waiting) wake();

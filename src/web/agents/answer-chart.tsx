@@ -2,14 +2,13 @@
 import type { ReactNode } from 'react';
 import type { HistoryView } from '../../protocol/operations/agents.ts';
 import { DAY, formatElapsed, parseDuration } from '../../protocol/time.ts';
+import { GridLine, percent } from '../ui/chart.tsx';
 import { plural } from '../ui/text.tsx';
 import { formatTime } from '../ui/time.ts';
 import { HourAxis } from './charts.tsx';
 
 const TICK_LABELS = ['0.1 s', '1 s', '10 s', '1 min', '10 min', '1 h', '6 h', '4 days'];
 const TICKS = TICK_LABELS.map(parseDuration);
-
-const percent = (share: number): string => `${(100 * share).toFixed(2)}%`;
 
 /** The time within which the given share (0 to 1) of the answers arrived. */
 export function quantile({ answers }: HistoryView, share: number): number | undefined {
@@ -30,14 +29,9 @@ function ScatterPlot({ history: { answers, slots } }: { history: HistoryView }):
   const y = (ms: number): string => percent(Math.min(1, Math.max(0, Math.log(high / ms) / Math.log(high / low))));
   const x = (at: number): string => percent((at - (slots[0]?.at ?? 0)) / DAY);
   return (
-    <svg className="dots" role="img" aria-label="How long each answer took. The table below has the numbers.">
+    <svg className="plot dots" role="img" aria-label="How long each answer took. The table below has the numbers.">
       {ticks.map((tick) => (
-        <g key={tick}>
-          <line x2="100%" y1={y(tick)} y2={y(tick)} />
-          <text x={-8} y={y(tick)}>
-            {TICK_LABELS[TICKS.indexOf(tick)]}
-          </text>
-        </g>
+        <GridLine key={tick} y={y(tick)} label={TICK_LABELS[TICKS.indexOf(tick)]} />
       ))}
       {answers.map(({ at, took }) => (
         <circle key={`${at}/${took}`} cx={x(at)} cy={y(took)} r={3.5}>

@@ -6,6 +6,7 @@ import type { DiffScope } from '../../protocol/diffs.ts';
 import type { RevisionView } from '../../protocol/tasks.ts';
 import { paths } from '../paths.ts';
 import { IconButton } from '../ui/button.tsx';
+import { Segments } from '../ui/segments.tsx';
 import { useStore } from '../ui/store.ts';
 import type { Task } from './queries.ts';
 import { branchOf } from './revisions.ts';
@@ -32,13 +33,7 @@ interface SwitchProps {
 }
 
 const Switch = ({ label, names, isOn, onChange }: SwitchProps): ReactNode => (
-  <fieldset className="segments" aria-label={label}>
-    {[false, true].map((value) => (
-      <button key={`${value}`} type="button" aria-pressed={value === isOn} onClick={() => onChange(value)}>
-        {names[Number(value)]}
-      </button>
-    ))}
-  </fieldset>
+  <Segments label={label} options={names.map((name, index) => [index === 1, name])} value={isOn} onChange={onChange} />
 );
 
 export function Toolbar({ task, revision, scope, children }: ReviewProps & { children: ReactNode }): ReactNode {

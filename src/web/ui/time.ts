@@ -6,7 +6,7 @@ const formatter = (options: Intl.DateTimeFormatOptions): ((at: number) => string
 
 export const formatTime = formatter({ timeStyle: 'short' });
 export const formatFullDateTime = formatter({ dateStyle: 'full', timeStyle: 'medium' });
-const shortDate = formatter({ month: 'short', day: 'numeric' });
+export const formatShortDate = formatter({ month: 'short', day: 'numeric' });
 const dateThisYear = formatter({ weekday: 'long', month: 'long', day: 'numeric' });
 const longDate = formatter({ dateStyle: 'long' });
 
@@ -20,4 +20,4 @@ export function formatDay(at: number, now = Date.now()): string {
 
 /** The time, and also the date unless it is today. */
 export const formatDateTime = (at: number): string =>
-  isSameDay(at, Date.now()) ? formatTime(at) : `${shortDate(at)}, ${formatTime(at)}`;
+  isSameDay(at, Date.now()) ? formatTime(at) : `${formatShortDate(at)}, ${formatTime(at)}`;

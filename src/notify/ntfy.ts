@@ -7,7 +7,7 @@ export const ntfy = ({ type, line, text, link }: Push, { secret }: NotifierTarge
     'content-type': 'text/plain; charset=utf-8',
     title: 'Wilco',
     click: link,
-    priority: type === 'finished' || type === 'test' ? 'default' : 'high',
+    priority: ['finished', 'reminder', 'test'].includes(type) ? 'default' : 'high',
     ...(secret && { authorization: `Bearer ${secret}` }),
   },
   body: [line, ...(text === null ? [] : [`“${text}”`]), link].join('\n'),

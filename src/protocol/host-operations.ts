@@ -25,6 +25,7 @@ import {
 import { stepLimits, stepSchema, turnProgressSchema } from './steps.ts';
 
 import { automaticTurnSchema } from './tasks.ts';
+import { turnUsageSchema } from './usage.ts';
 
 export const INTERNAL_PATH = '/internal';
 /** Increase this with any change to this file that an older relay or host would misread. */
@@ -40,6 +41,8 @@ export const MAX_COMMAND_LENGTH = 100_000;
 export const MAX_RESULT_LENGTH = 200_000;
 const detail = z.string().max(MAX_DETAIL_LENGTH);
 const turnRef = z.object({ delivery: hex64, attempt: z.int().positive() });
+/** Left out unless the runtime has been given work in this attempt. */
+const turnUsage = turnUsageSchema.optional();
 
 /** The status of an agent's runtime. An agent that is left out of the heartbeat is asleep. */
 const runtimeReport = z.object({
@@ -87,6 +90,8 @@ const turnReport = turnRef.extend({
     .array(z.object({ id: hex64, question: shownQuestion }))
     .max(questionLimits.perTurn)
     .optional(),
+  /** So that the turn is counted even if its host dies. */
+  usage: turnUsage,
 });
 export type TurnReport = z.infer<typeof turnReport>;
 
@@ -95,7 +100,7 @@ export const followUpReportSchema = z.object({ id: z.string().max(64), delivery:
 export type FollowUpReport = z.infer<typeof followUpReportSchema>;
 
 const activityReport = turnReport
-  .omit({ approvals: true, questions: true, yieldsSlot: true })
+  .omit({ approvals: true, questions: true, yieldsSlot: true, usage: true })
   .extend({ draft: draftSchema });
 export type ActivityReport = z.infer<typeof activityReport>;
 
@@ -256,8 +261,9 @@ export const hostOperations = {
   finish: {
     summary:
       'End a turn, as its agent. The call is atomic and safe to repeat. ' +
-      'A `conflict` means that the outcome is no longer wanted: the delivery was answered, cancelled or taken over.',
-    input: turnRef.extend({ outcome: turnOutcome, costUsd: z.number().nonnegative().optional() }),
+      'A `conflict` means that the outcome is no longer wanted: the delivery was answered, cancelled or taken over. ' +
+      'The usage is recorded even then.',
+    input: turnRef.extend({ outcome: turnOutcome, usage: turnUsage }),
     output: z.object({}),
   },
   unread: {

@@ -51,6 +51,8 @@ export interface Timers {
   retryPause: number;
   expire: number;
   approval: number;
+  /** 0 means that no reminders are sent. */
+  remind: number;
   attempts: number;
   budget: number;
   queue: number;
@@ -65,6 +67,7 @@ export const defaultTimers: Timers = {
   retryPause: 5 * SECOND,
   expire: 72 * HOUR,
   approval: 12 * HOUR,
+  remind: HOUR,
   attempts: 3,
   budget: 25,
   queue: 1000,

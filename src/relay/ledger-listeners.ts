@@ -6,6 +6,8 @@ import { hintHosts, issueReceipts } from './features/deliveries/receipts.ts';
 import { queueNotifications } from './features/notifiers/notifications.ts';
 
 import { updateTasks } from './features/tasks/progress.ts';
+import { trackWaits } from './features/tasks/waits.ts';
+import { countUnhostedTurns } from './features/usage/record.ts';
 
 export const ledgerListeners: LedgerListener[] = [
   issueReceipts,
@@ -14,4 +16,6 @@ export const ledgerListeners: LedgerListener[] = [
   postNotices,
   recordHistory,
   updateTasks,
+  trackWaits,
+  countUnhostedTurns,
 ];

@@ -23,6 +23,7 @@ import { stepHandlers } from './features/steps/operations.ts';
 import { taskMessageHandlers } from './features/tasks/for-messages.ts';
 import { taskHistoryHandlers } from './features/tasks/history.ts';
 import { taskHandlers } from './features/tasks/operations.ts';
+import { usageHandlers } from './features/usage/operations.ts';
 import { workflowHandlers } from './features/workflows/operations.ts';
 import { workspaceHandlers } from './features/workspace/operations.ts';
 
@@ -46,6 +47,7 @@ export const operationHandlers: OperationHandlers = {
   ...taskHandlers,
   ...taskHistoryHandlers,
   ...taskMessageHandlers,
+  ...usageHandlers,
   ...inboxHandlers,
   ...memoryHandlers,
   ...fileLeaseHandlers,

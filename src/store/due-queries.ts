@@ -1,10 +1,10 @@
-// Finds timed work other than deliveries: notifications, schedules and workflow runs.
+// Finds timed work other than deliveries: notifications, reminders, schedules and workflow runs.
 import { sql } from 'kysely';
 import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
 import type { Run } from './workflow-records.ts';
 
-export type DueWork = Record<'topics' | 'schedules' | 'runs', string[]>;
+export type DueWork = Record<'topics' | 'reminders' | 'schedules' | 'runs', string[]>;
 
 const BATCH_SIZE = 200;
 
@@ -22,6 +22,7 @@ export class DueQueries {
         where due_at <= ${now} order by due_at limit ${sql.lit(BATCH_SIZE)}) as ${sql.id(list)}`;
     const lists = [
       due('topics', 'notification', 'topic'),
+      due('reminders', 'reminder', 'id'),
       due('schedules', 'workflow', 'id'),
       due('runs', 'run', 'id'),
     ];
@@ -30,7 +31,12 @@ export class DueQueries {
     const idsIn = (list: keyof DueWork): string[] => [
       ...new Set(rows.flatMap((row) => (row.list === list ? row.id : []))),
     ];
-    return { topics: idsIn('topics'), schedules: idsIn('schedules'), runs: idsIn('runs') };
+    return {
+      topics: idsIn('topics'),
+      reminders: idsIn('reminders'),
+      schedules: idsIn('schedules'),
+      runs: idsIn('runs'),
+    };
   }
 
   async newestRuns(seed: string, limit: number): Promise<Run[]> {

@@ -9,6 +9,7 @@ import * as plainNames from './migrations/0002-plain-names.ts';
 import * as steps from './migrations/0003-steps.ts';
 
 import * as tasks from './migrations/0004-tasks.ts';
+import * as usageAndReminders from './migrations/0005-usage-and-reminders.ts';
 
 interface Migration {
   up(db: Kysely<unknown>, engine: Engine['name']): Promise<void>;
@@ -20,6 +21,7 @@ export const migrations: Record<string, Migration> = {
   '0002-plain-names': plainNames,
   '0003-steps': steps,
   '0004-tasks': tasks,
+  '0005-usage-and-reminders': usageAndReminders,
 };
 
 /** The advisory lock's id. Any number works, as long as all nodes use the same. */

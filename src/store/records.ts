@@ -4,6 +4,7 @@ import type { Budget } from '../ledger/budget.ts';
 import type { Delivery, Place } from '../ledger/delivery.ts';
 import type { History } from '../ledger/history.ts';
 import type { Lease } from '../ledger/presence.ts';
+import { nextDueAt, type Reminder } from '../ledger/reminders.ts';
 import type { Revision, Task, TaskBranch } from '../ledger/tasks.ts';
 import type { Action } from '../protocol/control.ts';
 import { isOpen } from '../protocol/delivery.ts';
@@ -11,10 +12,12 @@ import type { Channel, Identity } from '../protocol/directory.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { FileLeaseView } from '../protocol/file-leases.ts';
 import type { LinkType } from '../protocol/links.ts';
+import { toMicroUsd } from '../protocol/usage.ts';
 import type { MessageFile, StoredFile, Upload } from './file-records.ts';
 import type { AllowedOrigin, Notifier, QueuedNotification } from './notifier-records.ts';
 import type { RowSource } from './rows.ts';
 import type { Schema } from './schema.ts';
+import type { CountedTurn } from './usage-queries.ts';
 import { isActiveRun, type Run, triggerKey, type Workflow } from './workflow-records.ts';
 
 /** A control command on its way to a host. Its id is the event's. */
@@ -231,6 +234,20 @@ export const recordTables = {
     'revision',
     ({ task, keptUntil }: Revision) => ({ task, kept_until: keptUntil && Math.ceil(keptUntil) }),
     ['task'],
+  ),
+  reminders: indexed(
+    'reminder',
+    (reminder: Reminder) => ({ state: nextDueAt(reminder) === null ? null : 'pending', due_at: nextDueAt(reminder) }),
+    ['state'],
+  ),
+  countedTurns: indexed(
+    'turn_usage',
+    ({ agent, owner, person, task, at, tokens, costUsd }: CountedTurn) => ({
+      ...{ agent, owner, person, task, tokens },
+      counted_at: at,
+      micro_usd: costUsd && toMicroUsd(costUsd),
+    }),
+    [],
   ),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),

@@ -42,6 +42,16 @@ export interface DeliveryRow extends RecordRow {
   escalated_at: number | null;
 }
 
+interface TurnUsageRow extends RecordRow {
+  agent: string;
+  owner: string;
+  person: string;
+  task: string;
+  counted_at: number;
+  tokens: number | null;
+  micro_usd: number | null;
+}
+
 interface StepColumns {
   turn: string;
   message: string;
@@ -87,6 +97,8 @@ export interface Schema {
   task_branch: RecordRow & { task: string; owner: string; landed_as: string | null };
   revision: RecordRow & { task: string; kept_until: number | null };
   kept_answer: RecordRow;
+  turn_usage: TurnUsageRow;
+  reminder: RecordRow & { state: string | null; due_at: number | null };
   last_answer: RecordRow;
   last_error: RecordRow;
   history: RecordRow;

@@ -16,6 +16,7 @@ import type { Head } from './schema.ts';
 import { StepQueries } from './step-queries.ts';
 import { TaskQueries } from './task-queries.ts';
 import { UnitOfWork } from './unit-of-work.ts';
+import { UsageQueries } from './usage-queries.ts';
 import { Writer, type WriterOptions } from './writer.ts';
 
 export interface StoreOptions extends WriterOptions {
@@ -57,6 +58,7 @@ export class Store {
   readonly scheduled: DueQueries;
   readonly steps: StepQueries;
   readonly tasks: TaskQueries;
+  readonly usage: UsageQueries;
   readonly #engine: Engine;
   readonly #writer: Writer;
   readonly #narrow: (directory: Directory) => Directory;
@@ -73,6 +75,7 @@ export class Store {
     this.scheduled = new DueQueries(engine.reader);
     this.steps = new StepQueries(engine.reader);
     this.tasks = new TaskQueries(engine.reader);
+    this.usage = new UsageQueries(engine.reader);
   }
 
   static async open(options: StoreOptions): Promise<Store> {

@@ -46,6 +46,8 @@ export class UnitOfWork {
   readonly tasks = this.#rowsOf(recordTables.tasks);
   readonly taskBranches = this.#rowsOf(recordTables.taskBranches);
   readonly revisions = this.#rowsOf(recordTables.revisions);
+  readonly reminders = this.#rowsOf(recordTables.reminders);
+  readonly countedTurns = this.#rowsOf(recordTables.countedTurns);
   readonly keptAnswers = this.#rowsOf(recordTables.keptAnswers);
   readonly lastAnswers = this.#rowsOf(recordTables.lastAnswers);
   readonly throttles = this.#rowsOf(recordTables.throttles);

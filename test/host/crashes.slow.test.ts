@@ -53,6 +53,7 @@ onBothEngines('there is exactly one answer despite', (engine) => {
     );
     expect(await answersOf(ada, id)).toEqual(['42']);
     expect(isAlive(pid)).toBe(false);
+    expect(await ada.client.call('usage', {})).toMatchObject([{ turns: 2 }]);
   });
 
   test('a host that is frozen for longer than the lease (the same turn answers)', async () => {
@@ -83,6 +84,7 @@ onBothEngines('there is exactly one answer despite', (engine) => {
     expect(await answersOf(ada, id)).toEqual(['42']);
     await until('the outbox is empty', () => outboxOf(ada).length === 0);
     expect(scout.turns).toHaveLength(1);
+    expect(await ada.client.call('usage', {})).toMatchObject([{ turns: 1, tokens: 10 }]);
   });
 
   test('a host that is killed after taking a delivery and before the turn begins', async () => {

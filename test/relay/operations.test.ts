@@ -78,6 +78,7 @@ onBothEngines('the table of operations', (engine) => {
     expect(await call('approvals.list')).toHaveLength(1);
     await call('approvals.get', request);
     await call('hosts.list');
+    await call('usage', { by: 'task' });
     await call('workspace');
     await call('prove', { nonce: request.id });
     await startHuddle(ada, channel);

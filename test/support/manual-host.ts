@@ -19,6 +19,7 @@ import { parseLink } from '../../src/protocol/links.ts';
 import { encodeMessageTags, threadTags } from '../../src/protocol/message-tags.ts';
 import type { Confinement, RespondTo } from '../../src/protocol/shapes.ts';
 import * as templates from '../../src/protocol/templates.ts';
+import type { TurnUsage } from '../../src/protocol/usage.ts';
 import type { Actor } from './relay.ts';
 
 export type ManualHost = Awaited<ReturnType<typeof createManualHost>>;
@@ -93,11 +94,11 @@ export async function createManualHost(
       return turn;
     },
 
-    finish: ({ agent, delivery, attempt }: Turn, outcome: TurnOutcome) =>
-      call('finish', { delivery, attempt, outcome }, { [AGENT_HEADER]: agent }),
+    finish: ({ agent, delivery, attempt }: Turn, outcome: TurnOutcome, usage?: TurnUsage) =>
+      call('finish', { delivery, attempt, outcome, usage }, { [AGENT_HEADER]: agent }),
 
     /** Ends a turn with this final message. */
-    answer(turn: Turn, text: string, key?: string) {
+    answer(turn: Turn, text: string, key?: string, usage?: TurnUsage) {
       const place = [
         ['h', turn.channel.id],
         ...threadTags({ root: turn.thread, parent: turn.request?.id ?? turn.thread }),
@@ -108,7 +109,11 @@ export async function createManualHost(
         ...asker,
         ...encodeMessageTags({ turn, answers: turn.request?.delivery }),
       ]);
-      return host.finish(turn, { type: 'final', events: [(agents.get(turn.agent) as Wilco).sign(template, key)] });
+      return host.finish(
+        turn,
+        { type: 'final', events: [(agents.get(turn.agent) as Wilco).sign(template, key)] },
+        usage,
+      );
     },
   };
   return host;

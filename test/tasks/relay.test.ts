@@ -142,7 +142,7 @@ onBothEngines('tasks', (engine) => {
     const finish = () =>
       host.call(
         'finish',
-        { ...turn, outcome: { type: 'error', detail: '', retry: false }, costUsd: 0.5 },
+        { ...turn, outcome: { type: 'error', detail: '', retry: false }, usage: { tokens: null, costUsd: 0.5 } },
         { 'wilco-agent': turn.agent },
       );
     await finish();

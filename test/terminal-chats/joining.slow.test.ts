@@ -140,6 +140,9 @@ describe('joining', () => {
     await recv(session.toUpperCase());
     await ada.wilco('send', 'x', '--reply-to', id, 'pong', '--session', session);
     await untilDelivery(ada.client, id, { state: 'answered' });
+    expect(await ada.client.call('usage', {})).toContainEqual(
+      expect.objectContaining({ name, turns: 1, costUsd: null }),
+    );
     expect((await recv(session)).stdout).toContain('Every message delivered to it has been read');
 
     expect((await ada.wilco('leave', '--session', session, '--room', 'x')).rooms).not.toContain('shared:x');

@@ -9,7 +9,7 @@ import type { RelayLink } from '../link/relay-link.ts';
 import { composeFinalMessage } from './final-message.ts';
 import type { Outbox, OutboxItem } from './outbox.ts';
 
-export type AgentTurnRef = Pick<OutboxItem, 'agent' | 'delivery' | 'attempt' | 'task' | 'costUsd'>;
+export type AgentTurnRef = Pick<OutboxItem, 'agent' | 'delivery' | 'attempt' | 'task' | 'usage'>;
 
 export interface AnswerSenderDeps {
   link: Pick<RelayLink, 'call' | 'as'>;
@@ -83,9 +83,9 @@ export class AnswerSender {
     await this.#finish(item, () => ({ type: 'final', events: sign() }));
   }
 
-  async #finish({ agent, delivery, attempt, costUsd }: AgentTurnRef, outcome: () => TurnOutcome): Promise<void> {
+  async #finish({ agent, delivery, attempt, usage }: AgentTurnRef, outcome: () => TurnOutcome): Promise<void> {
     try {
-      await this.#deps.link.call('finish', () => ({ delivery, attempt, costUsd, outcome: outcome() }), { agent });
+      await this.#deps.link.call('finish', () => ({ delivery, attempt, usage, outcome: outcome() }), { agent });
     } catch (error) {
       if (!(error instanceof WilcoError && error.code === 'conflict')) throw error;
       this.#deps.log.info({ delivery, attempt }, `The relay no longer needs this turn's outcome: ${error.message}`);

@@ -10,6 +10,7 @@ import { hex64 } from '../../protocol/event.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { channelSchema } from '../../protocol/shapes.ts';
+import { turnUsageSchema } from '../../protocol/usage.ts';
 
 /** `data` is base64. */
 const answerFileSchema = z.object({ name: z.string(), type: z.string(), data: z.string() });
@@ -26,7 +27,7 @@ const outboxItemSchema = z.object({
   channel: channelSchema.pick({ id: true, type: true, pubkeys: true }),
   thread: hex64,
   task: hex64.optional(),
-  costUsd: z.number().optional(),
+  usage: turnUsageSchema.optional(),
   request: z.object({ id: hex64, delivery: hex64 }).nullable(),
   /** The request's author, or the chain's origin if there is no request. */
   sender: z.object({ name: z.string(), pubkey: hex64 }),

@@ -5,6 +5,7 @@ import type { Turn } from '../../protocol/host-operations.ts';
 import { PLAN_APPROVED, type Question, type QuestionAnswer } from '../../protocol/questions.ts';
 import { ruleId } from '../../protocol/rules.ts';
 import type { Usage } from '../../protocol/shapes.ts';
+import { UNKNOWN_USAGE } from '../../protocol/usage.ts';
 import type { Records } from '../core/records.ts';
 import { type ApprovalRequest, allows } from '../rules/match.ts';
 import { type FailureKind, failureKindOf } from '../runtimes/failures.ts';
@@ -13,6 +14,7 @@ import type { RuntimeSupervisor } from '../supervision/runtime-supervisor.ts';
 import type { FollowUps } from './follow-ups.ts';
 import type { Job } from './job.ts';
 import { recordQuestion } from './questions.ts';
+import { addTurnUsage, toPossibleUsage } from './turn-usage.ts';
 
 export interface AttemptDeps {
   supervisor: RuntimeSupervisor;
@@ -58,8 +60,12 @@ function createTurnControl(
   const control: TurnControl = {
     signal: job.signal,
     onProgress: (tool, draft) => job.recordProgress(tool, draft),
-    onUsage(used) {
-      if (typeof used.costUsd === 'number') job.costUsd = (job.costUsd ?? 0) + used.costUsd;
+    onPrompt() {
+      job.usage ??= UNKNOWN_USAGE;
+    },
+    onUsage(reported) {
+      const used = toPossibleUsage(reported);
+      job.usage = addTurnUsage(job.usage, used);
       onUsage(used);
     },
     approve,
@@ -87,6 +93,7 @@ export async function runAttempt(job: Job, turn: Turn, deps: AttemptDeps): Promi
   job.control = control;
   try {
     const followUp = turn.automatic ? undefined : turn.followUp;
+    if (followUp) job.usage = UNKNOWN_USAGE;
     const end = await (followUp ? deps.followUps.run(followUp, control, turn) : runtime.run(turn, control));
     if (end === NOTHING_TO_SAY) return end;
     control.note('outcome', describeTurnEnd(end));

@@ -2,6 +2,7 @@ import { type Draft, MAX_DRAFT_LENGTH, MAX_TOOL_LENGTH, NO_DRAFT } from '../../p
 import type { ActivityReport, Turn, TurnReport } from '../../protocol/host-operations.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import type { Question } from '../../protocol/questions.ts';
+import type { TurnUsage } from '../../protocol/usage.ts';
 import type { Clock } from '../core/clock.ts';
 import type { ApprovalRequest } from '../rules/match.ts';
 import type { TurnControl } from '../runtimes/runtime.ts';
@@ -32,8 +33,8 @@ export class Job {
   directory: string | undefined;
   /** Whether the turn has a worktree of its own. */
   hasWorktree = false;
-  /** What the attempt has cost, if its runtime says. */
-  costUsd: number | undefined;
+  /** Set once the runtime has been given work, which makes the attempt count as a turn. */
+  usage: TurnUsage | undefined;
   readonly approvals = new Approvals();
   readonly questions = new Questions();
   readonly steps: StepReporter;
@@ -111,7 +112,7 @@ export class Job {
   }
 
   activity(): ActivityReport {
-    const { approvals: _, questions: __, yieldsSlot: ___, ...report } = this.report();
+    const { approvals: _, questions: __, yieldsSlot: ___, usage: ____, ...report } = this.report();
     const { text, fromModel } = this.#draft;
     return { ...report, draft: { text: text.slice(-MAX_DRAFT_LENGTH), fromModel } };
   }
@@ -122,7 +123,7 @@ export class Job {
     const quietMs = approvals.length + questions.length > 0 ? 0 : Math.round(this.#clock.now() - this.#progressAt);
     // A tool that waits for approval is not running.
     const tool = approvals.length > 0 ? null : this.#tool;
-    const { delivery, attempt, yieldsSlot } = this;
-    return { delivery, attempt, quietMs, tool, approvals, questions, ...(yieldsSlot && { yieldsSlot }) };
+    const { delivery, attempt, yieldsSlot, usage } = this;
+    return { delivery, attempt, quietMs, tool, approvals, questions, ...(yieldsSlot && { yieldsSlot }), usage };
   }
 }

@@ -204,14 +204,14 @@ export class TurnQueue {
 
   async #send(job: Job, turn: Turn, ending: Ending): Promise<boolean> {
     const { answerSender } = this.#deps;
-    const { costUsd } = job;
+    const { usage } = job;
     await job.steps.end();
     const [text, files = []] = ending.type === 'text' ? [toAnswer(ending.text), ending.files] : [''];
-    if (text !== '' || files.length > 0) return answerSender.post({ ...createOutboxItem(turn, text, files), costUsd });
+    if (text !== '' || files.length > 0) return answerSender.post({ ...createOutboxItem(turn, text, files), usage });
     if (job.isClaimed)
-      return answerSender.report({ ...turn, costUsd }, ending.type === 'text' ? { type: 'final', events: [] } : ending);
+      return answerSender.report({ ...turn, usage }, ending.type === 'text' ? { type: 'final', events: [] } : ending);
     this.#deps.onStoppedTurn?.(turn);
-    return true;
+    return usage ? answerSender.report({ ...turn, task: undefined, usage }, { type: 'released' }) : true;
   }
 
   async #post(job: Job, sent: Promise<boolean>): Promise<void> {

@@ -19,6 +19,7 @@ import { questionOperations } from './questions.ts';
 import { stepOperations } from './steps.ts';
 import { taskHistoryOperations } from './task-history.ts';
 import { taskOperations } from './tasks.ts';
+import { usageOperations } from './usage.ts';
 import { workflowOperations } from './workflows.ts';
 import { workspaceOperations } from './workspace.ts';
 
@@ -37,6 +38,7 @@ export const operations = {
   ...stepOperations,
   ...taskOperations,
   ...taskHistoryOperations,
+  ...usageOperations,
   ...inboxOperations,
   ...memoryOperations,
   ...fileLeaseOperations,

@@ -3,6 +3,7 @@ import { nextScheduledTime } from '../../protocol/workflow/definition.ts';
 import { liveLeases } from '../core/ledger-store.ts';
 import type { Transaction } from '../core/transaction.ts';
 import { endLease } from '../features/hosts/leases.ts';
+import { dropDueReminders } from '../features/notifiers/reminders.ts';
 import { cancelRuns } from '../features/workflows/runs.ts';
 
 const REASON = 'the workspace was restored from a backup, and it may have been done since';
@@ -20,6 +21,7 @@ export function holdRestoredWork(tx: Transaction, log: string): void {
       data.commands.put({ ...command, state: 'failed', error: `The command was not run: ${REASON}.` });
   }
   for (const lease of liveLeases(data)) endLease(tx, lease);
+  dropDueReminders(tx);
   for (const workflow of data.workflows.where('state', 'saved')) {
     cancelRuns(tx, workflow.id, REASON);
     if (workflow.dueAt !== null && workflow.dueAt <= now)

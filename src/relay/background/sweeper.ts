@@ -6,6 +6,7 @@ import type { RelayNode } from '../core/node.ts';
 import { FileCleaner } from '../features/files/cleaner.ts';
 import { endOrphanedHuddles } from '../features/huddles/orphaned.ts';
 import { Pusher } from '../features/notifiers/pusher.ts';
+import { queueDueReminders } from '../features/notifiers/reminders.ts';
 import { removeOldSteps } from '../features/steps/retention.ts';
 import { removeOldDiffs } from '../features/tasks/retention.ts';
 import { runDueWorkflows } from '../features/workflows/runner.ts';
@@ -74,6 +75,7 @@ export class Sweeper {
     await endOrphanedHuddles(node, directory, heartbeat);
 
     const due = await store.queryAsRelay().scheduled.due(now);
+    await queueDueReminders(node, due.reminders);
     await this.#pusher.sendDue(due.topics);
     this.#fileCleaner.startIfDue(now);
     if (now - this.#lastCleanupAt > MINUTE) await this.#cleanUp(now);

@@ -16,6 +16,7 @@ import { handleFailedCommand } from '../commands/kinds.ts';
 import { renewFileLeases } from '../file-leases/file-leases.ts';
 import { applyChatJoins, applyChatReports, chatRuntime, chatsOn } from '../terminal-chats/reports.ts';
 import { loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
+import { recordUsage } from '../usage/record.ts';
 import { recordConfinement } from './confinement.ts';
 import { endLease, putLease } from './leases.ts';
 
@@ -38,7 +39,8 @@ function applyTurnReports(
   const stop: TurnRef[] = [];
   const denied: string[] = [];
   const closedTurns: Lease['closedTurns'] = [];
-  for (const { delivery, attempt, ...progress } of beat.turns) {
+  for (const { delivery, attempt, usage, ...progress } of beat.turns) {
+    recordUsage(tx, { delivery, attempt, usage }, (agent) => placed.has(agent));
     const own = (): Delivery[] => turnOf(store, { delivery, attempt }).filter(({ to }) => placed.has(to));
     applyToTurn(tx.ledger, own(), { type: 'progress', holder: beat.instance, ...progress });
     const turn = own();

@@ -36,6 +36,10 @@ function formatLine(notifications: NotificationBatch['notifications']): string {
       return `${who} is waiting for your answer${isOne ? '' : ` in ${notifications.length} turns`}. ${cause}`;
     case 'finished':
       return isOne ? `${who} has finished. ${cause}` : `${who} has finished ${notifications.length} of your requests.`;
+    case 'reminder':
+      return names.length === 1
+        ? `Task ${who} ${cause}. Run \`wilco tasks ${who}\`.`
+        : `${names.length} tasks are waiting for you: ${who}. Run \`wilco tasks\`.`;
     case 'workflow':
       return `${isOne ? 'A run' : `${notifications.length} runs`} of ${who} failed: ${cause}`;
     default:
@@ -64,17 +68,23 @@ async function loadText(
   return mayReadChannel(store.directory, notifier.person, first.entry.channel) ? messageView(node, first).text : null;
 }
 
+function pathOf(notifications: NotificationBatch['notifications']): string {
+  const [{ type, message, wait }] = notifications;
+  if (wait) return notifications.every((it) => it.wait?.task === wait.task) ? `tasks/${wait.task}` : 'needs-you';
+  if (message !== null) return `m/${message}`;
+  return type === 'workflow' ? 'workflows' : 'needs-you';
+}
+
 export async function composePush(node: RelayNode, batch: NotificationBatch): Promise<Push> {
   const { notifier, notifications } = batch;
-  const [{ id, type, message }] = notifications;
+  const [{ id, type }] = notifications;
   const text = notifier.withText ? await loadText(node, batch) : null;
-  const fallbackPage = type === 'workflow' ? 'workflows' : 'needs-you';
   return {
     // If a notification joins the batch between two tries, the push gets a new id.
     id: `${id.slice(0, 24)}-${notifications.length}`,
     type,
     line: truncate(formatLine(notifications), MAX_LINE_LENGTH),
-    link: `${node.addresses.url}/${message === null ? fallbackPage : `m/${message}`}`,
+    link: `${node.addresses.url}/${pathOf(notifications)}`,
     count: notifications.length,
     text: text && truncate(text, MAX_TEXT_LENGTH),
   };

@@ -7,6 +7,7 @@ import type { NotifierTarget } from '../../../protocol/notifiers.ts';
 import { HOUR } from '../../../protocol/time.ts';
 import type { Notification, Notifier, QueuedNotification } from '../../../store/notifier-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { isStillWaiting } from '../tasks/waits.ts';
 
 /** After this long, the node that claimed a batch is presumed dead and the batch is sent again. */
 const CLAIM_TIMEOUT_MS = 2 * SEND_TIMEOUT_MS;
@@ -54,7 +55,9 @@ export function enqueueNotification(tx: Transaction, person: string, key: string
 }
 
 /** Whether a notification still matters: either to be sent or, once sent, to keep its topic quiet. */
-function isCurrent({ data, now, timers }: Transaction, { type, about, state, at, dueAt }: QueuedNotification): boolean {
+function isCurrent(tx: Transaction, { type, about, wait, state, at, dueAt }: QueuedNotification): boolean {
+  const { data, now, timers } = tx;
+  if (wait && state !== 'sent' && !isStillWaiting(tx, wait)) return false;
   if (!about) return state === 'sent' ? dueAt > now : now - at < timers.expire;
   const delivery = data.deliveries.get(about.delivery);
   return waitsForPerson(type)

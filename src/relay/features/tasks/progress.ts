@@ -18,16 +18,10 @@ export const updateTasks: LedgerListener = (tx, { changes }) => {
   }
 };
 
-/** Adds a finished turn's cost to its task, and puts its revisions under its answer. */
-export function recordTurnEnd(
-  tx: Transaction,
-  { id, task: taskId }: Delivery,
-  { costUsd, answer }: { costUsd?: number; answer?: string },
-): void {
+/** Puts a finished turn's revisions under its answer. */
+export function recordTurnEnd(tx: Transaction, { id, task: taskId }: Delivery, answer: string | undefined): void {
   const task = tx.data.tasks.get(taskId);
-  if (!task) return;
-  if (costUsd !== undefined) tx.data.tasks.put({ ...task, costUsd: (task.costUsd ?? 0) + costUsd });
-  if (answer === undefined) return;
+  if (!task || answer === undefined) return;
   for (const revision of revisionsOf(tx, task))
     if (revision.delivery === id) tx.data.revisions.put({ ...revision, message: answer });
 }

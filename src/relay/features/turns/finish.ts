@@ -3,10 +3,10 @@
 import { attemptIsOver } from '../../../ledger/answers.ts';
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { applyToTurn, endTurn, turnOf, workOf } from '../../../ledger/turns.ts';
-import { Refusal } from '../../../protocol/errors.ts';
+import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { digest, type NostrEvent } from '../../../protocol/event.ts';
 import { readFiles } from '../../../protocol/files.ts';
-import type { TurnOutcome } from '../../../protocol/host-operations.ts';
+import type { HostInput, TurnOutcome } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { readMessageTags, type TurnRef } from '../../../protocol/message-tags.ts';
 import { applyEvent, checkEvent, findDuplicate } from '../../core/ingest.ts';
@@ -15,6 +15,7 @@ import type { Transaction } from '../../core/transaction.ts';
 import { resetAlertThrottle } from '../agents/alerts.ts';
 import { recordRefusedAnswer } from '../deliveries/answers.ts';
 import { recordTurnEnd } from '../tasks/progress.ts';
+import { recordUsage } from '../usage/record.ts';
 
 /** Whether the agent has already, in this turn, replied to or acked the ask that these events would answer. */
 function isClosedByTool({ ledger }: Transaction, [first]: Delivery[], events: NostrEvent[]): boolean {
@@ -85,16 +86,25 @@ function findAnswer({ data, ledger }: Transaction, turn: Delivery, events: Nostr
 export async function finishTurn(
   node: RelayNode,
   { agent, host }: { agent: string; host: string },
-  { outcome, costUsd, ...ref }: TurnRef & { outcome: TurnOutcome; costUsd?: number },
+  { outcome, usage, ...ref }: HostInput<'finish'>,
 ): Promise<void> {
   const events = outcome.type === 'final' ? outcome.events : [];
   if (events.some(({ kind }) => kind !== Kind.message)) throw new Refusal('invalid', 'a turn ends with messages only');
   if (events.length > 0) node.rates.take('write', agent);
   await Promise.all(events.map((event) => checkEvent(node, agent, event)));
-  await node.store.write(agent, { type: 'finishTurn', host }, (tx) => {
-    tx.callingHost = host;
-    const [turn] = turnOf(tx.ledger.store, ref);
-    applyOutcome(tx, agent, ref, outcome);
-    if (turn?.to === agent) recordTurnEnd(tx, turn, { costUsd, answer: findAnswer(tx, turn, events) });
-  });
+  const act = { type: 'finishTurn', host } as const;
+  const count = (tx: Transaction): void => recordUsage(tx, { ...ref, usage }, (pubkey) => pubkey === agent);
+  try {
+    await node.store.write(agent, act, (tx) => {
+      tx.callingHost = host;
+      const [turn] = turnOf(tx.ledger.store, ref);
+      applyOutcome(tx, agent, ref, outcome);
+      if (turn?.to === agent) recordTurnEnd(tx, turn, findAnswer(tx, turn, events));
+      count(tx);
+    });
+  } catch (error) {
+    // Nobody wants the outcome any more, but the work has been paid for, and the host will not report it again.
+    if (usage && error instanceof WilcoError && error.code === 'conflict') await node.store.write(agent, act, count);
+    throw error;
+  }
 }

@@ -21,6 +21,7 @@ const groups: CommandGroup[] = [
   { heading: 'Review:', commands: ['tasks', 'task'], load: () => import('./commands/tasks.ts') },
   { heading: 'Review:', commands: ['diff'], load: () => import('./commands/diff.ts') },
   { heading: 'Review:', commands: ['land', 'auto-push', 'discard', 'check'], load: () => import('./commands/land.ts') },
+  { heading: 'Review:', commands: ['usage'], load: () => import('./commands/usage.ts') },
   { heading: 'Follow up:', commands: ['why'], load: () => import('./commands/why.ts') },
   {
     heading: 'Follow up:',

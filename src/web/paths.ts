@@ -19,5 +19,6 @@ export const paths = {
   search: (text = ''): string => `/search${text && `?${new URLSearchParams({ q: text })}`}`,
   workflows: '/workflows',
   workflow: (id: string): string => `/workflows/${id}`,
+  usage: '/usage',
   settings: '/settings',
 };

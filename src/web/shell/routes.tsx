@@ -15,6 +15,7 @@ const ChannelsPage = lazy(() => import('../channels/page.tsx'));
 const SearchPage = lazy(() => import('../search/page.tsx'));
 const SettingsPage = lazy(() => import('../settings/page.tsx'));
 const WorkflowsPage = lazy(() => import('../workflows/page.tsx'));
+const UsagePage = lazy(() => import('../usage/page.tsx'));
 const WelcomePage = lazy(() => import('../welcome/page.tsx'));
 
 /** Whether the user is the owner and has added no agent yet. The doctor agent does not count: `wilco up` adds it. */
@@ -43,6 +44,7 @@ export const Routes = (): ReactNode => (
     <Route path={paths.needsYou} component={NeedsYouPage} />
     <Route path={`${paths.agents}/*?`} component={AgentsPage} />
     <Route path={`${paths.workflows}/*?`} component={WorkflowsPage} />
+    <Route path={paths.usage} component={UsagePage} />
     <Route>
       <Page title="Not found">
         <EmptyState icon={Compass} title="There is no such page" />

@@ -1,5 +1,6 @@
 import {
   Bot,
+  ChartColumn,
   Inbox,
   Keyboard,
   KeyRound,
@@ -141,6 +142,7 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
         <Item href={paths.needsYou} icon={<Inbox />} name="Needs you" count={needsYou} />
         <Item href={paths.agents} icon={<Bot />} name="Agents" />
         <Item href={paths.workflows} icon={<Workflow />} name="Workflows" />
+        <Item href={paths.usage} icon={<ChartColumn />} name="Usage" />
         {(isNewWorkspace(workspace) || isCurrentPath(paths.welcome)) && (
           <Item href={paths.welcome} icon={<Sparkles />} name="Get started" />
         )}

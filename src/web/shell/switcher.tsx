@@ -1,6 +1,7 @@
 // The Ctrl+K switcher. It is not loaded lazily, because text typed right after the shortcut must not be lost.
 import {
   Bot,
+  ChartColumn,
   Hash,
   Inbox,
   Keyboard,
@@ -42,6 +43,7 @@ const commands: SwitcherItem[] = [
   { name: 'Needs you', icon: <Inbox />, run: goTo(paths.needsYou) },
   { name: 'Agents', icon: <Bot />, run: goTo(paths.agents) },
   { name: 'Workflows', icon: <Workflow />, run: goTo(paths.workflows) },
+  { name: 'Usage', icon: <ChartColumn />, run: goTo(paths.usage) },
   { name: 'All channels', icon: <Hash />, run: goTo(paths.channels) },
   { name: 'Create a channel', icon: <Plus />, run: showCreateChannel },
   { name: 'Invite people', icon: <UserPlus />, run: showInvite },

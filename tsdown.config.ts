@@ -1,4 +1,5 @@
 import { defineConfig } from 'tsdown';
+import { codeCache } from './scripts/code-cache.ts';
 import { licences } from './scripts/licences.ts';
 
 /**
@@ -19,12 +20,14 @@ export default defineConfig([
       'schnorr-worker': 'src/relay/auth/schnorr-worker.ts',
     },
     // Not all of dist/, which also holds the web app.
-    clean: ['dist/*.js', 'dist/*.cjs'],
+    clean: ['dist/*.js', 'dist/*.cjs', 'dist/code-cache'],
     format: 'cjs',
     dts: false,
     checks,
     deps: { alwaysBundle: bundled, onlyBundle: false },
-    plugins: [licences],
+    // Code from the cache has no `import()`, which would also start Node's loader of ES modules.
+    outputOptions: { dynamicImportInCjs: false },
+    plugins: [licences, codeCache],
   },
   // One runs for each sandboxed agent, so it is kept apart from the code that the other entries share.
   {
@@ -37,15 +40,6 @@ export default defineConfig([
     deps: { onlyBundle: false },
   },
   // The bin is one file, which is all that a hook loads. Any other command goes on to run.cjs.
-  {
-    entry: { wilco: 'src/cli/main.ts' },
-    format: 'cjs',
-    clean: false,
-    dts: false,
-    checks,
-    // With `import()`, Node would start its loader of ES modules, and read all of run.cjs once more to find its exports.
-    outputOptions: { dynamicImportInCjs: false },
-    plugins: [{ name: 'go-on', resolveId: (id) => (id === './run.ts' ? { id: './run.cjs', external: true } : null) }],
-  },
+  { entry: { wilco: 'src/cli/main.ts' }, format: 'cjs', clean: false, dts: false, checks },
   { entry: { index: 'src/client/index.ts' }, outDir: 'dist/client', platform: 'neutral', dts: true, checks },
 ]);

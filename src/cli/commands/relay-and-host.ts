@@ -16,8 +16,6 @@ async function startRelayIn({ home, settings, log }: ServiceContext, changes: Ad
     throw userError(`This home joined ${workspace.url}, and has no relay. Run \`wilco host\` to start its host.`);
   const { owner } = workspace.relay;
   const address = mergeAddress(workspace.relay, changes);
-  // By default V8 lets garbage grow to three times the live heap before collecting it.
-  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=30');
   const { startRelay } = await import('../../relay/relay.ts');
   const { timers, rate, database, reserve, origins, metricsToken } = settings;
   const options = {
@@ -37,6 +35,9 @@ async function startRelayIn({ home, settings, log }: ServiceContext, changes: Ad
     const shouldPickNewPort = changes.port === 0 && error instanceof WilcoError && error.code === 'conflict';
     return shouldPickNewPort ? startRelay({ ...options, port: 0 }) : Promise.reject(error);
   });
+  // By default V8 lets garbage grow to three times the live heap before collecting it. This comes after the start,
+  // because once a flag has changed V8 refuses all cached bytecode, even Node's own.
+  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=30');
   home.saveWorkspace({ ...workspace, url: relay.localUrl, relay: { ...address, port: relay.port, owner } });
   return { url: relay.url, ready: Promise.resolve(), close: relay.close };
 }

@@ -1,9 +1,11 @@
 // Chromium, and people's browsers in it. Whatever a page throws, or its Content-Security-Policy blocks, fails the test.
+import { join } from 'node:path';
 import { type Browser, type BrowserContextOptions, chromium as driver, type Locator, type Page } from 'playwright-core';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { createSignInLink } from '../../../src/client/sign-in.ts';
 import type { Machine } from '../../support/machine.ts';
 import { chromium, describeWith } from '../../support/needs.ts';
+import { ROOT } from '../../support/programs.ts';
 import { testScope } from '../../support/scope.ts';
 import { until } from '../../support/until.ts';
 
@@ -11,7 +13,12 @@ export const PHONE: BrowserContextOptions = { viewport: { width: 390, height: 78
 
 const DESKTOP: BrowserContextOptions = { viewport: { width: 1280, height: 800 }, locale: 'en-GB', timezoneId: 'UTC' };
 
-export const launch = (executablePath: string, args: string[] = []) => driver.launch({ executablePath, args });
+export const launch = (path: string, args: string[] = []) =>
+  driver.launch({
+    executablePath: join(ROOT, 'test/web/support/chromium.sh'),
+    env: { ...process.env, REAL_CHROMIUM: path },
+    args,
+  });
 
 /** Each call gives the first tab of a browser with storage of its own, which closes with the test. */
 export function browsersIn(browser: () => Browser, scope = testScope) {

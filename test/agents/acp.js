@@ -83,6 +83,14 @@ function cuesFor(client, sessionId) {
     },
     /** Asks permission, and says nothing. */
     askSilently: permission,
+    /** As Claude may, asks about a call before it has sent the call's input. */
+    async askEarly({ rawInput, ...call }) {
+      const toolCallId = 'early';
+      const asked = permission({ ...call, toolCallId });
+      await new Promise(setImmediate);
+      await update({ sessionUpdate: 'tool_call_update', toolCallId, rawInput });
+      await asked;
+    },
     cost: (amount) => update({ sessionUpdate: 'usage_update', used: 1, size: 2, cost: { amount, currency: 'USD' } }),
     /** As Codex passes a provider's error off as an answer. */
     async failQuietly(text) {

@@ -8,6 +8,7 @@ import { AcpRuntime } from '../../src/host/runtimes/acp/runtime.ts';
 import { createDirectExecutor } from '../../src/host/runtimes/direct-executor.ts';
 import { ProcessTracker } from '../../src/host/runtimes/process/process-tracker.ts';
 import type { FollowUp } from '../../src/host/runtimes/runtime.ts';
+import { PLAN_APPROVED, planQuestion } from '../../src/protocol/questions.ts';
 import { Script, type Step } from '../agents/scripted.ts';
 import { scratchDir } from '../support/scope.ts';
 import { until } from '../support/until.ts';
@@ -125,4 +126,13 @@ test.each([
   expect(await followUp.run({ ...controlOf(), ask: async () => ({ changes: 'Do less.' }) })).toMatchObject({
     text: `I could not finish the work that I left running: ${why}. Ask me again to pick it up.`,
   });
+});
+
+test("a plan that arrives after Claude's request to approve it is still put to a person as a plan", async () => {
+  const askEarly = { kind: 'switch_mode', rawInput: { plan: 'Rewrite it.' } };
+  const { runtime } = setUp([[{ askEarly }, { say: 'Done.' }]], CLAUDE);
+  const control = { ...controlOf(), approve: vi.fn(), ask: vi.fn(async () => PLAN_APPROVED) };
+  expect(await runtime.run(turnOf('plan it'), control)).toMatchObject({ text: 'Done.' });
+  expect(control.ask).toHaveBeenCalledExactlyOnceWith(planQuestion('Rewrite it.'));
+  expect(control.approve).not.toHaveBeenCalled();
 });

@@ -6,17 +6,23 @@ import type {
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
 import { isSandboxed } from '../../../home/agents.ts';
+import { SECOND } from '../../../protocol/time.ts';
+import { sleep } from '../../core/clock.ts';
 import type { ApprovalRequest } from '../../rules/match.ts';
 import { isGranted, isGrantedInSandbox, mayActUnasked, selectPermissionOption } from '../permissions.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { TurnControl } from '../runtime.ts';
 import { toApprovalRequest } from './approval-request.ts';
 import { toOneLine } from './errors.ts';
-import { askToApprovePlan } from './questions.ts';
+import { askToApprovePlan, lacksPlan } from './questions.ts';
 import { isFromSubagent } from './quirks.ts';
 import { recordTotalCost, type Session } from './session-record.ts';
 import { StepReader } from './steps.ts';
 import { Transcript, type TranscriptOptions } from './transcript.ts';
+
+/** Without its plan, the request is then put to the owner like any other. */
+const PLAN_TIMEOUT_MS = 5 * SECOND;
+const PLAN_POLL_MS = 20;
 
 export interface ListenerOptions extends TranscriptOptions {
   session: Session;
@@ -58,6 +64,7 @@ export class Listener {
 
   async decide({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionOutcome> {
     const { control, transcript } = this;
+    if (this.options.quirks.sendsPlanLate) await this.#waitForPlan(toolCall);
     if (control.signal.aborted) return { outcome: 'cancelled' };
     const call = transcript.mergeToolCall(toolCall);
     // Gemini does not announce a call that it asks about.
@@ -113,6 +120,13 @@ export class Listener {
     if (total === null || total < 0 || (total === 0 && session.costUsd > 0)) return;
     this.control.onUsage({ costUsd: recordTotalCost(session, total) });
     saveSession?.();
+  }
+
+  async #waitForPlan(toolCall: ToolCallUpdate): Promise<void> {
+    const [{ clock }, { signal }] = [this.#deps, this.control];
+    const deadline = clock.now() + PLAN_TIMEOUT_MS;
+    while (lacksPlan(this.transcript.mergeToolCall(toolCall)) && clock.now() < deadline && !signal.aborted)
+      await sleep(clock, PLAN_POLL_MS, signal);
   }
 
   #isGranted(call: ToolCallUpdate, { kind, subject }: ApprovalRequest): boolean {

@@ -37,6 +37,8 @@ function planIn({ kind, rawInput, content }: ToolCallUpdate): string | undefined
   return (planInputSchema.safeParse(rawInput).data?.plan ?? texts.join('\n\n')).trim() || undefined;
 }
 
+export const lacksPlan = (call: ToolCallUpdate): boolean => call.kind === 'switch_mode' && planIn(call) === undefined;
+
 const END_WITH_PLAN =
   'Do not carry it out, and do not ask for approval again in this turn. End with a final message that gives the plan';
 

@@ -14,6 +14,8 @@ export interface Quirks {
   hasOneSession?: boolean;
   /** It reports each turn that it starts by itself, so a tool call alone is not one. */
   reportsOwnTurns?: boolean;
+  /** Its request to approve a plan can overtake the update that holds the plan. */
+  sendsPlanLate?: boolean;
   /** Its preset makes sessions start in the mode that asks for permission. */
   startsInAskingMode?: boolean;
   /** The modes to run it in, best first, if they depend on the agent's settings. */
@@ -94,6 +96,7 @@ const QUIRKS = new Map<string, Quirks>(
   Object.entries({
     '@agentclientprotocol/claude-agent-acp': {
       reportsOwnTurns: true,
+      sendsPlanLate: true,
       // Otherwise each turn is followed by a paid call to the model, to guess what the user will type next.
       sessionMeta: { claudeCode: { options: { promptSuggestions: false } } },
     },

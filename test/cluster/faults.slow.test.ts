@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { expect, test } from 'vitest';
 import { connect } from '../../src/client/index.ts';
+import { randomHex } from '../../src/protocol/keys.ts';
 import { joinHuddle, startHuddle, untilNoHuddle } from '../huddles/support.ts';
 import { setUpScout } from '../ledger/support.ts';
 import { postgresql } from '../support/engines.ts';
@@ -108,7 +109,11 @@ describeWith(postgres, 'real nodes', () =>
     test('a node that freezes loses the lock, clients use the other node, and it recovers when it wakes', async () => {
       const { ada, url: firstUrl } = await startWorkspace({ engine: postgresql, run: 'relay' });
       const database = ada.env.WILCO_DATABASE;
-      const second = new Machine({ WILCO_DATABASE: database });
+      const [holder, observer] = [await connectToDatabase(database), await connectToDatabase(database)];
+      // A role of its own tells the second node's sessions from the first one's.
+      const role = `second_${randomHex(8)}`;
+      await observer(`create role ${role} superuser login`);
+      const second = new Machine({ WILCO_DATABASE: database.replace('wilco@', `${role}@`) });
       for (const file of ['workspace.json', 'keys/relay.key']) cpSync(ada.home.path(file), second.home.path(file));
       const node = second.spawn(['relay', '--port', String(await freePort()), '--json']);
       await node.ready();
@@ -128,11 +133,13 @@ describeWith(postgres, 'real nodes', () =>
       const [wire, caught] = [await Wire.as(secondUrl, { key }), signed({ key }, say(general, 'caught'))];
 
       // The node is frozen while it waits for the lock, and then gets the lock.
-      const [holder, observer] = [await connectToDatabase(database), await connectToDatabase(database)];
       await holder('begin; select from log_head for update');
       wire.socket.send(JSON.stringify(['EVENT', caught]));
-      const writers = `select pid from pg_stat_activity where datname = current_database() and application_name = 'wilco-writer'`;
-      await until('it waits', async () => (await observer(`${writers} and wait_event_type = 'Lock'`)).length);
+      // Signatures are checked in order, so once this is refused, the event before it is in the writer's queue.
+      const forged = { ...signed({ key }, say(general, 'forged')), sig: caught.sig };
+      expect(await wire.submit(forged)).toMatchObject({ ok: false });
+      const writer = `select from pg_stat_activity where usename = '${role}' and application_name = 'wilco-writer'`;
+      await until('it waits', async () => (await observer(`${writer} and wait_event_type = 'Lock'`)).length);
       node.child.kill('SIGSTOP');
       await holder('rollback');
 
@@ -148,6 +155,7 @@ describeWith(postgres, 'real nodes', () =>
       testScope.atEnd(() => following.close());
       await until('a subscription has found the other node', () => received.includes('meanwhile'));
       await untilNoHuddle({ wilco: ada.client });
+      await until('its writer has lost its session', async () => (await observer(writer)).length === 0);
 
       node.child.kill('SIGCONT');
       expect(await wire.frame(([type, id]) => type === 'OK' && id === caught.id)).toMatchObject({ 2: false });

@@ -1,7 +1,7 @@
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** The file that takes longest, and then the other slow ones. */
-const FIRST = [/\/test\/package\//, /\.slow\.test\.ts$/];
+/** The folders whose files take minutes, and then the other slow files. */
+const FIRST = [/\/test\/(package|runtimes|docs)\/.*\.slow\.test\.ts$/, /\.slow\.test\.ts$/];
 
 /** Vitest assumes that the largest files are the slowest, which would leave some slow files to the end, with other workers idle. */
 export class SlowFirst extends BaseSequencer {

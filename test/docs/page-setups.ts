@@ -224,6 +224,12 @@ export const pageSetups: Record<string, PageSetup> = {
 
   'docs/troubleshooting.md': { prepare: withMention },
 
+  'docs/usage.md': {
+    sharesWorkspace: true,
+    verify: expectPrinted('TURNS'),
+    prepare: ({ ada }) => ada.wilco('ask', 'doctor', 'Hello'),
+  },
+
   'docs/workflows.md': {
     sharesWorkspace: true,
     async prepare(machine, page) {

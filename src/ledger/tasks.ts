@@ -25,6 +25,10 @@ export interface Task {
   open: string[];
   /** Whether the last of the person's own asks to end, ended without an answer. */
   hasFailed: boolean;
+  /** That ask's delivery. */
+  lastAsk?: string;
+  /** How the last of its branches to end, ended. */
+  lastOutcome?: 'landed' | 'discarded';
   /** How many revisions it has, and the id of the newest. */
   revisions: number;
   newestRevision: string | null;
@@ -143,16 +147,27 @@ export function withDelivery(task: Task, delivery: Delivery, now: number): Task 
   if (isOpen(state) && task.open.includes(id) && !isNewAgent) return task;
   const others = task.open.filter((it) => it !== id);
   const isOwnAsk = purpose === 'ask' && cause === null && isAgentWork(delivery);
+  const hasEnded = isOwnAsk && !isOpen(state) && delivery.reason !== 'handed_over';
   return {
     ...task,
     agents: isNewAgent ? [...task.agents, to] : task.agents,
     open: isOpen(state) ? [...others, id] : others,
-    hasFailed: isOwnAsk && !isOpen(state) && delivery.reason !== 'handed_over' ? isBad(state) : task.hasFailed,
+    ...(hasEnded && { hasFailed: isBad(state), lastAsk: id }),
     updatedAt: now,
   };
 }
 
 export const isUnlanded = ({ outcome, hasChanges }: TaskBranch): boolean => outcome === null && hasChanges;
+
+export const lastOutcomeOf = (branches: TaskBranch[]): Task['lastOutcome'] =>
+  branches
+    .flatMap(({ outcome }) => outcome ?? [])
+    .sort((a, b) => a.at - b.at)
+    .at(-1)?.type;
+
+/** The state of a task that waits for nothing. */
+export const finishedStateOf = ({ hasFailed, lastOutcome }: Pick<Task, 'hasFailed' | 'lastOutcome'>): TaskState =>
+  lastOutcome ?? (hasFailed ? 'failed' : 'done');
 
 export interface TaskFacts {
   hasFailed: boolean;
@@ -163,7 +178,7 @@ export interface TaskFacts {
 }
 
 /** The people who can move a delivery on, if it waits for one. */
-function peopleFor(delivery: Delivery, ownerOf: TaskFacts['ownerOf']): string[] {
+export function peopleFor(delivery: Delivery, ownerOf: TaskFacts['ownerOf']): string[] {
   const { recipientType, reason, to, chain } = delivery;
   if (recipientType === 'person') return [to];
   if (!isBlocked(delivery)) return [];
@@ -190,8 +205,7 @@ export function taskStateOf({ hasFailed, open, branches, ownerOf }: TaskFacts): 
   if (toFix.length > 0) return waiting('blocked', toFix);
   const reviewers = branches.filter(isUnlanded).map(({ owner }) => owner);
   if (reviewers.length > 0) return waiting('review', reviewers);
-  const outcomes = branches.flatMap(({ outcome }) => outcome ?? []).sort((a, b) => a.at - b.at);
-  return waiting(outcomes.at(-1)?.type ?? (hasFailed ? 'failed' : 'done'));
+  return waiting(finishedStateOf({ hasFailed, lastOutcome: lastOutcomeOf(branches) }));
 }
 
 /** Whether an open delivery may yet change its task's files. A check does so only once it has failed. */

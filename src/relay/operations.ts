@@ -22,6 +22,7 @@ import { questionHandlers } from './features/questions/operations.ts';
 import { stepHandlers } from './features/steps/operations.ts';
 import { taskMessageHandlers } from './features/tasks/for-messages.ts';
 import { taskHistoryHandlers } from './features/tasks/history.ts';
+import { taskListHandlers } from './features/tasks/list-operations.ts';
 import { taskHandlers } from './features/tasks/operations.ts';
 import { usageHandlers } from './features/usage/operations.ts';
 import { workflowHandlers } from './features/workflows/operations.ts';
@@ -44,6 +45,7 @@ export const operationHandlers: OperationHandlers = {
   ...steeringHandlers,
   ...overviewHandlers,
   ...stepHandlers,
+  ...taskListHandlers,
   ...taskHandlers,
   ...taskHistoryHandlers,
   ...taskMessageHandlers,

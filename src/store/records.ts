@@ -5,7 +5,8 @@ import type { Delivery, Place } from '../ledger/delivery.ts';
 import type { History } from '../ledger/history.ts';
 import type { Lease } from '../ledger/presence.ts';
 import { nextDueAt, type Reminder } from '../ledger/reminders.ts';
-import type { Revision, Task, TaskBranch } from '../ledger/tasks.ts';
+import type { SeenTasks } from '../ledger/seen-tasks.ts';
+import { finishedStateOf, type Revision, type Task, type TaskBranch } from '../ledger/tasks.ts';
 import type { Action } from '../protocol/control.ts';
 import { isOpen } from '../protocol/delivery.ts';
 import type { Channel, Identity } from '../protocol/directory.ts';
@@ -134,6 +135,13 @@ const indexed = <Row extends { id: string }, Column extends string>(
 export const recipientThreadKey = (recipient: string, { thread }: Pick<Place, 'thread'>): string =>
   `${recipient}:${thread}`;
 
+/** The starts of the first keys, because PostgreSQL refuses an index entry of more than 2,700 bytes. */
+export const agentsColumn = (agents: string[]): string =>
+  agents
+    .slice(0, 150)
+    .map((pubkey) => pubkey.slice(0, 12))
+    .join(' ');
+
 export const identities: RecordTable<Identity> = {
   name: 'identity',
   key: (row) => row.pubkey,
@@ -218,11 +226,18 @@ export const recordTables = {
   ]),
   tasks: indexed(
     'task',
-    ({ channel, open, reviewers, updatedAt }: Task) => ({
-      channel,
-      is_open: open.length + reviewers.length > 0 ? 1 : 0,
-      updated_at: Math.ceil(updatedAt),
-    }),
+    (task: Task) => {
+      const { channel, by, agents, open, reviewers, updatedAt } = task;
+      const isFinished = open.length + reviewers.length === 0;
+      return {
+        channel,
+        is_open: isFinished ? 0 : 1,
+        updated_at: Math.ceil(updatedAt),
+        asked_by: by,
+        finished_as: isFinished ? finishedStateOf(task) : null,
+        agents: agentsColumn(agents),
+      };
+    },
     [],
   ),
   taskBranches: indexed(
@@ -254,6 +269,7 @@ export const recordTables = {
   lastAnswers: byId<LastAnswer>('last_answer'),
   throttles: byId<Throttle>('throttle'),
   readPositions: byId<ReadPosition>('read_position'),
+  seenTasks: byId<SeenTasks>('seen_tasks'),
   rotations: byId<Rotation>('rotation'),
   restorations: byId<Restoration>('restoration'),
   lastErrors: byId<LastError>('last_error'),

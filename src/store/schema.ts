@@ -52,6 +52,15 @@ interface TurnUsageRow extends RecordRow {
   micro_usd: number | null;
 }
 
+interface TaskRow extends RecordRow {
+  channel: string;
+  is_open: number;
+  updated_at: number;
+  asked_by: string;
+  finished_as: string | null;
+  agents: string;
+}
+
 interface StepColumns {
   turn: string;
   message: string;
@@ -93,7 +102,7 @@ export interface Schema {
   message_file: RecordRow & { file: string; message: string; channel: string };
   step_turn: StepColumns & { ask: string; channel: string; started_at: number };
   step: StepColumns & { place: number };
-  task: RecordRow & { channel: string; is_open: number; updated_at: number };
+  task: TaskRow;
   task_branch: RecordRow & { task: string; owner: string; landed_as: string | null };
   revision: RecordRow & { task: string; kept_until: number | null };
   kept_answer: RecordRow;
@@ -105,6 +114,7 @@ export interface Schema {
   dismissal: RecordRow;
   throttle: RecordRow;
   read_position: RecordRow;
+  seen_tasks: RecordRow;
   rotation: RecordRow;
   restoration: RecordRow;
 }

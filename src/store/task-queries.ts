@@ -1,15 +1,35 @@
 // Finds tasks.
-import { sql } from 'kysely';
+import { type SelectQueryBuilder, sql } from 'kysely';
 import { type Delivery, sortBySeq } from '../ledger/delivery.ts';
+import type { TaskVersion } from '../ledger/seen-tasks.ts';
 import type { Task, TaskBranch } from '../ledger/tasks.ts';
+import type { TaskState } from '../protocol/tasks.ts';
 import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
+import { agentsColumn } from './records.ts';
+import type { Schema } from './schema.ts';
 
 /** The tasks that are in these channels, or have a branch of this owner's. */
 export interface TaskScope {
   channels: string[];
   owner: string;
+  /** Of those, only the ones that this agent has worked on, and that this member asked for. */
+  agent?: string;
+  by?: string;
 }
+
+export interface FinishedRange {
+  /** The earliest and the latest `updatedAt`. */
+  since?: number;
+  until?: number;
+  /** The last task of the previous page, for the default order, which has the newest first. */
+  after?: TaskVersion;
+  order?: 'asc' | 'desc';
+  states?: TaskState[];
+  limit: number;
+}
+
+type Tasks = SelectQueryBuilder<Schema, 'task', object>;
 
 const MAX_MATCHES = 100;
 const BATCH_SIZE = 200;
@@ -21,13 +41,18 @@ export class TaskQueries {
     this.#db = db;
   }
 
-  /** The open tasks, and then those that changed at `since` or later. */
-  async list(scope: TaskScope, { since = 0, limit }: { since?: number; limit: number }): Promise<Task[]> {
-    const [open, finished] = await Promise.all([
-      this.#newest(scope, 1, 0, limit),
-      this.#newest(scope, 0, since, limit),
-    ]);
-    return [...new Map([...open, ...finished].map((task) => [task.id, task])).values()].slice(0, limit);
+  /** Newest first. */
+  async open(scope: TaskScope): Promise<Task[]> {
+    return fromBodies(await this.#inScope(scope, 1, 'desc').select('body').execute());
+  }
+
+  async finished(scope: TaskScope, range: FinishedRange): Promise<TaskVersion[]> {
+    const { since = 0, until, after, states, order = 'desc', limit } = range;
+    let query = this.#inScope(scope, 0, order).where('updated_at', '>=', Math.floor(since));
+    if (until !== undefined) query = query.where('updated_at', '<=', until);
+    if (after) query = query.where(sql<boolean>`(updated_at, id) < (${Math.ceil(after.updatedAt)}, ${after.id})`);
+    if (states) query = query.where('finished_as', 'in', states);
+    return query.select(['id', 'updated_at as updatedAt']).limit(limit).execute();
   }
 
   /** The open tasks that have a branch of this owner's, oldest first. */
@@ -67,14 +92,14 @@ export class TaskQueries {
     return sortBySeq(fromBodies<Delivery>(await query.execute()));
   }
 
-  async #newest({ channels, owner }: TaskScope, isOpen: 0 | 1, since: number, limit: number): Promise<Task[]> {
+  #inScope({ channels, owner, agent, by }: TaskScope, isOpen: 0 | 1, order: 'asc' | 'desc'): Tasks {
     const owned = this.#db.selectFrom('task_branch').select('task').where('owner', '=', owner);
-    const query = this.#db
+    let query = this.#db
       .selectFrom('task')
-      .select('body')
       .where('is_open', '=', isOpen)
-      .where('updated_at', '>=', Math.floor(since))
       .where((row) => row.or([row('channel', 'in', ['', ...channels]), row('id', 'in', owned)]));
-    return fromBodies(await query.orderBy('updated_at', 'desc').orderBy('id').limit(limit).execute());
+    if (by) query = query.where('asked_by', '=', by);
+    if (agent) query = query.where('agents', 'like', `%${agentsColumn([agent])}%`);
+    return query.orderBy('updated_at', order).orderBy('id', order);
   }
 }

@@ -52,6 +52,7 @@ export class UnitOfWork {
   readonly lastAnswers = this.#rowsOf(recordTables.lastAnswers);
   readonly throttles = this.#rowsOf(recordTables.throttles);
   readonly readPositions = this.#rowsOf(recordTables.readPositions);
+  readonly seenTasks = this.#rowsOf(recordTables.seenTasks);
   readonly rotations = this.#rowsOf(recordTables.rotations);
   readonly restorations = this.#rowsOf(recordTables.restorations);
   readonly lastErrors = this.#rowsOf(recordTables.lastErrors);

@@ -62,6 +62,7 @@ export async function populateWorkspace(relay: TestRelay, scope?: Scope) {
   await reportSteps(host, turn, [{ title: 'Multiply', input: 'expr 6 \\* 7', output: '42' }]);
   await addRevision(host, turn, '+42');
   await host.answer(turn, 'Forty-two.', undefined, { tokens: 1200, costUsd: 0.042 });
+  await wilco.call('tasks.markSeen', { tasks: [] });
   await wilco.send('general', '@scout !rotate', { replyTo: answered.id });
   await wilco.send('general', '@scout say something forbidden');
   await host.finish(await host.take(), { type: 'refused', detail: 'it is forbidden', text: 'the kept answer' });

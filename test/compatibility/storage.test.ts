@@ -40,6 +40,8 @@ describe.each(readdirSync(FIXTURES))('format %s', (format) => {
       'say something forbidden': 'failed',
       'one for you': expect.stringMatching(/working|blocked/),
     });
+    const failed = await ada.wilco.call('tasks.finished', { states: ['failed'], by: 'ada', agent: 'scout' });
+    expect(failed.tasks).toMatchObject([{ title: 'say something forbidden', stuckOn: { state: 'failed' } }]);
     home.saveWorkspace({ ...home.workspace(), url });
     await machine.host.start();
     await untilDelivery(ada.wilco, (await ada.wilco.send('general', '@echo again')).id, { state: 'answered' });

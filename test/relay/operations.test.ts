@@ -65,7 +65,8 @@ onBothEngines('the table of operations', (engine) => {
     const turn = await host.take();
     const { delivery, attempt, task } = turn;
     await addRevision(host, turn, '+tidy', { hasCheck: true });
-    for (const name of ['list', 'get', 'diff']) await call(`tasks.${name}`, { id: task });
+    for (const name of ['list', 'overview', 'finished', 'get', 'diff']) await call(`tasks.${name}`, { id: task });
+    await call('tasks.markSeen', { tasks: [] });
     await call('tasks.patch', { task, revision: commitOf('+tidy'), offset: 0, length: 5 });
     await call('tasks.check', { branch: branchOf(turn).id });
     await call('tasks.decisions', { id: task });

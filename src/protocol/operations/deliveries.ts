@@ -10,7 +10,7 @@ const deliveries = z.array(deliverySchema);
 
 export const withDeliveries = z.object({ id: hex64, deliveries });
 
-const steerableSchema = deliverySchema.extend({
+export const steerableSchema = deliverySchema.extend({
   awaited: z.boolean().describe('Whether the sender waits for a reply.'),
   may: z.array(z.enum(steeringVerbs)).describe('The actions that you can take on this delivery now.'),
 });

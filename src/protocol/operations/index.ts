@@ -18,6 +18,7 @@ import { postOperations } from './posts.ts';
 import { questionOperations } from './questions.ts';
 import { stepOperations } from './steps.ts';
 import { taskHistoryOperations } from './task-history.ts';
+import { taskListOperations } from './task-lists.ts';
 import { taskOperations } from './tasks.ts';
 import { usageOperations } from './usage.ts';
 import { workflowOperations } from './workflows.ts';
@@ -36,6 +37,7 @@ export const operations = {
   ...fileOperations,
   ...deliveryOperations,
   ...stepOperations,
+  ...taskListOperations,
   ...taskOperations,
   ...taskHistoryOperations,
   ...usageOperations,

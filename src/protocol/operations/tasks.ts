@@ -20,15 +20,6 @@ const traits = {
 } as const;
 
 export const taskOperations = {
-  'tasks.list': {
-    ...traits,
-    summary: 'List tasks: the open ones, and then the others, each with the newest first.',
-    input: z.object({
-      since: z.number().optional().describe('Leave out the finished tasks that last changed before this time.'),
-      limit: z.int().min(1).max(limits.eventsPerFilter).default(100),
-    }),
-    output: z.array(taskSchema),
-  },
   'tasks.get': {
     ...traits,
     summary: 'Get a task, and its revisions in order.',

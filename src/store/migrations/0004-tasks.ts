@@ -25,7 +25,7 @@ interface Thread {
   first?: Pick<OldDelivery, 'seq' | 'message' | 'createdAt'> & { channel: string; by: string };
   agents: Set<string>;
   open: string[];
-  lastEnding?: { at: number; hasFailed: boolean };
+  lastEnding?: { id: string; at: number; hasFailed: boolean };
   updatedAt: number;
 }
 
@@ -46,7 +46,7 @@ function addDelivery(threads: Map<string, Thread>, delivery: OldDelivery): void 
     thread.first = { seq, message, createdAt, channel: session.channel, by: chain.origin };
   const counts = !OPEN_STATES.includes(state) && delivery.cause === null && delivery.reason !== 'handed_over';
   if (counts && since >= (thread.lastEnding?.at ?? 0))
-    thread.lastEnding = { at: since, hasFailed: state !== 'answered' && state !== 'acked' };
+    thread.lastEnding = { id, at: since, hasFailed: state !== 'answered' && state !== 'acked' };
 }
 
 /** In JavaScript, because PostgreSQL's JSON functions refuse a body that holds a NUL character. */
@@ -74,13 +74,17 @@ async function insertTasks(db: Kysely<unknown>, threads: Map<string, Thread>): P
       const { channel, by, createdAt } = first;
       const body = JSON.stringify({
         ...{ id, channel, request: first.message, by, agents: [...agents], open, createdAt, updatedAt },
-        ...{ hasFailed: lastEnding?.hasFailed ?? false, revisions: 0, newestRevision: null },
+        ...{ hasFailed: lastEnding?.hasFailed ?? false, lastAsk: lastEnding?.id, revisions: 0, newestRevision: null },
         ...{ owners: [], reviewers: [], costUsd: null },
       });
-      return sql`(${id}, ${channel}, ${Math.min(open.length, 1)}, ${Math.ceil(updatedAt)}, ${body})`;
+      const finishedAs = open.length > 0 ? null : lastEnding?.hasFailed ? 'failed' : 'done';
+      const agentPrefixes = [...agents].slice(0, 150).map((pubkey) => pubkey.slice(0, 12));
+      const filters = [by, finishedAs, agentPrefixes.join(' ')];
+      return sql`(${sql.join([id, channel, Math.min(open.length, 1), Math.ceil(updatedAt), ...filters, body])})`;
     });
     if (values.length > 0)
-      await sql`insert into task (id, channel, is_open, updated_at, body) values ${sql.join(values)}`.execute(db);
+      await sql`insert into task (id, channel, is_open, updated_at, asked_by, finished_as, agents, body)
+        values ${sql.join(values)}`.execute(db);
   }
 }
 
@@ -88,13 +92,16 @@ export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<v
   const text = engine === 'sqlite' ? 'text' : 'text collate "C"';
   const statements = [
     `create table task (id ${text} primary key, channel ${text} not null, is_open bigint not null,
-       updated_at bigint not null, body ${text} not null)`,
+       updated_at bigint not null, asked_by ${text} not null, finished_as ${text}, agents ${text} not null,
+       body ${text} not null)`,
+    `create table seen_tasks (id ${text} primary key, body ${text} not null)`,
     `create table task_branch (id ${text} primary key, task ${text} not null, owner ${text} not null,
        landed_as ${text}, body ${text} not null)`,
     `create table revision (id ${text} primary key, task ${text} not null, kept_until bigint, body ${text} not null)`,
-    'create index task_by_is_open_updated_at on task (is_open, updated_at)',
+    // It has the columns that lists filter by, so that they skip a task without reading its row.
+    'create index task_by_is_open_updated_at on task (is_open, updated_at, id, channel, asked_by, finished_as, agents)',
     'create index task_branch_by_task on task_branch (task)',
-    'create index task_branch_by_owner on task_branch (owner)',
+    'create index task_branch_by_owner on task_branch (owner, task)',
     'create index task_branch_by_landed_as on task_branch (landed_as) where landed_as is not null',
     'create index revision_by_task on revision (task)',
     'create index revision_by_kept_until on revision (kept_until) where kept_until is not null',

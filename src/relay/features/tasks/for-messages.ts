@@ -31,7 +31,7 @@ const withoutOutput = <View extends { check: Check | null }>(view: View): View =
   check: view.check && { ...view.check, output: '' },
 });
 
-const taskWithoutOutput = (task: TaskView): TaskView => ({
+export const taskWithoutOutput = (task: TaskView): TaskView => ({
   ...withoutOutput(task),
   branches: task.branches.map((branch) => ({ ...branch, revision: withoutOutput(branch.revision) })),
 });

@@ -9,22 +9,24 @@ import { loadTitles, taskView, viewerOf } from './views.ts';
 const MAX_WAITING = 100;
 
 /** Leaves out those that the caller may not see. */
-export async function loadTaskViews(call: Call, found: Task[]): Promise<TaskView[]> {
+export async function loadUntitledViews(call: Call, found: Task[]): Promise<TaskView[]> {
   const { node, caller } = call;
   const tasks = found.filter((task) => maySeeTask(node.store.directory, viewerOf(call), task));
   if (tasks.length === 0) return [];
-  const [views, withTitle] = await Promise.all([
-    node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
-      // A view throws at the first record that is not loaded, so all are looked up first, and load together.
-      for (const task of tasks) {
-        openDeliveriesOf(tx, task);
-        const revisions = [task.newestRevision, ...branchesOf(tx, task).map(({ revision }) => revision)];
-        for (const id of revisions) if (id !== null) tx.data.revisions.get(id);
-      }
-      return tasks.map((task) => taskView(tx, viewerOf(call), task));
-    }),
-    loadTitles(call, tasks),
-  ]);
+  return node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
+    // A view throws at the first record that is not loaded, so all are looked up first, and load together.
+    for (const task of tasks) {
+      openDeliveriesOf(tx, task);
+      const revisions = [task.newestRevision, ...branchesOf(tx, task).map(({ revision }) => revision)];
+      for (const id of revisions) if (id !== null) tx.data.revisions.get(id);
+    }
+    return tasks.map((task) => taskView(tx, viewerOf(call), task));
+  });
+}
+
+export async function loadTaskViews(call: Call, tasks: Task[]): Promise<TaskView[]> {
+  if (tasks.length === 0) return [];
+  const [views, withTitle] = await Promise.all([loadUntitledViews(call, tasks), loadTitles(call, tasks)]);
   return views.map(withTitle);
 }
 

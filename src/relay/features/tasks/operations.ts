@@ -1,8 +1,6 @@
 // The operations that read tasks and their diffs.
 import { z } from 'zod';
 import type { Revision, Task } from '../../../ledger/tasks.ts';
-import { readableChannels } from '../../../policy/read.ts';
-
 import { changedFileSchema } from '../../../protocol/diffs.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { jsonOf } from '../../../protocol/event.ts';
@@ -12,7 +10,6 @@ import type { Call, OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { recheck } from './checks.ts';
 import { findTask } from './find.ts';
-import { loadTaskViews } from './lists.ts';
 import { requireBranch, requireTask, revisionsOf } from './records.ts';
 import { readBytes } from './stored-files.ts';
 import { currentRevision, loadTitles, revisionView, statOf, taskView, viewerOf } from './views.ts';
@@ -44,15 +41,7 @@ async function loadRevision(call: Call, id: string, typed: string | undefined): 
   });
 }
 
-export const taskHandlers: OperationHandlers<
-  'tasks.list' | 'tasks.get' | 'tasks.diff' | 'tasks.patch' | 'tasks.check'
-> = {
-  async 'tasks.list'(call, options) {
-    const { node, caller } = call;
-    const channels = readableChannels(node.store.directory, caller).map(({ id }) => id);
-    return loadTaskViews(call, await node.store.query(caller, READ).tasks.list({ channels, owner: caller }, options));
-  },
-
+export const taskHandlers: OperationHandlers<'tasks.get' | 'tasks.diff' | 'tasks.patch' | 'tasks.check'> = {
   async 'tasks.get'(call, { id }) {
     const found = await findTask(call, id);
     const [view, withTitle] = await Promise.all([

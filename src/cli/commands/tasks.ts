@@ -1,30 +1,14 @@
 import type { Command } from 'commander';
 import { limits } from '../../protocol/limits.ts';
+import { TASKS_PER_GROUP } from '../../protocol/operations/task-lists.ts';
 import { define } from '../help.ts';
-import { integerParser, optionParser, parsePastTime } from '../input.ts';
-import { isJson, note, show } from '../output.ts';
-import { connect, openSession } from '../session.ts';
+import { integerParser, optionParser, parseHandleArgument, parsePastTime } from '../input.ts';
+import { type ListOptions, listTasks, parseStates } from '../list-tasks.ts';
+import { show } from '../output.ts';
+import { openSession } from '../session.ts';
 import { handleOf, loadTaskHistory, taskIdOrCurrent } from '../task-lookup.ts';
 import { localClock } from '../text/layout.ts';
-import { taskCard, taskTable } from '../text/tasks.ts';
-
-const DEFAULT_LIMIT = 100;
-
-interface ListOptions {
-  since?: number;
-  limit?: number;
-}
-
-async function list({ since, limit = DEFAULT_LIMIT }: ListOptions): Promise<void> {
-  const wilco = connect();
-  const tasks = await wilco.call('tasks.list', { since, limit });
-  const none =
-    since === undefined
-      ? 'There are no tasks yet. Start one with `wilco ask AGENT TEXT`.'
-      : 'No task is open, or has changed since then.';
-  show(tasks, (all) => (all.length > 0 ? taskTable(all, localClock(wilco.now())) : none));
-  if (tasks.length === limit && !isJson()) note('There may be more tasks. To see them, raise --limit.');
-}
+import { taskCard } from '../text/tasks.ts';
 
 async function showOne(id: string | undefined): Promise<void> {
   const session = openSession();
@@ -40,22 +24,28 @@ export function register(program: Command): void {
   define(
     program,
     'tasks [id]',
-    'list tasks, open ones first, or show one',
+    'list tasks by whose move it is, or show one',
     'tasks',
     'tasks --since 12h',
+    'tasks --agent builder --state review,blocked',
     'tasks 3fa2b1c4',
   )
+    .option('--agent <name>', 'only the tasks that this agent has worked on', parseHandleArgument)
+    .option('--by <handle>', 'only the tasks that this person asked for', parseHandleArgument)
+    .option('--state <states>', 'only the tasks in these states, such as review,blocked', parseStates)
     .option(
       '--since <time>',
       'leave out the tasks that ended before this, such as 12h or 2026-03-01',
       optionParser('--since', (text) => parsePastTime(text, Date.now())),
     )
+    .option('--all', 'also list the finished tasks that you have seen')
+    .option('--mark-seen', 'mark the listed tasks as seen; without a filter, all older ones too')
     .option(
       '--limit <n>',
-      `how many to show (default: ${DEFAULT_LIMIT})`,
+      `how many to show of each group (default: ${TASKS_PER_GROUP}), or with --json in all (default: 100)`,
       integerParser('--limit', 1, limits.eventsPerFilter),
     )
-    .action((id: string | undefined, options: ListOptions) => (id === undefined ? list(options) : showOne(id)));
+    .action((id: string | undefined, options: ListOptions) => (id === undefined ? listTasks(options) : showOne(id)));
   define(
     program,
     'task [id]',

@@ -17,9 +17,8 @@ import {
   type TaskWithRevisions,
 } from '../../protocol/task-lines.ts';
 import type { Check, TaskBranchView, TaskState, TaskView } from '../../protocol/tasks.ts';
-import { formatSpan } from '../../protocol/time.ts';
 import { paint, type Style } from '../output.ts';
-import { excerpt, headings, indent, pluralize, table } from './layout.ts';
+import { excerpt, indent, pluralize, table } from './layout.ts';
 import { pullRequestAdvice, pullRequestLines, pullRequestRows } from './pull-requests.ts';
 
 export type TaskHistory = TaskWithRevisions & Output<'tasks.decisions'>;
@@ -38,29 +37,12 @@ const styles: Record<TaskState | Check['status'], Style> = {
   failed: 'red',
 };
 
-const paintCheck = (check: Check | null): string => (check ? paint(styles[check.status], check.status) : '');
+export const paintState = (state: TaskState): string => paint(styles[state], state);
+export const paintCheck = (check: Check | null): string => (check ? paint(styles[check.status], check.status) : '');
 const titleOf = ({ title }: TaskView, length: number): string => excerpt(title, length) || '(no title)';
 
 export const formatChanges = (task: DiffStat & Pick<TaskView, 'check'>): string =>
   formatStat(task) + (task.check ? `; check ${paintCheck(task.check)}` : '');
-
-/** Columns that are empty for every task are left out. */
-export function taskTable(tasks: TaskView[], { now }: Clock): string[] {
-  const columns = Object.entries<(task: TaskView) => string>({
-    TASK: ({ id }) => shortId(id),
-    STATE: ({ state }) => paint(styles[state], state),
-    'WAITS FOR': ({ waitsFor }) => waitsFor.join(', '),
-    AGENTS: ({ agents }) => excerpt(agents.join(', '), 24),
-    CHANGES: (task) => (task.files > 0 ? formatStat(task) : ''),
-    CHECK: ({ check }) => paintCheck(check),
-    UPDATED: ({ updatedAt }) => `${formatSpan(now - updatedAt)} ago`,
-    TITLE: (task) => titleOf(task, 50),
-  }).filter(([, cell]) => tasks.some((task) => cell(task) !== ''));
-  return table([
-    headings(...columns.map(([heading]) => heading)),
-    ...tasks.map((task) => columns.map(([, cell]) => cell(task))),
-  ]);
-}
 
 function adviceFor(task: TaskView, branch: TaskBranchView, viewer: string): string {
   const { revision, conflict, owner, repository, pullRequest } = branch;

@@ -13,6 +13,13 @@ export const paths = {
   message: (id: string): string => `/m/${id}`,
   /** Redirects to the DM with a handle, creating the DM if needed. */
   dm: (name: string): string => `/dm/${name}`,
+  /** `query` has the filters. Empty ones are left out. */
+  tasks(query: Record<string, string | undefined> = {}): string {
+    const search = new URLSearchParams(
+      Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+    );
+    return `/tasks${search.size > 0 ? `?${search}` : ''}`;
+  },
   /** Without a revision, it opens the one that waits to land, or else the newest. */
   task: (id: string, revision?: string, scope: DiffScope = 'task'): string =>
     `/tasks/${id}${revision ? `?revision=${revision}${scope === 'turn' ? '&scope=turn' : ''}` : ''}`,

@@ -7,6 +7,7 @@ const groups: Record<string, Record<string, string[]>> = {
   Anywhere: {
     'Go to anything': [`${MOD} K`],
     Search: ['/'],
+    'Go to the tasks': ['G'],
     'Previous or next channel': ['Alt ↑', 'Alt ↓'],
     'Next unread channel': ['N'],
     'Write a message': ['C'],
@@ -27,6 +28,14 @@ const groups: Record<string, Record<string, string[]>> = {
     'New line': ['Shift Enter'],
     'Edit your last message': ['↑'],
     'Go to the messages': ['Esc'],
+  },
+  'In the tasks': {
+    'Previous or next task': ['↑', '↓', 'K', 'J'],
+    'Open its thread': ['Enter'],
+    'Press its button': ['A'],
+    'Mark it as seen': ['E'],
+    'Mark all as seen': ['Shift M'],
+    'Go to the filters, and leave them': ['F', 'Esc'],
   },
   'In a review': {
     'Previous or next line': ['↑', '↓', 'K', 'J'],

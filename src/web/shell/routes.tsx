@@ -10,6 +10,7 @@ import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';
 
 const AgentsPage = lazy(() => import('../agents/page.tsx'));
 const NeedsYouPage = lazy(() => import('../needs-you/page.tsx'));
+const TasksPage = lazy(() => import('../tasks/page.tsx'));
 const ReviewPage = lazy(() => import('../review/page.tsx'));
 const ChannelsPage = lazy(() => import('../channels/page.tsx'));
 const SearchPage = lazy(() => import('../search/page.tsx'));
@@ -36,6 +37,7 @@ export const Routes = (): ReactNode => (
     <Route path="/c/:channel/:thread?" component={ChannelPage} />
     <Route path={paths.message(':id')} component={MessageRedirect} />
     <Route path={paths.dm(':name')} component={DmRedirect} />
+    <Route path={paths.tasks()} component={TasksPage} />
     <Route path={paths.task(':id')} component={ReviewPage} />
     <Route path={paths.channels} component={ChannelsPage} />
     <Route path={paths.search()} component={SearchPage} />

@@ -5,6 +5,7 @@ import {
   Keyboard,
   KeyRound,
   List,
+  ListChecks,
   Pencil,
   Plus,
   Search,
@@ -140,6 +141,7 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
           <Search /> <span className="grow">Search</span> <kbd aria-hidden>{MOD} K</kbd>
         </button>
         <Item href={paths.needsYou} icon={<Inbox />} name="Needs you" count={needsYou} />
+        <Item href={paths.tasks()} icon={<ListChecks />} name="Tasks" />
         <Item href={paths.agents} icon={<Bot />} name="Agents" />
         <Item href={paths.workflows} icon={<Workflow />} name="Workflows" />
         <Item href={paths.usage} icon={<ChartColumn />} name="Usage" />

@@ -5,6 +5,7 @@ import {
   Hash,
   Inbox,
   Keyboard,
+  ListChecks,
   Moon,
   Plus,
   Search,
@@ -41,6 +42,7 @@ const goTo = (path: string) => (): void => navigate(path);
 
 const commands: SwitcherItem[] = [
   { name: 'Needs you', icon: <Inbox />, run: goTo(paths.needsYou) },
+  { name: 'Tasks', icon: <ListChecks />, note: <kbd>G</kbd>, run: goTo(paths.tasks()) },
   { name: 'Agents', icon: <Bot />, run: goTo(paths.agents) },
   { name: 'Workflows', icon: <Workflow />, run: goTo(paths.workflows) },
   { name: 'Usage', icon: <ChartColumn />, run: goTo(paths.usage) },

@@ -21,6 +21,7 @@ const shortcuts = {
   '/': () => navigate(paths.search()),
   'alt+ArrowUp': () => stepThroughChannels(-1),
   'alt+ArrowDown': () => stepThroughChannels(1),
+  g: () => navigate(paths.tasks()),
   n: () => stepThroughChannels(1, '.unread'),
   c: () => [...document.querySelectorAll<HTMLElement>('.composer textarea')].at(-1)?.focus(),
 };

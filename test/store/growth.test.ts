@@ -24,8 +24,8 @@ describe("SQLite's plans", () => {
     await host.answer(await host.take(), 'A flaky test.');
   });
 
-  /** The plan of each statement that reads the log or the ledger while `work` runs. */
-  async function plansOf(work) {
+  /** The plan of each statement that reads the log or the ledger, or that matches `reads`, while `work` runs. */
+  async function plansOf(work, reads = /from "(event|delivery)"/) {
     const spy = vi.spyOn(DefaultQueryExecutor.prototype, 'executeQuery');
     const database = new Database(relay.database, { readonly: true });
     onTestFinished(() => {
@@ -33,8 +33,8 @@ describe("SQLite's plans", () => {
       database.close();
     });
     await work();
-    const reads = spy.mock.calls.map(([query]) => query).filter(({ sql }) => /from "(event|delivery)"/.test(sql));
-    return reads.map(({ sql, parameters }) => {
+    const queries = spy.mock.calls.map(([query]) => query).filter(({ sql }) => reads.test(sql));
+    return queries.map(({ sql, parameters }) => {
       const steps = database.prepare<unknown[], { detail: string }>(`explain query plan ${sql}`).all(parameters);
       return steps.map(({ detail }) => detail).join('; ');
     });
@@ -60,6 +60,13 @@ describe("SQLite's plans", () => {
     expect(plans.filter((plan) => BROAD.test(plan))).toEqual([]);
     // Only the list of closed deliveries may scan all of a sender's deliveries, because it soon reaches its limit.
     expect(plans.filter((plan) => plan.includes('(sender=?)'))).toHaveLength(1);
+  });
+
+  test('filter and order the finished tasks from an index alone', async () => {
+    const list = () => relay.ada.wilco.call('tasks.finished', { agent: 'scout', by: 'ada', states: ['done'] });
+    const [plan] = await plansOf(list, /from "task"/);
+    expect(plan).toMatch(/^SEARCH task USING COVERING INDEX/);
+    expect(plan).not.toContain('TEMP B-TREE');
   });
 
   test.each([

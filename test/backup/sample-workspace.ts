@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { run, save } from '../../src/client/workflows.ts';
 import type { Home } from '../../src/home/home.ts';
 import { commandTemplate } from '../../src/protocol/control.ts';
+import { NO_PULL_REQUEST_YET } from '../../src/protocol/pull-requests.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { reportSteps } from '../steps/support.ts';
 import { createManualHost } from '../support/manual-host.ts';
@@ -10,7 +11,7 @@ import { startReceiver } from '../support/receiver.ts';
 import type { TestRelay } from '../support/relay.ts';
 import type { Scope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
-import { addRevision } from '../tasks/manual-revisions.ts';
+import { addRevision, branchOf } from '../tasks/manual-revisions.ts';
 
 /** Saves this relay's keys and settings in `home`, as if the relay had been started from there. */
 export function makeRelayHome(home: Home, { options, ada, url, pubkey }: TestRelay) {
@@ -62,6 +63,13 @@ export async function populateWorkspace(relay: TestRelay, scope?: Scope) {
   await reportSteps(host, turn, [{ title: 'Multiply', input: 'expr 6 \\* 7', output: '42' }]);
   await addRevision(host, turn, '+42');
   await host.answer(turn, 'Forty-two.', undefined, { tokens: 1200, costUsd: 0.042 });
+  const pullRequest = {
+    ...NO_PULL_REQUEST_YET,
+    state: 'open',
+    number: 7,
+    url: 'https://github.example/a/b/pull/7',
+  } as const;
+  await host.call('pullRequest', { task: turn.task, branch: branchOf(turn).id, pullRequest });
   await wilco.call('tasks.markSeen', { tasks: [] });
   await wilco.send('general', '@scout !rotate', { replyTo: answered.id });
   await wilco.send('general', '@scout say something forbidden');

@@ -91,14 +91,15 @@ export class Ledger {
     return delivery !== undefined && isOpen(delivery.state);
   }
 
-  /** Queues an automatic turn where the agent did the work of `earlier`. Feedback is external, and costs an ask. */
-  queueAutomaticTurn(earlier: Delivery, automatic: AutomaticTurn): Delivery {
+  /** Queues an automatic turn where the agent did the work of `earlier`. Feedback is external. */
+  queueAutomaticTurn(earlier: Delivery, automatic: AutomaticTurn, { costsAsk = false } = {}): Delivery {
     const seq = this.store.head();
     const envelope = followUpEnvelope(earlier, `${automatic.type}-${seq}`, seq);
     const turn = { ...envelope, automatic, handedOver: workOf(this.store, earlier).handedOver };
-    if (automatic.type !== 'feedback') return this.#create(turn, null);
+    const obstacle = costsAsk && !this.#chargeBudget(envelope) ? 'budget' : null;
+    if (automatic.type !== 'feedback') return this.#create(turn, obstacle);
     const chain = { ...turn.chain, external: turn.chain.external ?? 'pull_request' };
-    return this.#create({ ...turn, chain }, this.#chargeBudget(envelope) ? null : 'budget');
+    return this.#create({ ...turn, chain }, obstacle);
   }
 
   /** Applies one input to a delivery. */

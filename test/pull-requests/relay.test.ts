@@ -77,6 +77,13 @@ onBothEngines('pull requests', (engine) => {
     ]);
   });
 
+  test('commits do cost an ask while the task pushes by itself', async () => {
+    const { host, report, get } = await setUp({ budget: 0 });
+    await report({ autoPush: true }, [{ key: 'commits:1', type: 'commits', from: '', text: '' }]);
+    expect(await get()).toMatchObject({ state: 'blocked', waitsFor: ['ada'] });
+    expect((await host.beat()).turns).toEqual([]);
+  });
+
   test('only a problem that needs the owner blocks the task, and its details are for those who may read the patch', async () => {
     const { relay, cy, host, id, branch, report, get } = await setUp();
     await report({ problem: { code: 'rate_limit', cause: 'Later.', fix: 'Wait.' } });

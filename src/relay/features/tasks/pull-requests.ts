@@ -56,13 +56,14 @@ export function queueFeedback(tx: Transaction, branch: TaskBranch, reported: Fee
   const feedback = all.filter(({ type }) => type !== 'commits');
   const turn = { branch: id, revision: newest.commit, fixesLeft: 1 };
   if (feedback.length === 0) {
-    tx.ledger.queueAutomaticTurn(earlier, { type: 'merge', ...turn });
+    // With no person between two pushes, the agent and a bot that commits could undo each other's work for ever.
+    tx.ledger.queueAutomaticTurn(earlier, { type: 'merge', ...turn }, { costsAsk: branch.pullRequest?.autoPush });
     return;
   }
   const task = requireTask(tx, branch.task);
   const sessions = new Set([...(task.feedbackSessions ?? []), recipientThreadKey(earlier.to, earlier.session)]);
   tx.data.tasks.put({ ...task, feedbackSessions: [...sessions] });
-  tx.ledger.queueAutomaticTurn(earlier, { type: 'feedback', ...turn, feedback });
+  tx.ledger.queueAutomaticTurn(earlier, { type: 'feedback', ...turn, feedback }, { costsAsk: true });
 }
 
 export async function loadDescription(

@@ -45,11 +45,15 @@ const branchStatusSchema = branchOriginSchema.extend({
     packBytes: z.int().nullable(),
     /** The hash of its task's diff, if another person's host made it. That diff must be confirmed before it lands. */
     foreignDiff: hex64.nullable(),
+    /** Whether the turn that made it was cancelled or has failed. */
+    isUnfinished: z.boolean(),
   }),
   conflict: z.object({ with: z.enum(['base', 'agent']), agent: hex64 }).nullable(),
   pullRequest: pullRequestSchema.nullable(),
   /** `command` is the owner's signed `discard`. */
-  outcome: z.object({ type: z.enum(['landed', 'discarded']), command: eventSchema.nullable() }).nullable(),
+  outcome: z
+    .object({ type: z.enum(['landed', 'discarded']), commit: commitSchema.nullable(), command: eventSchema.nullable() })
+    .nullable(),
 });
 export type BranchStatus = z.infer<typeof branchStatusSchema>;
 

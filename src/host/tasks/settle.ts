@@ -125,7 +125,7 @@ export async function settle(context: TaskContext, status: TaskStatus, options: 
     }
     if (outcome.type === 'landed' && outcome.commit && remote?.isOwn && remote.outcome?.type !== 'landed') {
       await relay.call('landed', { task, branch: branch.id, commit: outcome.commit, isByCommand: outcome.isByCommand });
-      remote.outcome = { type: 'landed', command: null };
+      remote.outcome = { type: 'landed', commit: outcome.commit, command: null };
     }
     if (branch.worktrees.length === 0) await forgetBranch(context, branch);
   }

@@ -3,6 +3,7 @@ import type { Delivery } from '../../../ledger/delivery.ts';
 import { mayChangeFiles, revisionId, type Task, type TaskBranch } from '../../../ledger/tasks.ts';
 import type { Act } from '../../../policy/act.ts';
 import { gate } from '../../../policy/gate.ts';
+import { isBad } from '../../../protocol/delivery.ts';
 import { diffLimits } from '../../../protocol/diffs.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import type { HostInput, HostOutput } from '../../../protocol/host-operations.ts';
@@ -33,7 +34,8 @@ function requireOwnTurn(tx: Transaction, host: string, id: string): Delivery {
 
 function branchStatus(tx: Transaction, host: string, turn: Delivery | undefined, branch: TaskBranch): BranchStatus {
   const { id, name, repository, baseBranch, start, conflict, outcome } = branch;
-  const { commit, base, check, pack, owner, diffs } = requireRevision(tx, branch.revision);
+  const { commit, base, check, pack, owner, diffs, delivery } = requireRevision(tx, branch.revision);
+  const maker = tx.data.deliveries.get(delivery);
   return {
     ...{ id, name, repository, baseBranch, start },
     isOwn: branch.host === host,
@@ -46,10 +48,11 @@ function branchStatus(tx: Transaction, host: string, turn: Delivery | undefined,
       check: check && { status: check.status },
       packBytes: pack === null ? null : (tx.data.files.get(pack)?.size ?? null),
       foreignDiff: owner === branch.owner ? null : (tx.data.files.get(diffs.task.file)?.sha256 ?? NO_HASH),
+      isUnfinished: maker !== undefined && isBad(maker.state),
     },
     conflict: conflict && { with: conflict.with, agent: conflict.agent },
     pullRequest: branch.pullRequest ?? null,
-    outcome: outcome && { type: outcome.type, command: outcome.command },
+    outcome: outcome && { type: outcome.type, commit: outcome.commit, command: outcome.command },
   };
 }
 

@@ -6,6 +6,7 @@ import { z } from 'zod';
 // CLI commands load these lazily. The host loads them now, because an upgrade may replace the files while it runs.
 import '../client/memory-cipher.ts';
 import './runtimes/acp/server.ts';
+import { setMaxListeners } from 'node:events';
 import { agentPath, type HostedAgent, isSandboxed, readAgent } from '../home/agents.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
@@ -123,6 +124,8 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
   const closing = new AbortController();
   const closed = new AbortController();
+  // Each git that runs listens to it.
+  setMaxListeners(0, closed.signal);
   const progress = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
   /** For the agents whose runtimes are loaded. */
   const changes = new Map<string, CreatedRuntime['changes']>();

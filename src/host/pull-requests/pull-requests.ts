@@ -4,12 +4,11 @@ import type { Logger } from 'pino';
 import { WilcoError } from '../../protocol/errors.ts';
 import { needsOwner, type Problem } from '../../protocol/pull-requests.ts';
 import type { AutoPushRequest, LandRequest } from '../../protocol/tasks.ts';
-import { type Clock, sleep } from '../core/clock.ts';
-
+import { SECOND } from '../../protocol/time.ts';
+import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
 import type { TaskContext } from '../tasks/context.ts';
 import { isRetryable } from '../tasks/task-relay.ts';
 import type { OpenBranch, Tasks } from '../tasks/tasks.ts';
-
 import { openRemotes, type PullRequestContext, type Remotes, report, show } from './context.ts';
 import { isFinal, problemOf, reportOutcome } from './failures.ts';
 import type { Forges } from './forge.ts';
@@ -32,6 +31,8 @@ const CHECKS_WAIT = 3;
  * owner's credentials, which may ring a phone or lock an account.
  */
 const LONG_PAUSE = 5;
+/** Pull requests are polled in turn, but the next waits only this long for one whose remote is slow. */
+const PATIENCE_MS = 2 * SECOND;
 
 type LoadedContext = PullRequestContext & Pick<Update, 'isBusy'>;
 
@@ -68,8 +69,17 @@ export class PullRequests {
     // The heartbeat reports a relay that cannot be reached.
     const logFailure = (err: unknown): void =>
       log[isRetryable(err) || signal.aborted ? 'debug' : 'warn']({ err }, 'Cannot poll a pull request.');
+    const running = new Set<string>();
     const pollAll = async (): Promise<void> => {
-      for (const open of tasks.listOpen()) if (!signal.aborted) await this.#poll(open).catch(logFailure);
+      for (const open of tasks.listOpen()) {
+        const { key } = open.branch;
+        if (signal.aborted || running.has(key)) continue;
+        running.add(key);
+        const poll = this.#poll(open)
+          .catch(logFailure)
+          .finally(() => running.delete(key));
+        await settlesWithin(clock, PATIENCE_MS, poll);
+      }
     };
     while (!signal.aborted) {
       await pollAll().catch(logFailure);

@@ -15,9 +15,9 @@ import type { Authorship } from '../worktrees/store.ts';
 import type { Worktrees } from '../worktrees/worktrees.ts';
 import { addOldWork } from './add-old-work.ts';
 import { addWork } from './add-work.ts';
-import { listTasksIn } from './branch-file.ts';
+import { BranchFile, listTasksIn } from './branch-file.ts';
 import { type OpenedBranch, openBranch } from './open-branch.ts';
-import { removeWorktree, type Worker } from './remove-worktree.ts';
+import { findRemovable, removeWorktree, type Worker } from './remove-worktree.ts';
 import type { RepositoryPlace } from './repositories.ts';
 import { sendRevisions } from './send-revisions.ts';
 import { isRetryable } from './task-relay.ts';
@@ -217,9 +217,13 @@ export class AgentTasks {
 
   /** Never rejects. A later sweep tries again. */
   async #remove(task: string, occasion: 'ended' | 'unused', signal: AbortSignal): Promise<void> {
-    const { tasks, log } = this.#deps;
-    const remove = async (): Promise<unknown> =>
-      tasks.use(this.#place(), task, (context) => removeWorktree(context, this.#worker(), occasion, signal), signal);
+    const { agent, tasks, log } = this.#deps;
+    const remove = async (): Promise<void> => {
+      const place = this.#place();
+      // A slow remote may have the task's lock, and must not keep an agent or the host from stopping.
+      if (!findRemovable(new BranchFile(place.commonDir, task), agent.name, occasion)) return;
+      await tasks.use(place, task, (context) => removeWorktree(context, this.#worker(), occasion, signal), signal);
+    };
     await this.hold(task, signal, remove).catch((err) =>
       log[signal.aborted ? 'debug' : 'warn']({ err, task }, `Cannot remove a worktree: ${messageOf(err)}`),
     );

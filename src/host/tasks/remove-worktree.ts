@@ -1,7 +1,7 @@
 // Removes an agent's worktree once nothing in it is needed. Only a discard deletes work that has not landed.
 import type { Authorship, Keeps } from '../worktrees/store.ts';
 import type { Worktrees } from '../worktrees/worktrees.ts';
-import type { LocalBranch } from './branch-file.ts';
+import type { BranchFile, LocalBranch } from './branch-file.ts';
 import type { TaskContext } from './context.ts';
 import { deleteBranch, forgetBranch, isCoveredBy } from './settle.ts';
 
@@ -20,6 +20,12 @@ function keepsOf({ outcome }: LocalBranch): Keeps {
   return outcome?.isByCommand ? 'submodules' : 'ignored';
 }
 
+/** The branch for which an agent has a worktree, if that may go on this occasion. */
+export function findRemovable({ all }: BranchFile, agent: string, occasion: Occasion): LocalBranch | undefined {
+  const branch = all.find(({ worktrees }) => worktrees.some(({ name }) => name === agent));
+  return branch && (branch.outcome || (occasion === 'unused' && branch.reported === branch.start)) ? branch : undefined;
+}
+
 /** Returns the revision that has landed, if the worktree stays. */
 export async function removeWorktree(
   context: TaskContext,
@@ -29,8 +35,8 @@ export async function removeWorktree(
 ): Promise<string | undefined> {
   const { task, owner, file } = context;
   const name = authorship.agent;
-  const branch = file.all.find((it) => it.worktrees.some((worktree) => worktree.name === name));
-  if (!branch || !(branch.outcome || (occasion === 'unused' && branch.reported === branch.start))) return undefined;
+  const branch = findRemovable(file, name, occasion);
+  if (!branch) return undefined;
   const { outcome, start } = branch;
   const landed = outcome?.type === 'landed' ? outcome.revision : undefined;
   const isSaved = (commit: string): Promise<boolean> =>

@@ -1,8 +1,10 @@
 // The only git that the host runs outside an agent's executor. It runs no hook.
 import { join } from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
-import { execa } from 'execa';
+import { execa, type Subprocess } from 'execa';
 import { MINUTE } from '../../protocol/time.ts';
+import { onAbort } from '../core/clock.ts';
+import { killGroup } from '../core/executor.ts';
 import { HEADS, parseRefs, REF_FORMAT, type RefList } from './refs.ts';
 import { linkedGitDirs, type Repository, readGitFile } from './repository.ts';
 import { configForStore, configValue } from './settings.ts';
@@ -202,22 +204,38 @@ export class OwnerRepository {
   }
 
   async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
-    const { input = '', checkout } = options;
-    const run = await execa('git', this.#argumentsFor(args, checkout), { ...this.#optionsFor(options), input });
+    const { input = '', checkout, networkMs } = options;
+    const child = execa('git', this.#argumentsFor(args, checkout), { ...this.#optionsFor(options), input });
+    if (networkMs !== undefined) this.#stopHelpersWith(child);
+    const run = await child;
     if (!options.mustFinish) this.#signal?.throwIfAborted();
+    const fallback = run.timedOut ? 'it took too long' : run.shortMessage;
     return {
       output: run.stdout,
       messages: run.stderr,
       exitCode: run.exitCode,
-      failure: run.failed ? run.stderr || run.shortMessage : undefined,
+      failure: run.failed ? run.stderr || fallback : undefined,
     };
   }
 
   /** Runs a program that knows the owner's credentials. Undefined if it is missing or fails. */
   async runWithCredentials(program: 'gh' | 'git', args: string[], input = ''): Promise<string | undefined> {
     const all = program === 'git' ? this.#argumentsFor(args) : args;
-    const { failed, stdout } = await execa(program, all, { ...this.#optionsFor({ networkMs: MINUTE / 2 }), input });
+    const child = execa(program, all, { ...this.#optionsFor({ networkMs: MINUTE / 2 }), input });
+    this.#stopHelpersWith(child);
+    const { failed, stdout } = await child;
     return failed ? undefined : stdout;
+  }
+
+  /** When git is stopped, its `ssh` or credential helper would live on, and keep its output from ever ending. */
+  #stopHelpersWith(child: Pick<Subprocess, 'pid' | 'once'>): void {
+    const { pid } = child;
+    if (pid === undefined) return;
+    const forget = this.#signal && onAbort(this.#signal, () => killGroup(pid));
+    child.once('exit', (_code, signal) => {
+      forget?.();
+      if (signal) killGroup(pid);
+    });
   }
 
   async #succeeds(args: string[]): Promise<boolean> {

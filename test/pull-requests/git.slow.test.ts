@@ -122,8 +122,10 @@ test('a task pushes by itself only while it may, and never a change to CI; a mer
   expect((await untilTask(ada, id, 'review')).pullRequest).toMatchObject({ revision, autoPush: false, problem: null });
 
   sam(`git merge -q --no-ff origin/${branch} -m Merged; git push -q`);
+  // Whether or not a poll has seen the merge yet, this pushes nothing.
+  await Promise.allSettled([push(id)]);
   await untilTask(ada, id, 'landed');
-  expect((await threadOf(ada.client, id)).at(-1)?.text).toContain('Revision 4 was not pushed, and is kept');
+  expect((await threadOf(ada.client, id)).at(-1)?.text).toContain('Revision 4 is not in it, and is kept');
   expect(await ask(ada, 'site', 'cat a b', id)).toMatchObject({
     files: 1,
     answer: expect.stringMatching(/^two\nthree\n/),

@@ -88,6 +88,11 @@ function landingLines(task: TaskView, before: TaskBranchView): string[] {
       ...(pullRequest.url ? [pullRequest.url] : []),
       ...(pullRequest.autoPush ? ['New revisions are pushed automatically.'] : []),
     ];
+  if (pullRequest?.state === 'merged') {
+    const leftOut = `Revision ${revision.number} is not in it. Ask its agent, in the task's thread, to go on with it.`;
+    const merged = `It has landed: ${nameOfPullRequest(pullRequest)} was merged.`;
+    return pullRequest.revision === revision.commit ? [merged] : [merged, leftOut];
+  }
   const where = `on ${baseBranch} in ${repository}${outcome?.commit ? ` as ${shortCommit(outcome.commit)}` : ''}`;
   return [before.outcome ? `It has already landed ${where}.` : `Landed ${where}: ${formatStat(revision)}.`];
 }

@@ -4,7 +4,6 @@ import { checkRevision } from '../tasks/landable.ts';
 import { withTrailers } from '../tasks/owner-commit.ts';
 import { listFiles } from '../tasks/text.ts';
 import type { PullRequestContext } from './context.ts';
-import { hasPushedWork } from './follow.ts';
 import { ProblemError } from './problem.ts';
 import type { Wanted } from './push.ts';
 
@@ -20,28 +19,22 @@ async function listChangedCiSettings({ owner, status }: PullRequestContext, head
   return unpushed.filter((path) => own.has(path));
 }
 
+const needsReview = (reason: string): ProblemError =>
+  new ProblemError('needs_review', `The newest revision was not pushed, because ${reason}.`, 'Review it, and land it.');
+
 /** Call this only when no turn may change the task. */
 export async function findAutoPush(context: PullRequestContext): Promise<Wanted | null> {
   const { task, branch, record, status } = context;
   const { shown, synced, refused, title } = record;
-  const { commit: revision, base } = status.revision;
-  const [landable, request] = [
-    { ...status, isBusy: false },
-    { revision, force: false },
-  ];
+  const { commit: revision, base, isUnfinished } = status.revision;
   if (!shown.autoPush || !synced || refused || shown.revision === revision || status.conflict) return null;
+  const landable = { ...status, isBusy: false };
+  const request = { task, revision, force: false, message: `Revise: ${title}` };
   if (findLandingObstacle(landable, request)) return null;
-  await checkRevision(context, branch, landable, request);
-  if (!(await hasPushedWork(context, revision))) return null;
 
+  await checkRevision(context, branch, landable, request);
+  if (isUnfinished) throw needsReview('its turn was cancelled or has failed');
   const settings = await listChangedCiSettings(context, synced.head);
-  if (settings.length === 0)
-    return {
-      revision,
-      base,
-      body: null,
-      message: withTrailers({ task, revision, message: `Revise: ${title}` }, status),
-    };
-  const cause = `The newest revision was not pushed, because it changes what CI runs: ${listFiles(settings)}.`;
-  throw new ProblemError('needs_review', cause, 'Review it, and land it.');
+  if (settings.length > 0) throw needsReview(`it changes what CI runs: ${listFiles(settings)}`);
+  return { revision, base, body: null, message: withTrailers(request, status) };
 }

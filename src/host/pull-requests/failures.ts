@@ -19,7 +19,7 @@ export function problemOf({ log, task }: PullRequestContext, error: unknown): Pr
 export async function reportOutcome(context: PullRequestContext, problem: Problem | null): Promise<void> {
   const { file, branch, record, status } = context;
   if (problem && isFinal(problem) && !record.mergeCommit)
-    save(context, { wanted: null, refused: { revision: record.wanted?.revision ?? status.revision.commit, problem } });
+    save(context, { wanted: null, refused: { revision: status.revision.commit, problem } });
   show(context, { problem: problem ?? record.refused?.problem ?? null });
   if (!record.synced && !record.pushing && !record.wanted && !record.refused)
     file.update(branch, { pullRequest: undefined });

@@ -47,8 +47,9 @@ export const conflictFeedback = (head: string, files: string[]): Feedback => ({
   text: files.join('\n').slice(0, feedbackLength),
 });
 
-export const commitsFeedback = (head: string): Feedback => ({
-  key: `commits:${head}`,
+/** `commit` is the one to merge. The remote's own would not do as a key, since a branch can be forced back to it. */
+export const commitsFeedback = (commit: string): Feedback => ({
+  key: `commits:${commit}`,
   type: 'commits',
   from: '',
   text: '',

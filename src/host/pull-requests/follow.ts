@@ -1,5 +1,6 @@
 // Brings the host's record up to date with the remote's branches and the forge's pull request.
 import { pullRefOf, remoteBaseRefOf } from '../tasks/branch-file.ts';
+import { findMergeCommit } from '../tasks/find-merge.ts';
 import { commitReplacing } from '../tasks/merge.ts';
 import { isCoveredBy } from '../tasks/settle.ts';
 import { type PullRequestContext, save, show } from './context.ts';
@@ -38,9 +39,13 @@ export async function followBranch(context: PullRequestContext): Promise<string 
     await recordPushed(context, pushing.head, pushing.commit);
   const { synced } = record;
   if (!head || !synced || head === synced.head) return head;
-  const hasSameFiles = await owner.hasSameFiles(head, synced.head);
-  const commit = hasSameFiles ? synced.commit : await commitReplacing(owner, synced.commit, head);
-  if (!hasSameFiles) await owner.updateRefs([`update ${pullRefOf(branch)} ${commit}`]);
+  let { commit } = synced;
+  if (!(await owner.hasSameFiles(head, synced.head))) {
+    // They may have brought in the base branch, whose changes are not the task's.
+    await fetchBase(context);
+    commit = await commitReplacing(owner, commit, head);
+    await owner.updateRefs([`update ${pullRefOf(branch)} ${commit}`]);
+  }
   save(context, { synced: { head, commit }, shown: { ...record.shown, checks: null, hasConflicts: false } });
   return head;
 }
@@ -54,11 +59,36 @@ export async function hasPushedWork(context: PullRequestContext, revision: strin
   );
 }
 
-/** The base branch is fetched first, so that a follow-up can begin with the merged work. */
-export async function recordMerge(context: PullRequestContext, mergeCommit: string): Promise<void> {
-  await fetchBase(context);
+/** Fetch the base branch first, so that a follow-up can begin with the merged work. */
+function recordMerge(context: PullRequestContext, mergeCommit: string): void {
   const shown = { ...context.record.shown, state: 'merged', hasConflicts: false } as const;
   save(context, { mergeCommit, wanted: null, refused: null, shown });
+}
+
+/** On a forge whose API the host does not know, the base branch shows a merge. */
+export async function followBase(context: PullRequestContext): Promise<void> {
+  const { owner, branch, record } = context;
+  if (!record.synced) return;
+  const [tip, base] = [record.synced.commit, await fetchBase(context)];
+  const commit = base && (await findMergeCommit(owner, { ...branch, unmerged: null }, { tip, base }));
+  if (commit) recordMerge(context, commit);
+}
+
+/** A push can arrive just after the merge of `head`. If its revision counted as merged, that work would be deleted. */
+async function forgetLatePush(context: PullRequestContext, head: string): Promise<void> {
+  const { owner, branch } = context;
+  const { synced } = context.record;
+  if (!synced || head === synced.head || !(await owner.contains(synced.head, head))) return;
+  const tree = await owner.git(['rev-parse', `${head}^{tree}`]);
+  const history = await owner.git([
+    'rev-list',
+    '--no-commit-header',
+    '--format=%T %H',
+    synced.commit,
+    `^${branch.start}`,
+  ]);
+  const merged = history.split('\n').find((line) => line.startsWith(tree));
+  await recordPushed(context, head, merged?.slice(tree.length + 1) ?? branch.start);
 }
 
 export async function recordState(context: PullRequestContext, pull: ForgePullRequest): Promise<void> {
@@ -68,6 +98,8 @@ export async function recordState(context: PullRequestContext, pull: ForgePullRe
   // The forge may have deleted the branch since.
   if (pushing?.head === head) await recordPushed(context, head, pushing.commit);
   show(context, { number, url });
-  if (state === 'merged') await recordMerge(context, mergeCommit ?? head);
-  else show(context, { state });
+  if (state !== 'merged') return show(context, { state });
+  await forgetLatePush(context, head);
+  await fetchBase(context);
+  recordMerge(context, mergeCommit ?? head);
 }

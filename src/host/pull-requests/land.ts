@@ -1,5 +1,6 @@
 // What `land --pr` does on the host.
 import { WilcoError } from '../../protocol/errors.ts';
+import { takesPushes } from '../../protocol/pull-request-lines.ts';
 import { NO_PULL_REQUEST_YET } from '../../protocol/pull-requests.ts';
 import type { LandRequest } from '../../protocol/tasks.ts';
 import type { LocalBranch, PullRequestRecord } from '../tasks/branch-file.ts';
@@ -33,11 +34,13 @@ async function findRecord(
   };
 }
 
-async function toWanted({ task, relay, status }: PullRequestContext, request: LandRequest): Promise<Wanted> {
+/** What is meant for an open pull request opens no other, even if that is closed before the push gets through. */
+async function toWanted({ task, relay, record, status }: PullRequestContext, request: LandRequest): Promise<Wanted> {
   const { branch, revision, message } = request;
+  const commit = { revision, base: status.revision.base, message: withTrailers(request, status) };
+  if (record.shown.state === 'open') return { ...commit, body: null };
   const asked = await relay.call('description', { task, branch, revision });
-  const body = describe({ ...asked, task, message, agents: status.agents.map(({ name }) => name) });
-  return { revision, base: status.revision.base, message: withTrailers(request, status), body };
+  return { ...commit, body: describe({ ...asked, task, message, agents: status.agents.map(({ name }) => name) }) };
 }
 
 /** A refusal is a `conflict`, and leaves nothing on the task. Any other failure stays there, with its fix. */
@@ -52,10 +55,9 @@ export async function landInPullRequest(
   const record = await findRecord(taskContext, branch);
   const context = { ...taskContext, ...(await openRemotes(taskContext, record, forges)), branch, record, status };
   const wanted = await toWanted(context, request);
-  const isOpen = record.shown.state === 'open' || record.shown.state === 'pushed';
   const { autoPush: hadAutoPush } = record.shown;
   const setAutoPush = (autoPush: boolean): Partial<PullRequestRecord> => ({ shown: { ...record.shown, autoPush } });
-  const title = isOpen ? record.title : titleOf(request.message);
+  const title = takesPushes(record.shown) ? record.title : titleOf(request.message);
   save(context, { wanted, title, refused: null, ...setAutoPush(request.autoPush ?? hadAutoPush) });
   try {
     await pushWanted(context, wanted);

@@ -1,6 +1,5 @@
 // Reads what has happened to a pull request, and hands it on. The reading needs no lock, so an outage holds up no turn.
 import { type Feedback, pullRequestLimits } from '../../protocol/pull-requests.ts';
-import { findMergeCommit } from '../tasks/find-merge.ts';
 import { mergeCommits } from '../tasks/merge.ts';
 import { type PullRequestContext, save, show } from './context.ts';
 import {
@@ -14,7 +13,7 @@ import {
   summarizeChecks,
   takeOneTurn,
 } from './feedback.ts';
-import { fetchBase, followBranch, hasPushedWork, recordMerge, recordPushed, recordState } from './follow.ts';
+import { fetchBase, followBranch, hasPushedWork, recordPushed, recordState } from './follow.ts';
 import type { Forge, ForgeCheck, ForgeDiscussion, ForgePullRequest } from './forge.ts';
 
 const LOGS_PER_TURN = Math.floor(pullRequestLimits.turnLength / pullRequestLimits.feedbackLength);
@@ -50,16 +49,6 @@ export async function recordNews(context: PullRequestContext, { pull, checks, di
   show(context, { hasConflicts: isOpen && pull.hasConflicts, ...(checks && { checks: summarizeChecks(checks) }) });
 }
 
-/** On a forge whose API the host does not know, git still shows a person's commits and a merge. */
-export async function recordGitNews(context: PullRequestContext): Promise<void> {
-  const { owner, branch, record } = context;
-  await followBranch(context);
-  const base = await fetchBase(context);
-  if (!base || !record.synced) return;
-  const commit = await findMergeCommit(owner, { ...branch, unmerged: null }, { tip: record.synced.commit, base });
-  if (commit) await recordMerge(context, commit);
-}
-
 /** A revision that only brought in a person's commits needs no push. */
 export async function noteSameFiles(context: PullRequestContext): Promise<void> {
   const { owner, record, status } = context;
@@ -88,7 +77,7 @@ export async function findFeedback(context: PullRequestContext, news: News, ende
   if (!record.synced) return [];
   const { head, commit } = record.synced;
   const heard = new Set(record.heard);
-  const found = (await owner.contains(branch.reported, commit)) ? [] : [commitsFeedback(head)];
+  const found = (await owner.contains(branch.reported, commit)) ? [] : [commitsFeedback(commit)];
   found.push(...(await findConflict(context, head)));
   const failures = news.pull?.head === head ? findDueFailures(news.checks ?? [], endedBefore) : [];
   for (const check of failures.filter((it) => !heard.has(checkKey(head, it))).slice(0, LOGS_PER_TURN))

@@ -7,6 +7,7 @@ import { listNewLfsFiles } from '../worktrees/lfs.ts';
 import type { GitResult, OwnerRepository } from '../worktrees/owner-repository.ts';
 import { HEADS } from '../worktrees/refs.ts';
 import { findLink, toProblem } from './git-output.ts';
+import { ProblemError } from './problem.ts';
 
 const LIST_MS = MINUTE;
 const TRANSFER_MS = 10 * MINUTE;
@@ -109,8 +110,13 @@ export class Remote {
   }
 
   async #run(verb: string, args: string[], networkMs: number): Promise<GitResult> {
+    const { root } = this.#owner.repository;
+    if (this.addresses.length === 0) {
+      const fix = `Run \`git remote add ${this.name} URL\` there, with the address that it had.`;
+      throw new ProblemError('access', `${root} no longer has the remote ${this.name}.`, fix);
+    }
     const result = await this.#owner.run(args, { networkMs });
     if (result.failure === undefined) return result;
-    throw toProblem(`${verb} ${this.name}`, this.#owner.repository.root, `${result.failure}\n${result.output}`);
+    throw toProblem(`${verb} ${this.name}`, root, `${result.failure}\n${result.output}`);
   }
 }

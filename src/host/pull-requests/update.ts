@@ -1,7 +1,9 @@
 // What one poll does for a pull request, in order.
+import { takesPushes } from '../../protocol/pull-request-lines.ts';
 import { findAutoPush } from './auto-push.ts';
 import { type PullRequestContext, report, save } from './context.ts';
-import { findFeedback, type News, noteSameFiles, recordGitNews, recordNews } from './news.ts';
+import { followBase, followBranch } from './follow.ts';
+import { findFeedback, type News, noteSameFiles, recordNews } from './news.ts';
 import { pushWanted } from './push.ts';
 
 export interface Update {
@@ -17,15 +19,12 @@ export interface Update {
 async function takeNextStep(context: PullRequestContext, { news, isBusy, checksDueAt }: Update): Promise<void> {
   const { record } = context;
   if (record.wanted) return pushWanted(context, record.wanted);
-  if (record.shown.state !== 'open' && record.shown.state !== 'pushed') return;
-  await noteSameFiles(context);
-  if (isBusy) return;
+  if (isBusy || !takesPushes(record.shown)) return;
   const feedback = await findFeedback(context, news, checksDueAt);
   if (feedback.length > 0) return report(context, feedback);
+  // This is not saved, so that each try asks again whether the owner allows it.
   const wanted = await findAutoPush(context);
-  if (!wanted) return;
-  save(context, { wanted });
-  await pushWanted(context, wanted);
+  if (wanted) await pushWanted(context, wanted);
 }
 
 export async function update(context: PullRequestContext, given: Update): Promise<void> {
@@ -34,7 +33,11 @@ export async function update(context: PullRequestContext, given: Update): Promis
   if (record.refused && record.refused.revision !== status.revision.commit) save(context, { refused: null });
   if (news.errors.length > 0 && !news.pull) throw news.errors[0];
   if (forge) await recordNews(context, news);
-  else if (mayFetch && record.synced && !record.mergeCommit) await recordGitNews(context);
+  else if (mayFetch && record.synced && !record.mergeCommit) {
+    await followBranch(context);
+    await followBase(context);
+  }
+  await noteSameFiles(context);
   if (record.mergeCommit) return;
   await takeNextStep(context, given);
   if (news.errors.length > 0) throw news.errors[0];

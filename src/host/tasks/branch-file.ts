@@ -98,8 +98,8 @@ export const tipRefOf = ({ key }: LocalBranch): string => `refs/wilco/tasks/${ke
 export const pullRefOf = ({ key }: LocalBranch): string => `refs/wilco/pulls/${key}`;
 
 /** The remote's base branch as it was last fetched. The owner's own remote-tracking branches are left alone. */
-export const remoteBaseRefOf = ({ baseBranch }: Pick<LocalBranch, 'baseBranch'>): string =>
-  `refs/wilco/bases/${digest(baseBranch ?? '').slice(0, 32)}`;
+export const remoteBaseRefOf = ({ baseBranch, pullRequest }: Pick<LocalBranch, 'baseBranch' | 'pullRequest'>): string =>
+  `refs/wilco/bases/${digest(pullRequest?.baseBranch ?? baseBranch ?? '').slice(0, 32)}`;
 
 /** One task's branches in one repository. At most one of them has no outcome. Hold the task's lock to change it. */
 export class BranchFile {

@@ -7,7 +7,7 @@ import { randomHex } from '../../protocol/keys.ts';
 import type { OwnerRepository } from '../worktrees/owner-repository.ts';
 import { HEADS, type Refs } from '../worktrees/refs.ts';
 import type { SetUpFailure } from '../worktrees/set-up.ts';
-import { baseTipOf, findJoinable, findRemote, followRemote, moveRefs } from './branch.ts';
+import { baseTipOf, findJoinable, findRemote, followRemote, hasOpenPullRequest, moveRefs } from './branch.ts';
 import { type LocalBranch, remoteBaseRefOf } from './branch-file.ts';
 import { branchNameFor, freeName } from './branch-name.ts';
 import type { TaskContext } from './context.ts';
@@ -65,9 +65,13 @@ async function findUnpulledBase(
   baseBranch: string | null,
   ownBase: string,
 ): Promise<string | undefined> {
-  const wasMerged = branches.some((it) => it.baseBranch === baseBranch && it.pullRequest?.state === 'merged');
-  const remoteBase = wasMerged ? await owner.resolve(remoteBaseRefOf({ baseBranch })) : undefined;
-  return remoteBase && !(await owner.contains(ownBase, remoteBase)) ? remoteBase : undefined;
+  const merged = branches.findLast((it) => it.baseBranch === baseBranch && it.pullRequest?.state === 'merged');
+  const commit = merged?.outcome?.commit;
+  if (!commit) return undefined;
+  const remoteBase = remoteBaseRefOf({ baseBranch });
+  // The pull request may have been given another base.
+  const start = await owner.resolve((await owner.contains(remoteBase, commit)) ? remoteBase : commit);
+  return start && !(await owner.contains(ownBase, start)) ? start : undefined;
 }
 
 /** Work that the agent did in another repository must not silently go missing. */
@@ -123,15 +127,25 @@ async function createBranch(context: TaskContext, status: TaskStatus, turn: Turn
   return branch;
 }
 
+/** The remote's, if the work is bound for a pull request or already builds on more than the owner has pulled. */
+async function findConflictingBase(
+  owner: OwnerRepository,
+  branch: LocalBranch,
+  base: string,
+): Promise<string | undefined> {
+  const own = await baseTipOf(owner, branch);
+  if (!branch.pullRequest?.synced) return own;
+  const landsHere = !hasOpenPullRequest(branch) && own && (await owner.contains(own, base));
+  return landsHere ? own : owner.resolve(remoteBaseRefOf(branch));
+}
+
 /** What a worktree merges to get the base branch. Commits that the owner has since dropped from that must not come back. */
 async function findNewBase(
   { owner, file }: TaskContext,
   branch: LocalBranch,
   { revision }: BranchStatus,
 ): Promise<string | undefined> {
-  const baseTip = await (branch.pullRequest?.synced
-    ? owner.resolve(remoteBaseRefOf(branch))
-    : baseTipOf(owner, branch));
+  const baseTip = await findConflictingBase(owner, branch, revision.base);
   const isRewritten =
     baseTip && (await owner.resolve(revision.base)) && !(await owner.contains(baseTip, revision.base));
   if (!isRewritten) return baseTip;

@@ -1,10 +1,12 @@
 // Runs one attempt at a turn: handles approvals, writes the transcript, and maps a failure to the delivery's outcome.
+
 import { messageOf } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import { PLAN_APPROVED, type Question, type QuestionAnswer } from '../../protocol/questions.ts';
 import { ruleId } from '../../protocol/rules.ts';
 import type { Usage } from '../../protocol/shapes.ts';
+import type { AutomaticTurn } from '../../protocol/tasks.ts';
 import { UNKNOWN_USAGE } from '../../protocol/usage.ts';
 import type { Records } from '../core/records.ts';
 import { type ApprovalRequest, allows } from '../rules/match.ts';
@@ -85,10 +87,17 @@ function describeTurnEnd(end: TurnEnd): string {
   return end.type === 'error' ? `failed: ${end.detail}` : 'interrupted';
 }
 
+/** Feedback comes only once, so it fails in a way that can be tried again. */
+function endWithoutWorktree({ type }: AutomaticTurn, agent: string): TurnEnd {
+  if (type !== 'feedback') return NOTHING_TO_SAY;
+  const detail = `${agent} no longer uses worktrees. Run \`wilco agents edit ${agent} --worktree\` first.`;
+  return { type: 'error', detail, retry: false };
+}
+
 export async function runAttempt(job: Job, turn: Turn, deps: AttemptDeps): Promise<TurnEnd> {
   const { supervisor, onUsage } = deps;
   const { agent, runtime } = supervisor.ensureRuntime();
-  if (turn.automatic && !agent.worktree) return NOTHING_TO_SAY;
+  if (turn.automatic && !agent.worktree) return endWithoutWorktree(turn.automatic, agent.name);
   const control = createTurnControl(job, turn, agent.name, deps);
   job.control = control;
   try {

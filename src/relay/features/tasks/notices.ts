@@ -14,16 +14,16 @@ const count = (number: number, noun: string): string => `${number} ${noun}${numb
 
 const nameOf = ({ number }: PullRequest): string => (number === null ? 'The pull request' : `Pull request #${number}`);
 
-function post(tx: Transaction, branch: TaskBranch, code: string, ...sentences: string[]): void {
+function post(tx: Transaction, branch: TaskBranch, notice: string, ...sentences: string[]): void {
   const { id, channel } = requireTask(tx, branch.task);
-  postThreadNotice(tx, { channel, thread: id }, { code, text: sentences.filter(Boolean).join(' '), tags: [] });
+  postThreadNotice(tx, { channel, thread: id }, { code: notice, text: sentences.filter(Boolean).join(' '), tags: [] });
 }
 
 function describeMerge(tx: Transaction, branch: TaskBranch, pullRequest: PullRequest, commit: string): string {
   const merged = `${nameOf(pullRequest)} was merged as \`${shortCommit(commit)}\`.`;
   const newest = requireRevision(tx, branch.revision);
   if (newest.commit === pullRequest.revision) return merged;
-  return `${merged} Revision ${newest.number} was not pushed, and is kept on ${code(branch.name)}. Ask its agent here to go on with it.`;
+  return `${merged} Revision ${newest.number} is not in it, and is kept on ${code(branch.name)}. Ask its agent here to go on with it.`;
 }
 
 export function announceOutcome(

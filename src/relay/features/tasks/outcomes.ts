@@ -1,14 +1,12 @@
 // The end of a task's branch: it is landed or discarded.
 import { isAgentWork } from '../../../ledger/deadlines.ts';
 import type { TaskBranch } from '../../../ledger/tasks.ts';
-
 import { Refusal } from '../../../protocol/errors.ts';
 import { jsonOf, type NostrEvent } from '../../../protocol/event.ts';
 import { discardRequestSchema } from '../../../protocol/tasks.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { announceOutcome } from './notices.ts';
 import { branchesOf, openDeliveriesOf, putBranch, requireBranch, requireRevision, requireTask } from './records.ts';
-
 import { scheduleDiffRemoval } from './retention.ts';
 
 type Outcome = NonNullable<TaskBranch['outcome']>;

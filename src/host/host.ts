@@ -140,10 +140,13 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     outbox: new InPlaceOutbox({ folder: home.path('run', 'revisions'), relay, closed: closed.signal, log }),
     recordings: new Set<Recording>(),
   };
+  const repositories = new KnownRepositories(
+    createStoredValue(home.path('run', 'repositories.json'), placesSchema, log),
+  );
   const tasks: Tasks = new Tasks({
     owner,
     relay,
-    repositories: new KnownRepositories(createStoredValue(home.path('run', 'repositories.json'), placesSchema, log)),
+    repositories,
     findAgentPlaces: () => findAgentPlaces(home),
     openRepository,
     countTurns: (task) => dispatcher.countTurns(task),
@@ -155,7 +158,15 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     log,
   });
   const forges = new GitHubForges({ githubUrl: settings.githubUrl, clock, env: process.env });
-  const pullRequests = new PullRequests({ tasks, forges, pollMs: settings.githubPoll, clock, log });
+  const pullRequests = new PullRequests({
+    tasks,
+    forges,
+    relay,
+    repositories,
+    pollMs: settings.githubPoll,
+    clock,
+    log,
+  });
   const sendRevisions = (task: string): Promise<void> =>
     inPlace.outbox.send(task).then(() => tasks.sendRevisions(task));
   const answerSender = new AnswerSender({ link, outbox, loadAgent, sendRevisions, clock, log });

@@ -131,6 +131,11 @@ export const hostTaskOperations = {
     }),
     output: nothing,
   },
+  pullRequests: {
+    summary: "List the pull requests of this host's branches that have not ended.",
+    input: nothing,
+    output: z.array(onBranch.extend({ repository: name, pullRequest: pullRequestSchema })),
+  },
   description: {
     summary: "Get what a pull request says of a revision. `request` is empty if the branch's owner cannot read it.",
     input: onBranch.extend({ revision: commitSchema }),

@@ -5,10 +5,12 @@ import { expect, test } from 'vitest';
 import { land } from '../../src/client/tasks.ts';
 import { quote } from '../../src/host/runtimes/process/shell.ts';
 import { addPuppet } from '../agents/puppet.ts';
+import { describeWith, sandbox } from '../support/needs.ts';
 import { ROOT } from '../support/programs.ts';
 import { until } from '../support/until.ts';
+import { threadOf } from '../support/workspace.ts';
 import { addBuilder, ask, untilTask } from '../tasks/support.ts';
-import { sharedGitHub } from './support.ts';
+import { sharedGitHub, TOKEN } from './support.ts';
 
 const workspace = sharedGitHub();
 
@@ -80,4 +82,33 @@ test("a conflict goes back once with the remote's base merged in, and a closed p
     'its branch and refs are gone',
     () => app.sh('git for-each-ref refs/heads/wilco refs/wilco/tasks refs/wilco/pulls') === '',
   );
+});
+
+describeWith(sandbox, 'with the sandbox', () => {
+  test('the agent has no token, and the task says when its repository or its agent is gone', async () => {
+    const { ada, github } = workspace;
+    const app = await github.addRepository(ada, 'moving');
+    const runtime = { type: 'exec' as const, command: 'env > $WILCO_PURPOSE.txt; echo done' };
+    await addBuilder(ada, 'boxed', app.dir, { runtime, sandbox: true });
+    const { id } = await ask(ada, 'boxed', 'go');
+    await push(id);
+
+    const moved = `${app.dir}-elsewhere`;
+    app.sh(`mv ${app.dir} ${moved}`);
+    expect((await untilTask(ada, id, 'blocked')).pullRequest?.problem?.fix).toContain('--cwd');
+    await app.comment(1, 'grace', 'More, please.');
+    await ada.wilco('agents', 'edit', 'boxed', '--cwd', moved);
+    const task = await untilThat(id, 'it has acted', (it) => it.state === 'review' && it.revisions.length === 2);
+    const variables = app.sh(`git show ${task.revision}:feedback.txt`, moved);
+    expect(variables).toContain('WILCO_PURPOSE=feedback');
+    expect(variables).not.toContain(TOKEN);
+
+    await ada.wilco('agents', 'remove', 'boxed');
+    await app.comment(1, 'grace', 'And more.');
+    const isTold = (thread) => thread.some(({ text }) => /feedback .* has failed: boxed has left/.test(text));
+    await until('the thread is told', () => threadOf(ada.client, id), isTold);
+    await push(id);
+    const commit = await app.merge(1);
+    expect(await untilTask(ada, id, 'landed')).toMatchObject({ commit });
+  });
 });

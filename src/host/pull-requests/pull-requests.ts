@@ -7,18 +7,22 @@ import type { AutoPushRequest, LandRequest } from '../../protocol/tasks.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
 import type { TaskContext } from '../tasks/context.ts';
-import { isRetryable } from '../tasks/task-relay.ts';
+import type { KnownRepositories } from '../tasks/repositories.ts';
+import { isRetryable, type TaskRelay } from '../tasks/task-relay.ts';
 import type { OpenBranch, Tasks } from '../tasks/tasks.ts';
 import { openRemotes, type PullRequestContext, type Remotes, report, show } from './context.ts';
 import { isFinal, problemOf, reportOutcome } from './failures.ts';
 import type { Forges } from './forge.ts';
 import { landInPullRequest } from './land.ts';
+import { reportMissing } from './missing.ts';
 import { readNews } from './news.ts';
 import { type Update, update } from './update.ts';
 
 export interface PullRequestsDeps {
   tasks: Tasks;
   forges: Forges;
+  relay: TaskRelay;
+  repositories: Pick<KnownRepositories, 'hasMissing'>;
   pollMs: number;
   clock: Clock;
   log: Logger;
@@ -65,7 +69,7 @@ export class PullRequests {
   }
 
   async watch(signal: AbortSignal): Promise<void> {
-    const { tasks, pollMs, clock, log } = this.#deps;
+    const { tasks, relay, repositories, pollMs, clock, log } = this.#deps;
     // The heartbeat reports a relay that cannot be reached.
     const logFailure = (err: unknown): void =>
       log[isRetryable(err) || signal.aborted ? 'debug' : 'warn']({ err }, 'Cannot poll a pull request.');
@@ -80,6 +84,7 @@ export class PullRequests {
           .finally(() => running.delete(key));
         await settlesWithin(clock, PATIENCE_MS, poll);
       }
+      if (repositories.hasMissing) await reportMissing(tasks, relay);
     };
     while (!signal.aborted) {
       await pollAll().catch(logFailure);

@@ -23,6 +23,10 @@ export class KnownRepositories {
     return this.#places.filter(({ cwd, commonDir }) => existsSync(commonDir) && existsSync(cwd));
   }
 
+  get hasMissing(): boolean {
+    return this.list().length < this.#places.length;
+  }
+
   add(place: RepositoryPlace): void {
     if (this.#places.some(({ commonDir, cwd }) => commonDir === place.commonDir && existsSync(cwd))) return;
     this.#places = [...this.#places.filter(({ commonDir }) => commonDir !== place.commonDir), place];

@@ -13,7 +13,7 @@ import type { Transaction } from '../../core/transaction.ts';
 import { saveCheck } from './checks.ts';
 import { findLastTurn } from './last-turns.ts';
 import { recordBaseConflict, recordLanding } from './outcomes.ts';
-import { loadDescription, queueFeedback, savePullRequest } from './pull-requests.ts';
+import { listPullRequests, loadDescription, queueFeedback, savePullRequest } from './pull-requests.ts';
 import { branchesOf, openDeliveriesOf, requireBranch, requireDelivery, requireRevision } from './records.ts';
 import { addRevision, mayJoin, recordConflict } from './revisions.ts';
 import { readBytes } from './stored-files.ts';
@@ -130,6 +130,8 @@ export const hostTaskHandlers: HostTaskHandlers = {
       savePullRequest(tx, it, pullRequest);
       queueFeedback(tx, requireBranch(tx, branch), feedback);
     }),
+
+  pullRequests: listPullRequests,
 
   description: loadDescription,
 

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { revisionId, type TaskBranch } from '../../../ledger/tasks.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
+import type { Host } from '../../../protocol/directory.ts';
 import type { HostInput, HostOutput } from '../../../protocol/host-operations.ts';
 import { type Feedback, type PullRequest, pullRequestLimits } from '../../../protocol/pull-requests.ts';
 import { taskLimits } from '../../../protocol/tasks.ts';
@@ -12,6 +13,7 @@ import type { Transaction } from '../../core/transaction.ts';
 import { announceFeedback, announcePullRequest } from './notices.ts';
 import { endAutomaticTurn } from './outcomes.ts';
 import {
+  branchesOf,
   openDeliveriesOf,
   putBranch,
   requireBranch,
@@ -64,6 +66,17 @@ export function queueFeedback(tx: Transaction, branch: TaskBranch, reported: Fee
   const sessions = new Set([...(task.feedbackSessions ?? []), recipientThreadKey(earlier.to, earlier.session)]);
   tx.data.tasks.put({ ...task, feedbackSessions: [...sessions] });
   tx.ledger.queueAutomaticTurn(earlier, { type: 'feedback', ...turn, feedback }, { costsAsk: true });
+}
+
+export async function listPullRequests({ store }: RelayNode, host: string): Promise<HostOutput<'pullRequests'>> {
+  const { owner } = store.directory.admitted(host) as Host;
+  const tasks = await store.queryAsRelay().tasks.openFor(owner);
+  const branches = await store.readAsRelay((tx) => tasks.flatMap((task) => branchesOf(tx, task)));
+  return branches
+    .filter((it) => it.host === host && !it.outcome)
+    .flatMap(({ task, id, repository, pullRequest }) =>
+      pullRequest ? { task, branch: id, repository, pullRequest } : [],
+    );
 }
 
 export async function loadDescription(

@@ -1,25 +1,30 @@
-// What a task waits for once its agents have stopped, and when to remind someone of it.
+// What a task waits for from a person, and when to remind someone of it.
 import { needsOwner, type ProblemCode } from '../protocol/pull-requests.ts';
+import type { Delivery } from './delivery.ts';
 import { isUnlanded, type TaskBranch } from './tasks.ts';
 
-/** `merge`: its pull request has the newest revision. `closed`: it had, and was closed. */
-export type WaitReason = 'review' | 'merge' | 'closed' | 'conflict' | 'problem';
-
 /** One thing that a person must do about one revision. */
-export interface Wait {
+interface BranchWait {
   person: string;
   branch: string;
   revision: string;
-  reason: WaitReason;
+  /** `merge`: its pull request has the newest revision. `closed`: it had, and was closed. */
+  reason: 'review' | 'merge' | 'closed' | 'conflict' | 'problem';
   /** Which problem it is. */
   code?: ProblemCode;
 }
 
-/** `dueAt` is null once the person has been reminded. */
-export interface TimedWait extends Wait {
-  since: number;
-  dueAt: number | null;
+/** A message that asks a person a question. Unlike a runtime's question, it has no notification of its own. */
+interface QuestionWait {
+  person: string;
+  message: string;
+  reason: 'question';
 }
+
+export type Wait = BranchWait | QuestionWait;
+
+/** `dueAt` is null once the person has been reminded. */
+export type TimedWait = Wait & { since: number; dueAt: number | null };
 
 /** Its id is its task's. */
 export interface Reminder {
@@ -29,20 +34,21 @@ export interface Reminder {
 
 export interface WaitFacts {
   branches: TaskBranch[];
-  /** Whether a delivery is open. Whatever holds that up has notifications of its own. */
-  isBusy: boolean;
+  /** Its open deliveries. Whatever holds up an agent's has notifications of its own. */
+  open: Array<Pick<Delivery, 'to' | 'recipientType' | 'message'>>;
   ownerOf(agent: string): string;
   /** Whether the branch's pull request has its newest revision. */
   isPushed(branch: TaskBranch): boolean;
 }
 
-export const waitKey = ({ person, branch, revision, reason, code }: Wait): string =>
-  [person, branch, revision, code ?? reason].join();
+export function waitKey(wait: Wait): string {
+  const subject = wait.reason === 'question' ? [wait.message] : [wait.branch, wait.revision, wait.code ?? wait.reason];
+  return [wait.person, ...subject].join();
+}
 
 /** As in `taskStateOf`, a conflict or a problem comes before any review. */
-export function waitsOf({ branches, isBusy, ownerOf, isPushed }: WaitFacts): Wait[] {
-  if (isBusy) return [];
-  const waitOn = ({ id, revision, owner }: TaskBranch, reason: WaitReason, person = owner): Wait => ({
+function branchWaitsOf({ branches, ownerOf, isPushed }: WaitFacts): BranchWait[] {
+  const waitOn = ({ id, revision, owner }: TaskBranch, reason: BranchWait['reason'], person = owner): BranchWait => ({
     person,
     branch: id,
     revision,
@@ -56,14 +62,27 @@ export function waitsOf({ branches, isBusy, ownerOf, isPushed }: WaitFacts): Wai
     return problem && needsOwner(problem) ? { ...waitOn(branch, 'problem'), code: problem.code } : [];
   });
   if (toFix.length > 0) return toFix;
-  return branches.filter(isUnlanded).map((branch) => {
+  return branches.filter(isUnlanded).flatMap((branch) => {
+    const { pullRequest } = branch;
+    // It has been reviewed, and its host keeps trying to open the pull request.
+    if (pullRequest?.state === 'opening' && pullRequest.problem) return [];
     if (!isPushed(branch)) return waitOn(branch, 'review');
-    return waitOn(branch, branch.pullRequest?.state === 'closed' ? 'closed' : 'merge');
+    return waitOn(branch, pullRequest?.state === 'closed' ? 'closed' : 'merge');
   });
 }
 
+export function waitsOf(facts: WaitFacts): Wait[] {
+  if (facts.open.length === 0) return branchWaitsOf(facts);
+  const questions = facts.open.filter(({ recipientType }) => recipientType === 'person');
+  return questions.map(({ to, message }) => ({ person: to, message, reason: 'question' }));
+}
+
 /** A wait outlasts whatever only hides it for a while, such as a turn that changes no file, or an outage. */
-function isOver({ revision, reason }: Wait, branch: TaskBranch | undefined): boolean {
+function isOver(wait: Wait, { branches, open }: WaitFacts): boolean {
+  if (wait.reason === 'question')
+    return !open.some(({ to, message }) => to === wait.person && message === wait.message);
+  const { revision, reason } = wait;
+  const branch = branches.find(({ id }) => id === wait.branch);
   if (!branch || branch.outcome || branch.revision !== revision) return true;
   if (reason === 'conflict') return branch.conflict?.with !== 'agent';
   return reason === 'problem' && !branch.pullRequest?.problem;
@@ -74,8 +93,7 @@ export function updateWaits(before: TimedWait[], facts: WaitFacts, now: number, 
   const current = waitsOf(facts);
   const keysOf = (waits: Wait[]): Set<string> => new Set(waits.map(waitKey));
   const currentKeys = keysOf(current);
-  const branchOf = ({ branch }: Wait): TaskBranch | undefined => facts.branches.find(({ id }) => id === branch);
-  const kept = before.filter((it) => (it.dueAt === null ? !isOver(it, branchOf(it)) : currentKeys.has(waitKey(it))));
+  const kept = before.filter((it) => (it.dueAt === null ? !isOver(it, facts) : currentKeys.has(waitKey(it))));
   const keptKeys = keysOf(kept);
   const begun = current.filter((it) => !keptKeys.has(waitKey(it)));
   return [...kept, ...begun.map((it) => ({ ...it, since: now, dueAt: Math.ceil(now + delay) }))];

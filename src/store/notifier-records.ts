@@ -29,7 +29,7 @@ export interface Notification {
   /** For a notification about an ongoing state: the delivery, and when that state began. */
   about: { delivery: string; since: number } | null;
   /** For a reminder: the task, and the key of its wait. */
-  wait?: { task: string; key: string };
+  wait?: { task: string; key: string; isQuestion?: boolean };
 }
 
 /** A notification in one notifier's queue. It is kept for a while after sending, to suppress repeats on its topic. */

@@ -90,7 +90,11 @@ test('reminders that fell due while the relay was off share one push, without th
   await relay.restart(() => makeDue(relay.database));
   const ids = tasks.map((id) => id.slice(0, 8)).sort();
   expect(await settled()).toMatchObject([
-    { count: 2, line: `2 tasks are waiting for you: ${ids.join(', ')}. Run \`wilco tasks\`.` },
+    {
+      count: 2,
+      line: `2 tasks are waiting for you: ${ids.join(', ')}. Run \`wilco tasks\`.`,
+      link: `${relay.url}/tasks`,
+    },
   ]);
 });
 
@@ -117,6 +121,30 @@ test('an open pull request reminds once whatever its checks do, and a problem re
   expect(await report({ checks: { status: 'passed', total: 1, failed: [] } })).toHaveLength(2);
   const problem = { code: 'login', cause: 'The token has expired.', fix: 'Log in.' };
   expect((await report({ problem })).slice(2)).toEqual(['to fix a problem with its pull request']);
+});
+
+test('a pull request that waits for the end of an outage asks for no second review', async () => {
+  const { relay, host, change, settled } = await setUp();
+  const task = await change('one');
+  const pullRequest = { ...NO_PULL_REQUEST_YET, problem: { code: 'outage' as const, cause: 'Down.', fix: 'Wait.' } };
+  await host.call('pullRequest', { task, branch: branchOf({ task }).id, pullRequest });
+  await relay.restart(() => makeDue(relay.database));
+  expect(await settled()).toEqual([]);
+});
+
+test("an agent's question to a person reminds them once, and leaves no record when it is answered", async () => {
+  const { relay, host, wilco, settled } = await setUp(sqlite, { remind: 1, escalate: 50 });
+  await wilco.send('general', '@scout deploy it');
+  const turn = await host.take();
+  const question = { question: true, replyTo: turn.task };
+  const { id } = await host.clientOf(turn.agent, turn).send('general', '@ada which region?', question);
+  await settled();
+  await host.answer(turn, 'I have asked.');
+  expect(await settled()).toMatchObject([
+    { line: expect.stringContaining('to answer a question. Run `wilco inbox`.'), link: `${relay.url}/needs-you` },
+  ]);
+  await wilco.call('ack', { id });
+  expect(await onDatabase(relay.database, sql`select id from reminder`)).toEqual([]);
 });
 
 test('a conflict says so, and a notifier that asks for text gets the request', async () => {
@@ -171,7 +199,7 @@ describe('as a pull request changes', () => {
         ...state,
       } as TaskBranch;
       const isPushed = ({ pullRequest, revision }: TaskBranch) => pullRequest?.revision === revision;
-      const updated = updateWaits(waits, { branches: [branch], isBusy: false, ownerOf: String, isPushed }, 0, HOUR);
+      const updated = updateWaits(waits, { branches: [branch], open: [], ownerOf: String, isPushed }, 0, HOUR);
       waits = updated.map((it) => ({ ...it, dueAt: null }));
       return updated.flatMap(({ dueAt, code, reason }) => (dueAt === null ? [] : (code ?? reason))).join();
     });

@@ -19,7 +19,7 @@ const truncate = (text: string, length: number): string =>
   text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 
 function formatLine(notifications: NotificationBatch['notifications']): string {
-  const [{ type, cause, automatic }] = notifications;
+  const [{ type, cause, automatic, wait }] = notifications;
   const names = [...new Set(notifications.map(({ subject }) => subject))].sort();
   const others = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : '';
   const who = names.slice(0, MAX_NAMES).join(', ') + others;
@@ -38,7 +38,7 @@ function formatLine(notifications: NotificationBatch['notifications']): string {
       return isOne ? `${who} has finished. ${cause}` : `${who} has finished ${notifications.length} of your requests.`;
     case 'reminder':
       return names.length === 1
-        ? `Task ${who} ${cause}. Run \`wilco tasks ${who}\`.`
+        ? `Task ${who} ${cause}. Run \`wilco ${wait?.isQuestion ? 'inbox' : `tasks ${who}`}\`.`
         : `${names.length} tasks are waiting for you: ${who}. Run \`wilco tasks\`.`;
     case 'workflow':
       return `${isOne ? 'A run' : `${notifications.length} runs`} of ${who} failed: ${cause}`;
@@ -70,7 +70,8 @@ async function loadText(
 
 function pathOf(notifications: NotificationBatch['notifications']): string {
   const [{ type, message, wait }] = notifications;
-  if (wait) return notifications.every((it) => it.wait?.task === wait.task) ? `tasks/${wait.task}` : 'needs-you';
+  if (wait && notifications.some((it) => it.wait?.task !== wait.task)) return 'tasks';
+  if (wait) return wait.isQuestion ? 'needs-you' : `tasks/${wait.task}`;
   if (message !== null) return `m/${message}`;
   return type === 'workflow' ? 'workflows' : 'needs-you';
 }

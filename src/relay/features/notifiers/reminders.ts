@@ -1,5 +1,5 @@
 // Reminds people of the tasks that wait for them. A wait is marked in the write that queues its reminder, so it gets one.
-import { type TimedWait, type WaitReason, waitKey } from '../../../ledger/reminders.ts';
+import { type TimedWait, type Wait, waitKey } from '../../../ledger/reminders.ts';
 import type { Task } from '../../../ledger/tasks.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { maySeeTask } from '../../../policy/tasks.ts';
@@ -10,19 +10,20 @@ import type { Transaction } from '../../core/transaction.ts';
 import { enqueueNotification } from './queue.ts';
 
 /** No branch is named, because its name has words of the request. */
-const NEEDS: Record<WaitReason, string> = {
+const NEEDS: Record<Wait['reason'], string> = {
   review: 'to review its changes',
   merge: 'to merge its pull request',
   closed: 'to land or discard it, as its pull request was closed',
   conflict: 'to resolve a conflict',
   problem: 'to fix a problem with its pull request',
+  question: 'to answer a question',
 };
 
 function queueReminder(tx: Transaction, task: Task, wait: TimedWait): void {
   const { directory, now } = tx;
-  const { person, branch, reason, since } = wait;
+  const { person, reason, since } = wait;
   if (!maySeeTask(directory, { pubkey: person }, task)) return;
-  const request = task.laterRequests?.[branch] ?? task.request;
+  const request = (wait.reason !== 'question' && task.laterRequests?.[wait.branch]) || task.request;
   enqueueNotification(tx, person, `${waitKey(wait)}:${since}`, {
     type: 'reminder',
     topic: 'tasks',
@@ -30,7 +31,7 @@ function queueReminder(tx: Transaction, task: Task, wait: TimedWait): void {
     cause: `has waited ${formatSpan(now - since)} for you ${NEEDS[reason]}`,
     message: mayReadChannel(directory, person, task.channel) ? request : null,
     about: null,
-    wait: { task: task.id, key: waitKey(wait) },
+    wait: { task: task.id, key: waitKey(wait), isQuestion: reason === 'question' },
   });
 }
 

@@ -3,6 +3,7 @@ import Database from 'better-sqlite3';
 import { DefaultQueryExecutor, sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openEngine } from '../../src/store/store.ts';
+import { UnitOfWork } from '../../src/store/unit-of-work.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { type Actor, relayOn } from '../support/relay.ts';
@@ -149,6 +150,24 @@ test("a host cannot add to another agent's turn, or to an attempt that has not b
   await expect(other.finish({ ...turn, agent: pubkey }, { type: 'released' }, spent)).rejects.toThrow('is over');
   await expect(host.finish({ ...turn, attempt: 2 }, { type: 'released' }, spent)).rejects.toThrow('is over');
   expect(await usage()).toEqual([]);
+});
+
+test("counting a turn adds no round trip to its answer's", async () => {
+  const { host, start, work } = await setUp();
+  await work(UNKNOWN);
+  const turn = await start();
+  const trips: string[] = [];
+  const { resolve } = UnitOfWork.prototype;
+  const spy = vi.spyOn(UnitOfWork.prototype, 'resolve').mockImplementation(function (this: UnitOfWork, send, ...rest) {
+    const record: typeof send = (statements) => {
+      trips.push(JSON.stringify(statements));
+      return send(statements);
+    };
+    return resolve.call(this, record, ...rest);
+  });
+  onTestFinished(() => spy.mockRestore());
+  await host.answer(turn, 'Done.', undefined, UNKNOWN);
+  expect(trips.filter((it) => it.includes('turn_usage'))).toEqual([expect.stringContaining('from event')]);
 });
 
 test("the query reads only the viewer's turns of the period", async () => {

@@ -97,10 +97,11 @@ export async function finishTurn(
   try {
     await node.store.write(agent, act, (tx) => {
       tx.callingHost = host;
+      // First, so that its record is looked up in the same round trip as the answer's thread.
+      count(tx);
       const [turn] = turnOf(tx.ledger.store, ref);
       applyOutcome(tx, agent, ref, outcome);
       if (turn?.to === agent) recordTurnEnd(tx, turn, findAnswer(tx, turn, events));
-      count(tx);
     });
   } catch (error) {
     // Nobody wants the outcome any more, but the work has been paid for, and the host will not report it again.

@@ -29,9 +29,9 @@ export function parseStates(text: string, earlier: TaskState[] = []): TaskState[
   return [...earlier, ...states];
 }
 
-async function markAsSeen(wilco: Wilco, tasks: TaskView[], withOlder: boolean): Promise<void> {
-  if (tasks.length === 0) return;
-  await wilco.call('tasks.markSeen', { tasks: tasks.map(({ id, updatedAt }) => ({ id, updatedAt })), withOlder });
+export async function markAsSeen(wilco: Wilco, tasks: TaskView[], withOlder: boolean): Promise<void> {
+  const finished = tasks.filter(({ state }) => isFinishedState(state)).map(({ id, updatedAt }) => ({ id, updatedAt }));
+  if (finished.length > 0) await wilco.call('tasks.markSeen', { tasks: finished, withOlder });
 }
 
 async function describeEmptyList(wilco: Wilco, filter: TaskFilter): Promise<string> {
@@ -50,8 +50,7 @@ export async function listTasks(options: ListOptions): Promise<void> {
   if (isJson()) {
     const tasks = await wilco.call('tasks.list', { ...filter, limit });
     show(tasks, () => []);
-    const finished = tasks.filter(({ state }) => isFinishedState(state));
-    return markSeen ? markAsSeen(wilco, finished, !isFiltered) : undefined;
+    return markSeen ? markAsSeen(wilco, tasks, !isFiltered) : undefined;
   }
 
   const withSeen = all || isFiltered;
@@ -66,7 +65,9 @@ export async function listTasks(options: ListOptions): Promise<void> {
   const isRead = me.type === 'person' && !isFiltered && process.stdout.isTTY;
   const hasMoreUnseen = overview.truncated.includes('finished');
   const withOlder = markSeen && !isFiltered && hasMoreUnseen;
-  if (markSeen || isRead) await markAsSeen(wilco, overview.tasks.filter(isUnseen), withOlder);
+  const marked = markSeen || isRead ? overview.tasks.filter(isUnseen) : [];
+  await markAsSeen(wilco, marked, withOlder);
+  if (marked.length > 0) note('The finished tasks are now marked as seen. To list them again, add --all.');
   if (isRead && hasMoreUnseen && !markSeen)
     note('More tasks have finished. Run this again to see the next ones, or add --mark-seen to skip them.');
   else if (overview.truncated.length > 0) note('There are more tasks. To see them, raise --limit or add a filter.');

@@ -36,6 +36,8 @@ export interface Task {
   owners: string[];
   reviewers: string[];
   costUsd: number | null;
+  /** How many turns that leaves out. */
+  turnsWithoutCost?: number;
   /** Each agent and thread to which a pull request's feedback has gone, as `agent:thread`. */
   feedbackSessions?: string[];
   /** The newest decisions, oldest first, and how many came before them. */

@@ -1,5 +1,6 @@
 // Formats an agent's details as text, for the CLI and the web app.
 import type { AgentView } from './shapes.ts';
+import { formatCost } from './usage-text.ts';
 
 export function formatRespondTo({ respondTo, owner }: AgentView): string {
   if (respondTo === 'owner') return `${owner} and ${owner}'s other agents`;
@@ -12,7 +13,7 @@ export function formatUsage({ usage }: AgentView): string {
   const figures = [
     turns === 1 ? '1 turn' : `${turns} turns`,
     tokens !== null && `${tokens.toLocaleString('en')} tokens`,
-    costUsd !== null && `$${costUsd.toFixed(2)}`,
+    costUsd !== null && formatCost(costUsd),
   ];
   return figures.filter(Boolean).join(', ');
 }

@@ -60,7 +60,7 @@ const hasOwnersProblem = ({ pullRequest }: TaskBranchView): boolean =>
   !!pullRequest?.problem && needsOwner(pullRequest.problem);
 
 /** The branches that wait for a person to do something with them. */
-export const waitingBranchesOf = ({ branches }: TaskView): TaskBranchView[] =>
+export const waitingBranchesOf = ({ branches }: Pick<TaskView, 'branches'>): TaskBranchView[] =>
   branches.filter((it) => !it.outcome && (it.revision.files > 0 || it.conflict || it.pullRequest));
 
 /** Follows "waits for". Undefined if a review or a conflict comes first, as it does without a pull request. */

@@ -1,5 +1,5 @@
 // Sorts tasks by whose move it is, for the Tasks page and `wilco tasks`.
-import { hasUnpushedRevision } from './pull-request-lines.ts';
+import { hasUnpushedRevision, waitingBranchesOf } from './pull-request-lines.ts';
 import { needsOwner } from './pull-requests.ts';
 import type { TaskBranchView, TaskState, TaskView } from './tasks.ts';
 
@@ -10,7 +10,7 @@ export type TaskGroup = (typeof taskGroups)[number];
 export const GROUP_TITLES: Record<TaskGroup, string> = {
   needsMe: 'Needs you',
   working: 'Working',
-  waiting: 'Waiting for someone else',
+  waiting: 'Waiting for CI or someone else',
   finished: 'Finished since you last looked',
   seen: 'Finished earlier',
 };
@@ -19,12 +19,6 @@ export const isFinishedState = (state: TaskState): boolean => !['working', 'bloc
 
 export const isUnseen = ({ state, isSeen }: { state: TaskState; isSeen: boolean }): boolean =>
   isFinishedState(state) && !isSeen;
-
-/** The branches that wait to land, or for a fix. */
-export const pendingBranchesOf = ({ branches }: Pick<TaskView, 'branches'>): TaskBranchView[] =>
-  branches.filter(({ outcome, revision, conflict, pullRequest }) =>
-    Boolean(!outcome && (revision.files > 0 || conflict || pullRequest?.problem)),
-  );
 
 /** Its owner can do nothing until CI has ended, or a problem that ends by itself has. */
 export function waitsForForge(branch: TaskBranchView): boolean {
@@ -37,16 +31,20 @@ export function waitsForForge(branch: TaskBranchView): boolean {
   return state === 'open' && checks?.status === 'running' && !hasUnpushedRevision(branch);
 }
 
-type Grouped = Pick<TaskView, 'state' | 'waitsFor' | 'branches'> & { isSeen: boolean };
+type Progress = Pick<TaskView, 'state' | 'waitsFor' | 'branches'>;
+type Grouped = Progress & { isSeen: boolean };
 
-/** `viewer` is a handle. */
+/** Whether a task waits for this handle, who can do something about it now. */
+export function isMoveOf(task: Progress, viewer: string): boolean {
+  const own = waitingBranchesOf(task).filter(({ owner }) => owner === viewer);
+  return task.waitsFor.includes(viewer) && !(task.state === 'review' && own.every(waitsForForge));
+}
+
 export function groupOf(task: Grouped, viewer: string): TaskGroup {
-  const { state, waitsFor, isSeen } = task;
+  const { state, isSeen } = task;
   if (isFinishedState(state)) return isSeen ? 'seen' : 'finished';
   if (state === 'working') return 'working';
-  if (!waitsFor.includes(viewer)) return 'waiting';
-  const own = pendingBranchesOf(task).filter(({ owner }) => owner === viewer);
-  return state === 'review' && own.every(waitsForForge) ? 'waiting' : 'needsMe';
+  return isMoveOf(task, viewer) ? 'needsMe' : 'waiting';
 }
 
 /** Leaves out the empty groups, and keeps the order within each. */

@@ -1,15 +1,16 @@
 // What a list says about a task: why it stands where it does, what moves it on, and what it cost.
+import { type Clock, type Explanation, explain } from './explain.ts';
 import type { SteerableDelivery } from './operations/deliveries.ts';
 import type { ListedTask } from './operations/task-lists.ts';
-import { hasUnpushedRevision } from './pull-request-lines.ts';
+import { hasUnpushedRevision, waitingBranchesOf } from './pull-request-lines.ts';
 import { needsOwner } from './pull-requests.ts';
-import { pendingBranchesOf, waitsForForge } from './task-groups.ts';
+import { waitsForForge } from './task-groups.ts';
 import type { TaskBranchView, TaskView } from './tasks.ts';
-import { addCosts } from './usage.ts';
-import { formatCost } from './usage-text.ts';
+import { addCosts, NO_USAGE } from './usage.ts';
+import { formatCost, formatMeasure } from './usage-text.ts';
 
 type DeliveryStep = 'approve' | 'answer' | 'resume' | 'start' | 'retry' | 'inspect';
-type BranchStep = 'land' | 'push' | 'pushAgain' | 'resolve' | 'review';
+type BranchStep = 'land' | 'push' | 'fix' | 'resolve' | 'review';
 
 export type NextStep =
   | { type: DeliveryStep; delivery: SteerableDelivery }
@@ -35,7 +36,7 @@ function branchStep(branch: TaskBranchView): NextStep {
   const { state, problem, url } = pullRequest;
   if (hasUnpushedRevision(branch) || problem?.code === 'needs_review')
     return { type: hasFailedCheck ? 'review' : 'push', branch };
-  if (state === 'opening' && problem && needsOwner(problem)) return { type: 'pushAgain', branch };
+  if (problem && needsOwner(problem)) return { type: 'fix', branch };
   if (url && state === 'open') return { type: 'viewPullRequest', url };
   return url && state === 'pushed' ? { type: 'createPullRequest', url } : { type: 'review', branch };
 }
@@ -45,12 +46,21 @@ export function nextStepOf(task: ListedTask, viewer: string): NextStep | null {
   const { state, stuckOn, waitsFor } = task;
   if (state !== 'failed' && !waitsFor.includes(viewer)) return null;
   if (stuckOn) return { type: deliveryStep(stuckOn, viewer), delivery: stuckOn };
-  const own = pendingBranchesOf(task).filter(
+  const own = waitingBranchesOf(task).filter(
     ({ owner, conflict }) => owner === viewer || (state === 'blocked' && conflict?.with === 'agent'),
   );
   const branch = own.find(({ conflict }) => conflict) ?? own.find((it) => !waitsForForge(it)) ?? own[0];
   if (branch) return branchStep(branch);
   return state === 'blocked' ? { type: 'inbox' } : null;
+}
+
+/** Why a delivery holds up its task. One to a person does so only if it is a question. */
+export function explainStuck(delivery: SteerableDelivery, viewer: string, clock: Clock): Explanation {
+  const { from, to, circumstances } = delivery;
+  if (circumstances.type !== 'person') return explain(delivery, clock);
+  return to === viewer
+    ? { cause: `${from} has a question for you`, fix: 'Run `wilco inbox` to read it.' }
+    : { cause: `${from} has a question for ${to}`, fix: null };
 }
 
 interface Remark {
@@ -69,16 +79,20 @@ function branchRemarks(branch: TaskBranchView): Remark[] {
 }
 
 /** What holds up a task's branches. */
-export const branchRemarksOn = (task: TaskView): Remark[] => pendingBranchesOf(task).flatMap(branchRemarks);
+export const branchRemarksOn = (task: TaskView): Remark[] => waitingBranchesOf(task).flatMap(branchRemarks);
 
 /** After a landing, a task's new branch is for a follow-up, and has its title. */
-export const currentTitleOf = (task: TaskView): string => pendingBranchesOf(task).at(-1)?.title || task.title;
+export const currentTitleOf = (task: TaskView): string => waitingBranchesOf(task).at(-1)?.title || task.title;
 
-export const formatTaskCost = (costUsd: number | null): string => (costUsd === null ? 'unknown' : formatCost(costUsd));
+type TaskCost = Pick<TaskView, 'costUsd' | 'turnsWithoutCost'>;
 
-export function formatTotalCost(tasks: Array<Pick<TaskView, 'costUsd'>>): string {
-  const costs = tasks.map(({ costUsd }) => costUsd);
-  const total = costs.reduce(addCosts, null);
+export const formatTaskCost = ({ costUsd, turnsWithoutCost }: TaskCost): string =>
+  formatMeasure({ ...NO_USAGE, costUsd, turnsWithoutCost }, 'costUsd');
+
+/** `hasMore` says that there are more tasks than these. */
+export function formatTotalCost(tasks: TaskCost[], hasMore = false): string {
+  const total = tasks.map(({ costUsd }) => costUsd).reduce(addCosts, null);
   if (total === null) return 'cost unknown';
-  return costs.includes(null) ? `at least ${formatCost(total)}` : formatCost(total);
+  const isPartial = hasMore || tasks.some(({ costUsd, turnsWithoutCost }) => costUsd === null || turnsWithoutCost > 0);
+  return isPartial ? `at least ${formatCost(total)}` : formatCost(total);
 }

@@ -102,6 +102,7 @@ export const taskSchema = diffStatSchema.extend({
   revision: commitSchema.nullable(),
   check: checkSchema.nullable(),
   costUsd: z.number().nullable().describe('Null if no runtime reported a cost.'),
+  turnsWithoutCost: z.int().describe('The turns that `costUsd` leaves out, since they reported none.'),
   pullRequest: pullRequestSchema.nullable().describe('That of `branch`.'),
   commit: commitSchema.nullable().describe('The commit that it landed as.'),
   branches: z.array(taskBranchSchema).describe('One for each repository, and a new one after each landing.'),

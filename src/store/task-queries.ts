@@ -55,14 +55,6 @@ export class TaskQueries {
     return query.select(['id', 'updated_at as updatedAt']).limit(limit).execute();
   }
 
-  /** The open tasks that have a branch of this owner's, oldest first. */
-  async openFor(owner: string): Promise<Task[]> {
-    const query = this.#db.selectFrom('task').select('body').where('is_open', '=', 1);
-    const owned = this.#db.selectFrom('task_branch').select('id').whereRef('task', '=', sql.ref('task.id'));
-    const found = query.where(({ exists }) => exists(owned.where('owner', '=', owner)));
-    return fromBodies(await found.orderBy('updated_at').execute());
-  }
-
   /** The first few tasks whose id begins with a prefix of hex digits. */
   async withIdLike(prefix: string): Promise<Task[]> {
     const query = this.#db.selectFrom('task').select('body').where('id', '>=', prefix).where('id', '<', `${prefix}g`);

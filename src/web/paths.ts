@@ -1,5 +1,8 @@
 import type { DiffScope } from '../protocol/diffs.ts';
 
+/** The history state of a link to the review page, which tells it that Back leads to where the user came from. */
+export const CAN_GO_BACK = { canGoBack: true };
+
 /** The app's URL paths. People save links, so add new paths but never change existing ones. */
 export const paths = {
   welcome: '/welcome',

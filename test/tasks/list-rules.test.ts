@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { excerpt, table } from '../../src/cli/text/layout.ts';
 import { hasSeen, noneSeen, safeUpTo, withSeen } from '../../src/ledger/seen-tasks.ts';
 import type { ListedTask } from '../../src/protocol/operations/task-lists.ts';
 import type { ProblemCode, PullRequest } from '../../src/protocol/pull-requests.ts';
@@ -31,7 +32,8 @@ test.each<[string, TaskState, Partial<PullRequest>, string, string]>([
   ],
   ['on another forge', 'review', { state: 'pushed' }, 'needsMe', 'createPullRequest'],
   ['closed', 'review', { state: 'closed' }, 'needsMe', 'review'],
-  ['refused', 'blocked', { state: 'opening', problem: problem('rejected') }, 'needsMe', 'pushAgain'],
+  ['refused', 'blocked', { state: 'opening', problem: problem('rejected') }, 'needsMe', 'fix'],
+  ['open, with an expired token', 'blocked', { problem: problem('login') }, 'needsMe', 'fix'],
   ['held up by an outage', 'review', { state: 'opening', problem: problem('outage') }, 'waiting', 'review'],
 ])('a task whose pull request is %s', (_, state, fields, group, step) => {
   const task = taskWith('a', state, { pullRequest: { ...OPEN_PULL_REQUEST, revision: 'new', ...fields } });
@@ -39,8 +41,22 @@ test.each<[string, TaskState, Partial<PullRequest>, string, string]>([
   expect([groupOf(task, 'bo'), nextStepOf(task, 'bo')]).toEqual(['waiting', null]);
 });
 
+test('a title is cut and aligned by the columns that it takes in a terminal', () => {
+  const titles = ['abcdefgh', 'abcdefg', '長いタイトル', 'a👩‍👩‍👧👩‍👩‍👧👩‍👩‍👧👩‍👩‍👧', 'e\u0301'];
+  expect(table(titles.map((title) => [excerpt(title, 7), '|']))).toEqual([
+    'abcdef…  |',
+    'abcdefg  |',
+    '長いタ…  |',
+    'a👩‍👩‍👧👩‍👩‍👧…   |',
+    'e\u0301        |',
+  ]);
+});
+
 test('an unknown cost is never counted as zero', () => {
-  const total = (...costs: Array<number | null>) => formatTotalCost(costs.map((costUsd) => ({ costUsd })));
+  const total = (...costs: Array<number | null>) =>
+    formatTotalCost(costs.map((costUsd) => ({ costUsd, turnsWithoutCost: 0 })));
+  expect(formatTotalCost([{ costUsd: 1, turnsWithoutCost: 1 }])).toBe('at least $1.00');
+  expect(formatTotalCost([{ costUsd: 1, turnsWithoutCost: 0 }], true)).toBe('at least $1.00');
   expect([total(null), total(0), total(0.001), total(1, null, 0.5)]).toEqual([
     'cost unknown',
     '$0.00',
@@ -68,7 +84,7 @@ describe('a row of the page', () => {
   test('goes last in its new group, unless the user has just dealt with it', () => {
     const tasks = whole(taskWith('a', 'landed'), taskWith('b', 'done'), taskWith('c', 'done', { isSeen: true }));
     expect(places(placeTasks(shown, tasks, 'ada'))).toEqual(['c finished', 'a finished', 'b finished']);
-    expect(places(placeTasks(shown, tasks, 'ada', 'a'))).toEqual(['a needsMe', 'c finished', 'b finished']);
+    expect(places(placeTasks(shown, tasks, 'ada', ['a']))).toEqual(['a needsMe', 'c finished', 'b finished']);
   });
 
   test('stays when the relay lists it no more', () => {

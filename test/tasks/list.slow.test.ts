@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
+import { commandTemplate } from '../../src/protocol/control.ts';
 import { isUnseen } from '../../src/protocol/task-groups.ts';
 import { paths } from '../../src/web/paths.ts';
 import type { Machine } from '../support/machine.ts';
@@ -14,8 +15,8 @@ import { expectAccessible } from '../web/support/axe.ts';
 import { describeInBrowser, untilText } from '../web/support/browser.ts';
 import { makeTask, OPEN_PULL_REQUEST } from './list-support.ts';
 
-async function setUp() {
-  const workspace = await startWorkspace({ run: 'relay', env: { WILCO_LEASE: '1h' } });
+async function setUp(env = {}) {
+  const workspace = await startWorkspace({ run: 'relay', env: { WILCO_LEASE: '1h', ...env } });
   const { url, ada } = workspace;
   const host = await createManualHost({ url, ada: { wilco: ada.client, key: ada.home.key('identity') } });
   await host.place('builder');
@@ -47,13 +48,15 @@ describeWith(script, 'wilco tasks', (program) => {
     expect(piped.stdout).toMatch(
       /^Needs you \(1\): \$1\.50\n.*\n.*review +Back off faster .*\$1\.50 +1 file, \+1 -0\n/,
     );
-    expect(piped.stdout).toContain(`land it with \`wilco land ${review.id.slice(0, 8)}\``);
+    expect(piped.stdout).toContain(`Land it with \`wilco land ${review.id.slice(0, 8)}\``);
     expect(piped.stdout).toContain('Finished since you last looked (2): at least $0.25');
     expect(JSON.parse(json)).toMatchObject([{ state: 'review' }, { state: 'failed' }, { state: 'landed' }]);
     expect([filtered, forAgent].map((it) => it.includes('Write a novel'))).toEqual([false, true]);
     expect(await countUnseen()).toBe(2);
 
-    expect(await onTerminal(ada, '')).toContain('Fix the typo');
+    await ada.run(['tasks', JSON.parse(json)[1].id, '--mark-seen']);
+    expect(await countUnseen()).toBe(1);
+    expect(await onTerminal(ada, '')).toMatch(/Fix the typo.*now marked as seen/s);
     const [again, since] = await Promise.all([ada.run(['tasks']), ada.run(['tasks', '--since', '1h'])]);
     expect(again.stdout).not.toContain('Finished');
     expect(since.stdout).toContain('Finished earlier (2)');
@@ -74,6 +77,7 @@ describeInBrowser('the Tasks page', ({ signIn }) => {
     await press('g');
     await untilText(group(page, 'Needs you'), /Back off faster.*\$1\.50.*Review and land/s);
     await untilText(group(page, 'Finished since'), /Write a novel\s+cost unknown.*it is too long/s);
+    await untilText(group(page, 'Finished since'), 'until you open it or mark it as seen');
     await expectAccessible(page);
 
     await page.locator('[data-settled=true]').getByRole('link', { name: 'Review and land' }).click();
@@ -85,7 +89,7 @@ describeInBrowser('the Tasks page', ({ signIn }) => {
     const pullRequest = { ...OPEN_PULL_REQUEST, revision: review.revision };
     const checks = { status: 'running' as const, total: 1, failed: [] };
     await host.call('pullRequest', { task: review.id, branch: review.branch, pullRequest: { ...pullRequest, checks } });
-    await untilText(group(page, 'Waiting for someone else'), '#12 open, CI running');
+    await untilText(group(page, 'Waiting for CI'), '#12 open, CI running');
 
     // The focus follows a row that moves, and Back returns to it.
     await press('j', 'j', 'a');
@@ -122,5 +126,25 @@ describeInBrowser('the Tasks page', ({ signIn }) => {
     );
     await expectAccessible(page);
     expect(await page.locator('.page-body').evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
+  });
+
+  test('starts a stopped agent, resumes a chain, and opens a request that has no text', async () => {
+    const { ada, host, review } = await setUp({ WILCO_BUDGET: '0' });
+    const untitled = await makeTask(host, ada.client, '@builder', 'done');
+    const pullRequest = { ...OPEN_PULL_REQUEST, revision: review.revision };
+    const feedback = [{ key: 'c1', type: 'comment' as const, from: 'bo', text: 'Rename it.' }];
+    await host.call('pullRequest', { task: review.id, branch: review.branch, pullRequest, feedback });
+    await ada.client.publish(commandTemplate((await host.place('sleepy')).pubkey, 'stop'));
+    await ada.client.send('general', '@sleepy Wake up');
+
+    const page = await signIn(ada, paths.tasks());
+    const settled = page.locator('[data-settled=true]');
+    await settled.getByRole('button', { name: 'Start the agent' }).dblclick();
+    await untilText(page.locator('.task-summary'), '1 working');
+    // The row that has been dealt with must not move away as the next one is pressed.
+    await settled.getByRole('button', { name: 'Resume' }).click({ delay: 100 });
+    await untilText(page.locator('.task-summary'), /^2 working/);
+    await settled.getByRole('link', { name: 'Read the thread' }).click({ delay: 100 });
+    await page.waitForURL(new RegExp(`/c/.*/${untitled.id}`));
   });
 });

@@ -1,12 +1,14 @@
 import { expect, test } from 'vitest';
+import { localClock } from '../../src/cli/text/layout.ts';
+import { taskListLines } from '../../src/cli/text/task-list.ts';
 import type { Wilco } from '../../src/client/wilco.ts';
 import type { Input } from '../../src/protocol/operations/index.ts';
 import { groupTasks } from '../../src/protocol/task-groups.ts';
-import { nextStepOf } from '../../src/protocol/task-status.ts';
+import { formatTaskCost, nextStepOf } from '../../src/protocol/task-status.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
-import { makeTask } from './list-support.ts';
+import { makeTask, OPEN_PULL_REQUEST } from './list-support.ts';
 
 async function groupsFor(wilco: Wilco, input: Input<'tasks.overview'> = {}) {
   const [{ tasks }, { me }] = [await wilco.call('tasks.overview', input), await wilco.call('me', {})];
@@ -43,6 +45,67 @@ onBothEngines('lists of tasks', (engine) => {
     expect(tasks.map((it) => nextStepOf(it, 'ada')?.type)).toEqual(['approve', 'land', undefined, 'retry', undefined]);
     expect(JSON.stringify(await bo.call('tasks.overview', {}))).not.toContain('SECRET');
     expect((await ada.call('tasks.overview', { limit: 1 })).truncated).toEqual(['needsMe', 'finished']);
+  });
+
+  test('agree with "Needs you" and the inbox about whose move it is', async () => {
+    const { relay, ada, host } = await setUp();
+    const cy = await relay.person('cy');
+    async function expectToNeed(wilco: Wilco, titles: string[]) {
+      const lists = [await wilco.call('needs', {}), await wilco.call('inbox', {})];
+      const seen = lists.map(({ tasks }) => tasks.map(({ title }) => title));
+      expect([(await groupsFor(wilco)).needsMe ?? [], ...seen]).toEqual([titles, titles, titles]);
+    }
+    const { id, branch, revision } = await makeTask(host, ada, '@builder a change', 'review');
+    for (const status of ['running', 'passed'] as const) {
+      const pullRequest = { ...OPEN_PULL_REQUEST, revision, checks: { status, total: 1, failed: [] } };
+      await host.call('pullRequest', { task: id, branch, pullRequest });
+      await expectToNeed(ada, status === 'running' ? [] : ['a change']);
+    }
+
+    const other = await createManualHost(relay, cy, 'desktop');
+    await other.place('helper', { respondTo: 'anyone' });
+    await ada.send('general', '@helper join in', { replyTo: id });
+    const turn = await other.take();
+    await other.call('conflict', { delivery: turn.delivery, branch, files: ['a.txt'], waitsForOwner: true });
+    await other.answer(turn, 'I could not merge it.');
+    await expectToNeed(cy.wilco, ['a change']);
+    await expectToNeed(ada, []);
+  });
+
+  test('say who has a question, and advise no landing for a revision that waits to be pushed', async () => {
+    const { ada, host, builder } = await setUp();
+    const { id, branch } = await makeTask(host, ada, '@builder a change', 'review');
+    const pullRequest = { ...OPEN_PULL_REQUEST, state: 'pushed' as const, revision: 'a'.repeat(40) };
+    await host.call('pullRequest', { task: id, branch, pullRequest });
+    const { turn } = await makeTask(host, ada, '@builder deploy', 'working');
+    await host.clientOf(builder.pubkey, turn).send('general', '@ada where?', { question: true, replyTo: turn.task });
+    const text = taskListLines(await ada.call('tasks.overview', {}), 'ada', localClock(Date.now())).join('\n');
+    expect(text).toContain('builder has a question for you');
+    expect(text).toContain(`\`wilco land ${id.slice(0, 8)} --pr\``);
+  });
+
+  test('do not pass off the cost of some turns as that of all', async () => {
+    const { ada, host } = await setUp();
+    const costs = async () => (await ada.call('tasks.list', {})).map(formatTaskCost);
+    const { id, turn } = await makeTask(host, ada, '@builder build it', 'working');
+    await host.beat([], {
+      turns: [{ ...turn, quietMs: 0, tool: null, approvals: [], usage: { tokens: null, costUsd: null } }],
+    });
+    expect(await costs()).toEqual(['unknown']);
+    await host.answer(turn, 'Done.', undefined, { tokens: null, costUsd: 1.5 });
+    expect(await costs()).toEqual(['$1.50']);
+    await makeTask(host, ada, '@scout review it', 'done', { replyTo: id });
+    expect(await costs()).toEqual(['at least $1.50']);
+  });
+
+  test("give an agent nothing that its turn's asker may not see", async () => {
+    const { ada, bo, host, builder } = await setUp();
+    await makeTask(host, ada, 'a secret', 'landed', { channel: '@builder', costUsd: 7 });
+    const { id, turn } = await makeTask(host, bo, '@builder list the tasks', 'working');
+    const agent = host.clientOf(builder.pubkey, turn);
+    expect(await agent.call('tasks.list', {})).toMatchObject([{ id }]);
+    expect(await agent.call('tasks.overview', { by: 'ada', withSeen: true })).toEqual({ tasks: [], truncated: [] });
+    expect(await agent.call('tasks.finished', {})).toEqual({ tasks: [], hasMore: false });
   });
 
   test('are filtered past the first page, and paged without a gap', async () => {

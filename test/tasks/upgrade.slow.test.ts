@@ -84,6 +84,12 @@ beforeAll(async () => {
   app.sh('git checkout -q elsewhere');
 });
 
+test('the threads that finished before the upgrade are not new', async () => {
+  expect((await ada.client.call('tasks.overview', {})).tasks).toEqual([]);
+  expect(await ada.client.call('tasks.get', { id: idOf('idle') })).toMatchObject({ turnsWithoutCost: 1 });
+  expect(await ada.client.call('usage', {})).toEqual([]);
+});
+
 test('old work is up for review with no turn, however often the host is killed meanwhile', async () => {
   const [stopAt, stopped] = [join(ada.dir, 'stop-at'), join(ada.dir, 'stopped')];
   for (const step of ['--walk-reflogs', 'index-pack', '--numstat']) {

@@ -3,14 +3,14 @@ import { limits } from '../../protocol/limits.ts';
 import { TASKS_PER_GROUP } from '../../protocol/operations/task-lists.ts';
 import { define } from '../help.ts';
 import { integerParser, optionParser, parseHandleArgument, parsePastTime } from '../input.ts';
-import { type ListOptions, listTasks, parseStates } from '../list-tasks.ts';
+import { type ListOptions, listTasks, markAsSeen, parseStates } from '../list-tasks.ts';
 import { show } from '../output.ts';
 import { openSession } from '../session.ts';
 import { handleOf, loadTaskHistory, taskIdOrCurrent } from '../task-lookup.ts';
 import { localClock } from '../text/layout.ts';
 import { taskCard } from '../text/tasks.ts';
 
-async function showOne(id: string | undefined): Promise<void> {
+async function showOne(id: string | undefined, { markSeen }: ListOptions): Promise<void> {
   const session = openSession();
   const { wilco } = session;
   const [task, viewer] = await Promise.all([
@@ -18,6 +18,7 @@ async function showOne(id: string | undefined): Promise<void> {
     handleOf(wilco),
   ]);
   show(task, (safe) => taskCard(safe, task, viewer, localClock(wilco.now())));
+  if (markSeen) await markAsSeen(wilco, [task], false);
 }
 
 export function register(program: Command): void {
@@ -45,7 +46,9 @@ export function register(program: Command): void {
       `how many to show of each group (default: ${TASKS_PER_GROUP}), or with --json in all (default: 100)`,
       integerParser('--limit', 1, limits.eventsPerFilter),
     )
-    .action((id: string | undefined, options: ListOptions) => (id === undefined ? listTasks(options) : showOne(id)));
+    .action((id: string | undefined, options: ListOptions) =>
+      id === undefined ? listTasks(options) : showOne(id, options),
+    );
   define(
     program,
     'task [id]',

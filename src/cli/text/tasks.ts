@@ -16,6 +16,7 @@ import {
   resolveCommand,
   type TaskWithRevisions,
 } from '../../protocol/task-lines.ts';
+import { formatTaskCost } from '../../protocol/task-status.ts';
 import type { Check, TaskBranchView, TaskState, TaskView } from '../../protocol/tasks.ts';
 import { paint, type Style } from '../output.ts';
 import { excerpt, indent, pluralize, table } from './layout.ts';
@@ -44,7 +45,7 @@ const titleOf = ({ title }: TaskView, length: number): string => excerpt(title, 
 export const formatChanges = (task: DiffStat & Pick<TaskView, 'check'>): string =>
   formatStat(task) + (task.check ? `; check ${paintCheck(task.check)}` : '');
 
-function adviceFor(task: TaskView, branch: TaskBranchView, viewer: string): string {
+export function branchAdvice(task: TaskView, branch: TaskBranchView, viewer: string): string {
   const { revision, conflict, owner, repository, pullRequest } = branch;
   const hasSeveral = openBranchesOf(task).length > 1;
   const pinned = `${shortId(task.id)} --revision ${shortCommit(revision.commit)}`;
@@ -65,7 +66,7 @@ function adviceFor(task: TaskView, branch: TaskBranchView, viewer: string): stri
 /** What the viewer can do next with a task's changes. */
 export function adviceLines(task: TaskView, viewer: string): string[] {
   if (task.branches.length === 0 && task.files > 0) return [`See the changes with \`wilco diff ${shortId(task.id)}\`.`];
-  return waitingBranchesOf(task).map((branch) => adviceFor(task, branch, viewer));
+  return waitingBranchesOf(task).map((branch) => branchAdvice(task, branch, viewer));
 }
 
 /** The end of the output. Each line is marked, so that none can pass for a line of Wilco's. */
@@ -109,7 +110,7 @@ function countDecisions({ decisions, earlierDecisions }: TaskHistory): string {
 }
 
 export function taskCard(task: TaskHistory, original: TaskHistory, viewer: string, clock: Clock): string[] {
-  const { id, state, by, agents, costUsd, check } = task;
+  const { id, state, by, agents, check } = task;
   const rows = [
     ['state', paint(styles[state], formatTaskState(task))],
     ['asked by', by],
@@ -117,7 +118,7 @@ export function taskCard(task: TaskHistory, original: TaskHistory, viewer: strin
     ['changes', formatStat(task)],
     ...task.branches.flatMap((it) => [...(it.outcome ? [] : [['branch', formatBranch(it)]]), ...pullRequestRows(it)]),
     ['approvals', countDecisions(task)],
-    ...(costUsd === null ? [] : [['cost', `$${costUsd.toFixed(2)}`]]),
+    ['cost', formatTaskCost(task)],
     ...(task.files > 0 ? [['check', paintCheck(check) || 'none']] : []),
   ];
   const showsCause = openBranchesOf(task).some(({ pullRequest }) => pullRequest?.problem);

@@ -13,6 +13,7 @@ interface OldDelivery {
   awaited: boolean;
   state: string;
   reason: string | null;
+  attempt: number;
   cause: string | null;
   session: { channel: string; thread: string };
   chain: { origin: string };
@@ -25,6 +26,7 @@ interface Thread {
   first?: Pick<OldDelivery, 'seq' | 'message' | 'createdAt'> & { channel: string; by: string };
   agents: Set<string>;
   open: string[];
+  turns: number;
   lastEnding?: { id: string; at: number; hasFailed: boolean };
   updatedAt: number;
 }
@@ -36,10 +38,11 @@ function addDelivery(threads: Map<string, Thread>, delivery: OldDelivery): void 
   const { id, seq, message, purpose, state, session, chain, createdAt, since } = delivery;
   const isAgentWork = delivery.recipientType !== 'person' && purpose !== 'fyi';
   if (!isAgentWork && !delivery.awaited) return;
-  const thread = threads.get(session.thread) ?? { agents: new Set(), open: [], updatedAt: 0 };
+  const thread = threads.get(session.thread) ?? { agents: new Set(), open: [], turns: 0, updatedAt: 0 };
   threads.set(session.thread, thread);
   thread.updatedAt = Math.max(thread.updatedAt, since);
   if (OPEN_STATES.includes(state)) thread.open.push(id);
+  if (isAgentWork) thread.turns += delivery.attempt;
   if (!isAgentWork || purpose !== 'ask') return;
   thread.agents.add(delivery.to);
   if (!thread.first || seq < thread.first.seq)
@@ -69,13 +72,14 @@ async function assignDeliveries(db: Kysely<unknown>): Promise<Map<string, Thread
 async function insertTasks(db: Kysely<unknown>, threads: Map<string, Thread>): Promise<void> {
   const all = [...threads];
   for (let start = 0; start < all.length; start += PAGE) {
-    const values = all.slice(start, start + PAGE).flatMap(([id, { first, agents, open, lastEnding, updatedAt }]) => {
+    const values = all.slice(start, start + PAGE).flatMap(([id, thread]) => {
+      const { first, agents, open, turns, lastEnding, updatedAt } = thread;
       if (!first) return [];
       const { channel, by, createdAt } = first;
       const body = JSON.stringify({
         ...{ id, channel, request: first.message, by, agents: [...agents], open, createdAt, updatedAt },
         ...{ hasFailed: lastEnding?.hasFailed ?? false, lastAsk: lastEnding?.id, revisions: 0, newestRevision: null },
-        ...{ owners: [], reviewers: [], costUsd: null },
+        ...{ owners: [], reviewers: [], costUsd: null, turnsWithoutCost: turns },
       });
       const finishedAs = open.length > 0 ? null : lastEnding?.hasFailed ? 'failed' : 'done';
       const agentPrefixes = [...agents].slice(0, 150).map((pubkey) => pubkey.slice(0, 12));
@@ -86,6 +90,14 @@ async function insertTasks(db: Kysely<unknown>, threads: Map<string, Thread>): P
       await sql`insert into task (id, channel, is_open, updated_at, asked_by, finished_as, agents, body)
         values ${sql.join(values)}`.execute(db);
   }
+}
+
+/** Otherwise every thread that ever finished would be new to everyone. */
+async function markAllAsSeen(db: Kysely<unknown>, threads: Map<string, Thread>): Promise<void> {
+  const upTo = Math.ceil([...threads.values()].reduce((latest, { updatedAt }) => Math.max(latest, updatedAt), 0));
+  const { rows } = await sql<{ id: string; body: string }>`select id, body from identity`.execute(db);
+  for (const { id } of rows.filter(({ body }) => (JSON.parse(body) as { type: string }).type === 'person'))
+    await sql`insert into seen_tasks (id, body) values (${id}, ${JSON.stringify({ id, upTo, later: {} })})`.execute(db);
 }
 
 export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<void> {
@@ -109,5 +121,7 @@ export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<v
     ...(engine === 'postgres' ? ['delete from cluster_change'] : []),
   ];
   for (const statement of statements) await sql.raw(statement).execute(db);
-  await insertTasks(db, await assignDeliveries(db));
+  const threads = await assignDeliveries(db);
+  await insertTasks(db, threads);
+  await markAllAsSeen(db, threads);
 }

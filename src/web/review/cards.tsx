@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ChangedFile } from '../../protocol/diffs.ts';
 import { hasUnpushedRevision } from '../../protocol/pull-request-lines.ts';
-import { paths } from '../paths.ts';
+import { CAN_GO_BACK, paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { useActions } from './actions.tsx';
 import { Conflict } from './conflict.tsx';
@@ -12,9 +12,6 @@ import { PullRequestPanel } from './pull-request.tsx';
 import { useTaskOfMessage } from './queries.ts';
 import { branchOf, newerThan, openBranchOf, type RevisionProps, revisionsUnder } from './revisions.ts';
 import { CheckResult, Counts, LineCounts, RevisionState } from './summary.tsx';
-
-/** Tells the review page that Back leads to where the user came from. */
-const FROM_CARD = { isFromCard: true };
 
 const LargestFiles = ({ files, total }: { files: ChangedFile[]; total: number }): ReactNode => (
   <ul className="revision-files">
@@ -55,7 +52,7 @@ export function RevisionCard({ task, revision, files = [] }: RevisionProps & { f
           <Link
             className={`button small ${wantsReview ? 'primary' : ''}`}
             href={paths.task(task.id, revision.commit)}
-            state={FROM_CARD}
+            state={CAN_GO_BACK}
           >
             {open ? 'Review' : 'View changes'}
           </Link>

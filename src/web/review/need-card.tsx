@@ -5,18 +5,19 @@ import { waitingBranchesOf } from '../../protocol/pull-request-lines.ts';
 import type { TaskView } from '../../protocol/tasks.ts';
 import { Card } from '../needs-you/card.tsx';
 import { cardTitles } from '../needs-you/titles.ts';
-import { paths } from '../paths.ts';
 import { RevisionCard } from './cards.tsx';
 import { BranchName } from './summary.tsx';
+import { useThreadPath } from './use-thread-path.ts';
 
-/** A task in "Needs you". Its title is empty if the user cannot read its thread. */
+/** A task in "Needs you". */
 export function TaskCard({ task }: { task: TaskView }): ReactNode {
   const waiting = waitingBranchesOf(task);
+  const thread = useThreadPath(task);
   return (
     <Card icon={GitPullRequestArrow} tone="busy" title={cardTitles.tasks(task)} since={task.updatedAt}>
-      {task.title ? (
+      {thread ? (
         <blockquote className="need-quote">
-          <Link href={paths.thread(task.channel, task.id)}>{task.by} asked</Link>
+          <Link href={thread}>{task.by} asked</Link>
           <p>{waiting[0]?.title || task.title}</p>
         </blockquote>
       ) : (

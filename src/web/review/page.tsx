@@ -25,6 +25,7 @@ import { Counts } from './summary.tsx';
 import { type ReviewProps, Toolbar } from './toolbar.tsx';
 import { type Recipient, useRecipients } from './use-recipients.ts';
 import { useShortcuts } from './use-shortcuts.ts';
+import { useThreadPath } from './use-thread-path.ts';
 import { isNarrow, prefersSplit } from './view-options.ts';
 
 function Actions({
@@ -75,9 +76,9 @@ function Review(props: ReviewProps): ReactNode {
     [ref, number, mayReadPatch, hasRoom, wantsSplit, mayReply],
   );
 
-  const place = task.title ? { channel: task.channel, thread: task.id } : recipients[0];
-  const thread = place && paths.thread(place.channel, place.thread);
-  const goBack = (): void => (history.state?.isFromCard ? history.back() : navigate(thread ?? paths.needsYou));
+  const [place] = recipients;
+  const thread = useThreadPath(task) ?? (place && paths.thread(place.channel, place.thread));
+  const goBack = (): void => (history.state?.canGoBack ? history.back() : navigate(thread ?? paths.needsYou));
   useShortcuts({ b: goBack });
   const title = (branchOf(task, revision) ?? task).title || `Task ${shortId(task.id)}`;
   const counts = scope === 'turn' ? revision.turn : revision;

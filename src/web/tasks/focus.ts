@@ -37,13 +37,15 @@ function findRowLeftFrom(): HTMLElement | undefined {
 }
 
 interface RowFocus {
-  /** The task whose row has the focus. */
-  focused: string | undefined;
+  /** The tasks whose rows must not move: the one with the focus, and those that the pointer has taken it from. */
+  held: string[];
   listProps: ComponentProps<'div'>;
 }
 
 export function useRowFocus(): RowFocus {
   const [focused, setFocused] = useState<string>();
+  const [held, setHeld] = useState<string[]>([]);
+  const isPointing = useRef(false);
   const focusedElement = useRef<Element>(null);
   const move = (by: 1 | -1) => (): void => focusRowAfter(rowOf(document.activeElement), by);
   // Outside the rows, the arrow keys scroll the page.
@@ -59,15 +61,30 @@ export function useRowFocus(): RowFocus {
     row?.querySelector<HTMLElement>('.task-title')?.focus({ preventScroll: true });
   });
 
+  // A press moves the focus before it becomes a click, which would miss if rows moved in between.
+  function changeFocus(id: string | undefined): void {
+    const kept = isPointing.current ? held : [];
+    setFocused(id);
+    setHeld(id ? [...kept, id] : kept);
+  }
   function onFocus({ target }: FocusEvent): void {
     const row = rowOf(target);
     focusedElement.current = row && target;
-    setFocused(row?.dataset.task);
+    changeFocus(row?.dataset.task);
   }
   function onBlur({ relatedTarget }: FocusEvent): void {
     if (rowOf(relatedTarget)) return;
     focusedElement.current = null;
-    setFocused(undefined);
+    changeFocus(undefined);
   }
-  return { focused, listProps: { onFocus, onBlur, onClickCapture: rememberRow } };
+  function onPointerDown(): void {
+    isPointing.current = true;
+  }
+  function stopPointing(): void {
+    if (!isPointing.current) return;
+    isPointing.current = false;
+    changeFocus(focused);
+  }
+  const pointing = { onPointerDown, onMouseLeave: stopPointing, onKeyUp: stopPointing };
+  return { held, listProps: { onFocus, onBlur, onClickCapture: rememberRow, ...pointing } };
 }

@@ -33,7 +33,7 @@ interface GroupsProps {
   onShowMore: (() => void) | undefined;
 }
 
-function usePlacedTasks(overview: Output<'tasks.overview'>, viewer: string, held: string | undefined): PlacedTask[] {
+function usePlacedTasks(overview: Output<'tasks.overview'>, viewer: string, held: string[]): PlacedTask[] {
   const [state, setState] = useState(() => ({ overview, held, placed: placeTasks([], overview, viewer) }));
   if (state.overview !== overview || state.held !== held)
     setState({ overview, held, placed: placeTasks(state.placed, overview, viewer, held) });
@@ -49,9 +49,10 @@ function Summary({ tasks, truncated }: Output<'tasks.overview'>): ReactNode {
     return length > 0 && words ? `${length}${truncated.includes(group) ? '+' : ''} ${words}` : [];
   });
   const current = tasks.filter(({ isSeen }) => !isSeen);
+  const hasMore = truncated.some((group) => group !== 'seen');
   return (
     <p className="task-summary" role="status">
-      {counts.length > 0 ? [...counts, formatTotalCost(current)].join(' · ') : 'Nothing is open or new'}
+      {counts.length > 0 ? [...counts, formatTotalCost(current, hasMore)].join(' · ') : 'Nothing is open or new'}
     </p>
   );
 }
@@ -61,8 +62,8 @@ function Groups({ overview, address, onShowMore }: GroupsProps): ReactNode {
   const { me } = useWorkspace();
   const clock = useClock(10 * SECOND);
   const markSeen = useMarkSeen();
-  const { focused, listProps } = useRowFocus();
-  const placed = usePlacedTasks(overview, me.name, focused);
+  const { held, listProps } = useRowFocus();
+  const placed = usePlacedTasks(overview, me.name, held);
   const unseen = tasks.filter(isUnseen);
   const withOlder = !address.isFiltered && truncated.includes('finished');
   const markAll = (): void => void (unseen.length > 0 && markSeen(unseen, withOlder));
@@ -73,11 +74,15 @@ function Groups({ overview, address, onShowMore }: GroupsProps): ReactNode {
     const rows = placed.filter((it) => it.group === group);
     if (rows.length === 0) return null;
     const isCleared = ({ task, isGone }: PlacedTask): boolean => isGone || groupOf(task, me.name) !== group;
+    const cost = formatTotalCost(
+      rows.map(({ task }) => task),
+      truncated.includes(group),
+    );
     return (
       <section key={group} className="task-group" data-group={group} aria-label={GROUP_TITLES[group]}>
         <header className="row">
           <h2>{GROUP_TITLES[group]}</h2>
-          <span className="grow muted small-text">{formatTotalCost(rows.map(({ task }) => task))}</span>
+          <span className="grow muted small-text">{cost}</span>
           {group === 'finished' && (
             <Button
               small
@@ -91,6 +96,11 @@ function Groups({ overview, address, onShowMore }: GroupsProps): ReactNode {
             </Button>
           )}
         </header>
+        {group === 'finished' && (
+          <p className="task-hint muted small-text">
+            Each stays here until you {address.isFiltered ? '' : 'open it or '}mark it as seen.
+          </p>
+        )}
         <ul>
           {rows.map((row) => (
             <TaskRow

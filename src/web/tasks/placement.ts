@@ -23,9 +23,9 @@ const isFinished = (group: TaskGroup): boolean => group === 'finished' || group 
 
 /**
  * No row disappears, and a new or moved one goes last in its group. A task that has been seen keeps its place. So does
- * the `held` one when it stops needing the viewer, so that the next one down is still the next to deal with.
+ * a `held` one when it stops needing the viewer, so that the next one down is still the next to deal with.
  */
-export function placeTasks(shown: PlacedTask[], overview: Overview, viewer: string, held?: string): PlacedTask[] {
+export function placeTasks(shown: PlacedTask[], overview: Overview, viewer: string, held: string[] = []): PlacedTask[] {
   const { tasks } = overview;
   const listed = new Map(tasks.map((task) => [task.id, task]));
   const kept = shown.flatMap((row): PlacedTask[] => {
@@ -38,7 +38,7 @@ export function placeTasks(shown: PlacedTask[], overview: Overview, viewer: stri
     }
     const next = groupOf(task, viewer);
     const stays =
-      next === group || (group === 'finished' && next === 'seen') || (group === 'needsMe' && task.id === held);
+      next === group || (group === 'finished' && next === 'seen') || (group === 'needsMe' && held.includes(task.id));
     return stays ? [{ task, group, isGone: false }] : [];
   });
   const placed = new Set(kept.map(({ task }) => task.id));

@@ -6,7 +6,8 @@ import { retry, sendCommand } from '../../client/control.ts';
 import type { ListedTask } from '../../protocol/operations/task-lists.ts';
 import { groupOf, isFinishedState } from '../../protocol/task-groups.ts';
 import type { NextStep } from '../../protocol/task-status.ts';
-import { paths } from '../paths.ts';
+import { CAN_GO_BACK, paths } from '../paths.ts';
+import { useThreadPath } from '../review/use-thread-path.ts';
 import { Button } from '../ui/button.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
@@ -20,15 +21,12 @@ const LABELS: Record<NextStep['type'], string> = {
   inbox: 'See why',
   land: 'Review and land',
   push: 'Review and push',
-  pushAgain: 'Push again',
+  fix: 'See the problem',
   resolve: 'See the conflict',
   review: 'Review',
   viewPullRequest: 'View pull request',
   createPullRequest: 'Create pull request',
 };
-
-/** Tells the review page that Back leads to this list. */
-export const FROM_LIST = { isFromCard: true };
 
 interface Props {
   task: ListedTask;
@@ -39,16 +37,17 @@ interface Props {
 
 export function RowButton({ task, step, onOpen }: Props): ReactNode {
   const { wilco, me, members } = useWorkspace();
+  const thread = useThreadPath(task);
   const variant = groupOf(task, me.name) === 'needsMe' ? 'primary' : 'plain';
   const className = `button small ${variant}`;
   const link = (label: string, href: string): ReactNode => (
-    <Link className={className} href={href} state={FROM_LIST} onClick={onOpen}>
+    <Link className={className} href={href} state={CAN_GO_BACK} onClick={onOpen}>
       {label}
     </Link>
   );
   if (!step) {
     if (task.revision && task.files > 0) return link('View changes', paths.task(task.id, task.revision));
-    return isFinishedState(task.state) && task.title && link('Read the thread', paths.thread(task.channel, task.id));
+    return isFinishedState(task.state) && thread && link('Read the thread', thread);
   }
 
   const label = LABELS[step.type];

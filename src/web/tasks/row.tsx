@@ -1,22 +1,24 @@
 import { Check, CircleCheck, CircleDashed, CircleX } from 'lucide-react';
 import { type KeyboardEvent, type MouseEvent, type ReactNode, useRef } from 'react';
 import { Link } from 'wouter';
-import { type Clock, explain, shortId } from '../../protocol/explain.ts';
+import { type Clock, shortId } from '../../protocol/explain.ts';
 import type { ListedTask } from '../../protocol/operations/task-lists.ts';
 import { groupOf, isFinishedState, isUnseen } from '../../protocol/task-groups.ts';
 import {
   branchRemarksOn,
   currentTitleOf,
+  explainStuck,
   formatTaskCost,
   type NextStep,
   nextStepOf,
 } from '../../protocol/task-status.ts';
 import type { TaskState } from '../../protocol/tasks.ts';
 import { formatSpan } from '../../protocol/time.ts';
-import { paths } from '../paths.ts';
+import { CAN_GO_BACK, paths } from '../paths.ts';
 import { useIsSettled } from '../questions/use-is-settled.ts';
 import { PullRequestBadge } from '../review/pull-request-badge.tsx';
 import { Counts } from '../review/summary.tsx';
+import { useThreadPath } from '../review/use-thread-path.ts';
 import { IconButton } from '../ui/button.tsx';
 import { runShortcut } from '../ui/keys.ts';
 import { Status, type Tone } from '../ui/status.tsx';
@@ -24,7 +26,7 @@ import { TextWithCode } from '../ui/text.tsx';
 import { formatFullDateTime } from '../ui/time.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { focusRowAfter } from './focus.ts';
-import { FROM_LIST, RowButton } from './row-button.tsx';
+import { RowButton } from './row-button.tsx';
 
 const TONES: Record<TaskState, Tone> = {
   working: 'busy',
@@ -69,7 +71,8 @@ function Facts({ task, clock }: { task: ListedTask; clock: Clock }): ReactNode {
 }
 
 function Remarks({ task, step, clock }: { task: ListedTask; step: NextStep | null; clock: Clock }): ReactNode {
-  const stuck = task.stuckOn && explain(task.stuckOn, clock);
+  const { me } = useWorkspace();
+  const stuck = task.stuckOn && explainStuck(task.stuckOn, me.name, clock);
   // Its fix is a command, which a button makes needless.
   const hasButton = step !== null && step.type !== 'inspect';
   const remarks = [
@@ -118,6 +121,7 @@ export interface RowProps {
 export function TaskRow({ task, clock, isGone, isCleared, marksOnOpen, markSeen }: RowProps): ReactNode {
   const { me } = useWorkspace();
   const step = nextStepOf(task, me.name);
+  const thread = useThreadPath(task);
   const markThis = (): void => void (isUnseen(task) && markSeen([task]));
   const onOpen = (): void => void (marksOnOpen && markThis());
 
@@ -136,17 +140,16 @@ export function TaskRow({ task, clock, isGone, isCleared, marksOnOpen, markSeen 
       <Link
         className="task-title truncate"
         dir="auto"
-        // The title is empty for someone who cannot read the thread.
-        href={task.title ? paths.thread(task.channel, task.id) : paths.task(task.id)}
+        href={thread ?? paths.task(task.id)}
         title={currentTitleOf(task)}
-        state={FROM_LIST}
+        state={CAN_GO_BACK}
         onClick={onOpen}
       >
         {currentTitleOf(task) || `Task ${shortId(task.id)}`}
       </Link>
       <span className="task-cost" data-unknown={task.costUsd === null || undefined}>
         <span className={task.costUsd === null ? '' : 'visually-hidden'}>cost </span>
-        {formatTaskCost(task.costUsd)}
+        {formatTaskCost(task)}
       </span>
       <div className="task-details">
         {isGone ? (

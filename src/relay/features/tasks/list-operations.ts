@@ -11,7 +11,7 @@ import type { Transaction } from '../../core/transaction.ts';
 import { steerableView } from '../deliveries/steering.ts';
 import { maySeeDelivery } from '../deliveries/views.ts';
 import { taskWithoutOutput } from './for-messages.ts';
-import { loadUntitledViews } from './lists.ts';
+import { loadUntitledViews, recordsOf } from './lists.ts';
 import { openDeliveriesOf } from './records.ts';
 import { loadSeenTasks, TaskSearch } from './search.ts';
 import { loadTitles } from './views.ts';
@@ -20,11 +20,6 @@ type SeenView = Omit<ListedTask, 'stuckOn'>;
 
 /** A task that finished between two queries is in both results. */
 const distinct = (tasks: Task[]): Task[] => [...new Map(tasks.map((task) => [task.id, task])).values()];
-
-function recordsOf(views: Array<{ id: string }>, tasks: Task[]): Task[] {
-  const ids = new Set(views.map(({ id }) => id));
-  return tasks.filter(({ id }) => ids.has(id));
-}
 
 async function loadSeenViews(call: Call, tasks: Task[], seen: SeenTasks): Promise<SeenView[]> {
   const views = await loadUntitledViews(call, tasks);

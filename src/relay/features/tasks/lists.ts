@@ -1,12 +1,19 @@
 // Loads the views of many tasks together.
 import type { Task } from '../../../ledger/tasks.ts';
 import { maySeeTask } from '../../../policy/tasks.ts';
+import { isMoveOf } from '../../../protocol/task-groups.ts';
 import type { TaskView } from '../../../protocol/tasks.ts';
 import type { Call } from '../../core/operation.ts';
 import { branchesOf, openDeliveriesOf } from './records.ts';
+import { TaskSearch } from './search.ts';
 import { loadTitles, taskView, viewerOf } from './views.ts';
 
 const MAX_WAITING = 100;
+
+export function recordsOf(views: Array<{ id: string }>, tasks: Task[]): Task[] {
+  const ids = new Set(views.map(({ id }) => id));
+  return tasks.filter(({ id }) => ids.has(id));
+}
 
 /** Leaves out those that the caller may not see. */
 export async function loadUntitledViews(call: Call, found: Task[]): Promise<TaskView[]> {
@@ -30,10 +37,15 @@ export async function loadTaskViews(call: Call, tasks: Task[]): Promise<TaskView
   return views.map(withTitle);
 }
 
-/** The caller's tasks that nothing is working on, and that wait to be landed or for a conflict to be resolved. */
+/** The tasks that need the caller, oldest first. One with an open delivery is left out, since that is listed itself. */
 export async function loadTasksToReview(call: Call): Promise<TaskView[]> {
   const { node, caller } = call;
-  const open = await node.store.query(caller, { type: 'readOwn' }).tasks.openFor(caller);
-  const waiting = open.filter((task) => task.open.length === 0 && task.reviewers.includes(caller));
-  return loadTaskViews(call, waiting.slice(0, MAX_WAITING));
+  const { directory } = node.store;
+  if (directory.agent(caller)) return [];
+  const isInvolved = ({ reviewers, agents }: Task): boolean =>
+    reviewers.includes(caller) || agents.some((agent) => directory.agent(agent)?.owner === caller);
+  const idle = (await new TaskSearch(call, {}).open()).filter((task) => task.open.length === 0 && isInvolved(task));
+  const views = await loadUntitledViews(call, idle.reverse());
+  const shown = views.filter((view) => isMoveOf(view, directory.nameOf(caller))).slice(0, MAX_WAITING);
+  return shown.length === 0 ? [] : shown.map(await loadTitles(call, recordsOf(shown, idle)));
 }

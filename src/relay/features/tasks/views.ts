@@ -59,7 +59,7 @@ export function currentRevision(tx: Transaction, task: Task): Revision | undefin
 /** Its titles are still to be loaded. */
 export function taskView(tx: Transaction, viewer: TaskViewer, task: Task): TaskView {
   const { directory } = tx;
-  const { id, channel, createdAt, updatedAt, costUsd, hasFailed } = task;
+  const { id, channel, createdAt, updatedAt, costUsd, turnsWithoutCost = 0, hasFailed } = task;
   const branches = branchesOf(tx, task);
   const ownerOf = (agent: string): string => directory.agent(agent)?.owner ?? task.by;
   const { state, waitsFor } = taskStateOf({ hasFailed, branches, open: openDeliveriesOf(tx, task), ownerOf });
@@ -78,6 +78,7 @@ export function taskView(tx: Transaction, viewer: TaskViewer, task: Task): TaskV
     ...statOf(revision ?? NO_CHANGES),
     check: revision?.check ?? null,
     costUsd,
+    turnsWithoutCost,
     pullRequest: branch ? pullRequestView(tx, viewer, task, branch) : null,
     commit: branch?.outcome?.commit ?? null,
     ...{ channel, createdAt, updatedAt },

@@ -1,5 +1,6 @@
 // Records each turn once, however often it is reported, and keeps its task's cost in step.
 import type { Delivery } from '../../../ledger/delivery.ts';
+import type { Task } from '../../../ledger/tasks.ts';
 import type { Directory } from '../../../protocol/directory.ts';
 import type { TurnRef } from '../../../protocol/message-tags.ts';
 import { addCosts, type TurnUsage, UNKNOWN_USAGE } from '../../../protocol/usage.ts';
@@ -17,6 +18,13 @@ function personOf({ identities }: Directory, pubkey: string): string {
 const later = (a: number | null, b: number | null): number | null =>
   a === null || b === null ? (a ?? b) : Math.max(a, b);
 
+/** `before` is what the task has counted for this turn so far, and undefined if the turn is new. */
+function withTurnCost(task: Task, before: number | null | undefined, after: number | null): Task {
+  const growth = addCosts(after, before ? -before : null);
+  const turnsWithoutCost = (task.turnsWithoutCost ?? 0) + Number(after === null) - Number(before === null);
+  return { ...task, costUsd: addCosts(task.costUsd, growth), turnsWithoutCost };
+}
+
 function countTurn({ data, directory, now }: Transaction, id: string, delivery: Delivery, usage: TurnUsage): void {
   const { to: agent, chain } = delivery;
   const stored = data.countedTurns.get(id);
@@ -28,8 +36,8 @@ function countTurn({ data, directory, now }: Transaction, id: string, delivery: 
   if (stored && tokens === stored.tokens && costUsd === stored.costUsd) return;
   data.countedTurns.put({ ...before, tokens, costUsd });
 
-  const task = costUsd === before.costUsd ? undefined : data.tasks.get(delivery.task);
-  if (task) data.tasks.put({ ...task, costUsd: addCosts(addCosts(task.costUsd, costUsd), -(before.costUsd ?? 0)) });
+  const task = costUsd === stored?.costUsd ? undefined : data.tasks.get(delivery.task);
+  if (task) data.tasks.put(withTurnCost(task, stored?.costUsd, costUsd));
 }
 
 /** Takes a host's report on one of its agents' attempts, also after that attempt has lost its claim. */

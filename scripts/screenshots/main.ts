@@ -5,14 +5,17 @@ import type { Page } from 'playwright-core';
 import { startBrowsers } from '../../bench/support/browser.ts';
 import { runMain } from '../../bench/support/scope.ts';
 import { paths } from '../../src/web/paths.ts';
+import type { Machine } from '../../test/support/machine.ts';
 import { ROOT } from '../../test/support/programs.ts';
 import { startWorkspace } from '../../test/support/workspace.ts';
 import { PHONE } from '../../test/web/support/browser.ts';
 import { createSampleData, startHost } from './sample-data.ts';
-import { listViews, type View } from './views.ts';
+import { createSampleTasks } from './sample-tasks.ts';
+import { listViews, TASK_VIEWS, type View } from './views.ts';
 
 const FOLDER = join(ROOT, 'screenshots');
-const README_VIEW = 'thread';
+/** The views that the README shows, and their files. */
+const README_PICTURES = { thread: 'docs/web.png', tasks: 'docs/tasks.png' };
 const FAKE_MICROPHONE = ['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream'];
 const requested = process.argv.slice(2);
 const isRequested = (name: string): boolean => requested.length === 0 || requested.includes(name);
@@ -62,7 +65,11 @@ await runMain(async (scope) => {
     },
   );
 
-  const screens = { desktop: await signIn(ada), phone: await signIn(ada, undefined, PHONE) };
+  const signInOnBoth = async (machine: Machine): Promise<Screens> => ({
+    desktop: await signIn(machine),
+    phone: await signIn(machine, undefined, PHONE),
+  });
+  const screens = await signInOnBoth(ada);
   await captureViews(screens, { 'welcome-no-host': { path: paths.welcome, shows: 'You have no host yet' } });
   await startHost(ada, 'ada-laptop');
   await captureViews(screens, {
@@ -71,8 +78,9 @@ await runMain(async (scope) => {
   });
 
   await captureViews(screens, listViews(await createSampleData(workspace, scope)));
-  if (isRequested(README_VIEW))
-    copyFileSync(join(FOLDER, `${README_VIEW}-desktop-light.png`), join(ROOT, 'docs/web.png'));
+  await captureViews(await signInOnBoth(await createSampleTasks(scope)), TASK_VIEWS);
+  for (const [view, file] of Object.entries(README_PICTURES))
+    if (isRequested(view)) copyFileSync(join(FOLDER, `${view}-desktop-light.png`), join(ROOT, file));
   const unknown = requested.find((name) => !known.includes(name));
   if (unknown) throw new Error(`There is no view "${unknown}". Choose from: ${known.join(', ')}.`);
   console.log(`The screenshots are in ${FOLDER}.`);

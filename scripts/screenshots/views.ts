@@ -70,3 +70,9 @@ export function listViews(ids: SampleIds): Record<string, View> {
     huddle: { path: general, prepare: press(/ huddle/), shows: 'Mute' },
   };
 }
+
+/** These show the workspace of `createSampleTasks`. */
+export const TASK_VIEWS: Record<string, View> = {
+  tasks: { path: paths.tasks(), shows: 'Review and land' },
+  usage: { path: paths.usage, shows: 'Fix the flaky retry test' },
+};

@@ -19,6 +19,7 @@ export async function addRevision(
   turn: Turn,
   patch: string,
   more: Partial<HostInput<'revision'>> = {},
+  totals = { files: 1, added: 1, removed: 0 },
 ) {
   const counts = { added: 1, removed: 0 };
   const file = {
@@ -34,7 +35,7 @@ export async function addRevision(
   const upload = async (...parts: string[]) =>
     (await host.clientOf(turn.agent).upload(new File(parts, 'revision'))).sha256;
   const [sha256, pack] = [await upload(list, patch), await upload('pack of ', patch)];
-  const diff = { files: 1, ...counts, sha256, listBytes: list.length };
+  const diff = { ...totals, sha256, listBytes: list.length };
   const [{ revisions: after }] = await host.call('tasks', { ids: [turn.task] });
   await host.call('revision', {
     ...{ delivery: turn.delivery, after, branch: branchOf(turn), commit: commitOf(patch), base: commitOf('') },

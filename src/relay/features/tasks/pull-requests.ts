@@ -70,7 +70,7 @@ export function queueFeedback(tx: Transaction, branch: TaskBranch, reported: Fee
 
 export async function listPullRequests({ store }: RelayNode, host: string): Promise<HostOutput<'pullRequests'>> {
   const { owner } = store.directory.admitted(host) as Host;
-  const tasks = await store.queryAsRelay().tasks.openFor(owner);
+  const tasks = await store.queryAsRelay().tasks.open({ channels: [], owner });
   const branches = await store.readAsRelay((tx) => tasks.flatMap((task) => branchesOf(tx, task)));
   return branches
     .filter((it) => it.host === host && !it.outcome)

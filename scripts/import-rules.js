@@ -53,6 +53,7 @@ export const folders = {
     'features/usage': [...core, ...features('tasks')],
     'features/huddles': [...core, ...features('channels', 'members')],
     'features/workflows': [...core, 'http', ...features('channels', 'deliveries', 'notifiers')],
+    'features/removal': [...core, ...features('members', 'notifiers', 'tasks', 'workflows')],
     'features/messages': [...core, ...features('channels', 'deliveries', 'commands', 'files', 'workflows')],
     'features/inbox': [...core, ...features('members', 'deliveries', 'commands', 'questions', 'tasks', 'workflows')],
     'features/turns': [...core, ...features('agents', 'deliveries', 'tasks', 'usage', 'workflows')],

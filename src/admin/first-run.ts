@@ -45,7 +45,10 @@ export function checkUpOptions(home: Home, options: AddressOptions & OwnerOption
   const owner = workspace.relay?.owner.name;
   if (owner && name && name !== owner) {
     const fix = 'Leave out --name, or set WILCO_HOME to another folder.';
-    throw new WilcoError('conflict', `The workspace in ${home.dir} is already owned by ${owner}. ${fix}`);
+    throw new WilcoError(
+      'conflict',
+      `The workspace in ${home.dir} already exists, and was created by ${owner}. ${fix}`,
+    );
   }
   if (!owner && (port || listen || url)) {
     const fix = 'Leave out --port, --listen and --url.';

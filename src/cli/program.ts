@@ -42,6 +42,7 @@ const groups: CommandGroup[] = [
     commands: ['who', 'members', 'invite'],
     load: () => import('./commands/members.ts'),
   },
+  { heading: 'Agents, people and channels:', commands: ['invites'], load: () => import('./commands/invites.ts') },
   {
     heading: 'Agents, people and channels:',
     commands: ['login', 'open', 'key'],

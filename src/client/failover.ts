@@ -30,6 +30,7 @@ const NOT_IDEMPOTENT: Record<OperationsWith<{ idempotent: false }>, true> = {
   'agents.remove': true,
   'hosts.remove': true,
   'needs.dismiss': true,
+  'invites.revoke': true,
   'links.invite': true,
   'links.signIn': true,
   'links.pair': true,

@@ -19,6 +19,7 @@ const workspaceSchema = z.object({
       listen: z.string(),
       /** The address to use in links, if it differs from the listening address. */
       url: z.string().nullable(),
+      /** Who created the workspace. It may have been handed over since, which only the database records. */
       owner: z.object({ pubkey: hex64, name: z.string() }),
     })
     .optional(),

@@ -161,6 +161,9 @@ export function withDelivery(task: Task, delivery: Delivery, now: number): Task 
 
 export const isUnlanded = ({ outcome, hasChanges }: TaskBranch): boolean => outcome === null && hasChanges;
 
+export const awaitsOwner = (branch: TaskBranch): boolean =>
+  isUnlanded(branch) || (branch.conflict !== null && branch.outcome === null);
+
 export const lastOutcomeOf = (branches: TaskBranch[]): Task['lastOutcome'] =>
   branches
     .flatMap(({ outcome }) => outcome ?? [])

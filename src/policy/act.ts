@@ -51,6 +51,7 @@ export type WorkspaceAct =
   | { type: 'createChannel'; private: boolean; invitees: Invitee[] }
   | { type: 'openDm'; others: string[] }
   | { type: 'link'; for: 'invite' | 'signIn' | 'pair' }
+  | { type: 'revokeInvite' }
   | { type: 'addPerson'; role: RelayRole }
   | { type: 'removePerson'; target: string }
   | { type: 'setRole'; target: string }
@@ -85,6 +86,7 @@ export type ReadAct =
   | { type: 'readMembers' }
   /** What belongs to the reader or waits for them, such as their inbox, hosts and notifiers. */
   | { type: 'readOwn' }
+  | { type: 'readInvites' }
   | { type: 'readChannel'; channel: string }
   /** Records from any channel. Each is then checked with `mayReadChannel`. */
   | { type: 'readAcrossChannels' }

@@ -5,7 +5,7 @@ import { mayActAs } from './callers.ts';
 import { checkChannelAct } from './channel-rules.ts';
 import { mayReadChannel, mayReadFile, NOT_A_CHANNEL_MEMBER } from './read.ts';
 import { allowOnly, notARelayMember, type PolicyResult } from './refusals.ts';
-import { checkWorkspaceAct } from './workspace-rules.ts';
+import { checkWorkspaceAct, mayInvite } from './workspace-rules.ts';
 
 /** Every write passes this gate, whichever route it came by. Anything that cannot be looked up is refused. */
 export function gate(directory: Directory, pubkey: string, act: Act): PolicyResult {
@@ -37,6 +37,8 @@ export function readGate(directory: Directory, pubkey: string, act: ReadAct): Po
     case 'readOwn':
     case 'readAcrossChannels':
       return null;
+    case 'readInvites':
+      return allowOnly(mayInvite(reader), "the workspace's owner and admins can list invites");
     case 'readChannel':
       return mayReadChannel(directory, pubkey, act.channel) ? null : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
     case 'readFile':

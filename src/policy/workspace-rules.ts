@@ -27,6 +27,10 @@ const outranks = (actor: Member, role: RelayRole | null): boolean =>
   (roleOf(actor) === 'owner' && role !== 'owner') ||
   (roleOf(actor) === 'admin' && (role === 'member' || role === null));
 
+export const mayInvite = (actor: Member): boolean => outranks(actor, 'member');
+
+const HOW_TO_HAND_OVER = 'To hand it over, run `wilco members role HANDLE owner`.';
+
 function checkRank(actor: Member, verb: 'add' | 'remove', role: RelayRole | null): PolicyResult {
   if (outranks(actor, role)) return null;
   if (role === 'owner') return notAuthorized(`Nobody can ${verb} the workspace's owner.`);
@@ -36,7 +40,9 @@ function checkRank(actor: Member, verb: 'add' | 'remove', role: RelayRole | null
 
 function checkSetRole(actor: Member, target: string): PolicyResult {
   if (roleOf(actor) !== 'owner') return notAuthorized("Only the workspace's owner can change someone's role.");
-  return target === actor.pubkey ? notAuthorized("You are the workspace's owner, and that role cannot change.") : null;
+  return target === actor.pubkey
+    ? notAuthorized(`You own the workspace, and it must have an owner. ${HOW_TO_HAND_OVER}`)
+    : null;
 }
 
 function checkArchive(directory: Directory, actor: Member, target: string): PolicyResult {
@@ -99,9 +105,10 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
     case 'openDm':
       return breaksDmRule(actor, [actor.pubkey, ...act.others]) ? dmRuleRefusal() : null;
     case 'link':
-      if (act.for === 'invite')
-        return allowOnly(outranks(actor, 'member'), "the workspace's owner and admins can invite");
+      if (act.for === 'invite') return allowOnly(mayInvite(actor), "the workspace's owner and admins can invite");
       return allowOnly(actor.type === 'person', 'a person can make this link');
+    case 'revokeInvite':
+      return allowOnly(mayInvite(actor), "the workspace's owner and admins can revoke an invite");
     case 'addPerson':
       return checkRank(actor, 'add', act.role);
     case 'removePerson':
@@ -109,7 +116,9 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
     case 'setRole':
       return checkSetRole(actor, act.target);
     case 'leaveRelay':
-      return roleOf(actor) === 'owner' ? new Refusal('invalid', "the workspace's owner cannot leave it") : null;
+      return roleOf(actor) === 'owner'
+        ? new Refusal('invalid', "the workspace's owner cannot leave it", HOW_TO_HAND_OVER)
+        : null;
     case 'archive':
       return checkArchive(directory, actor, act.target);
     case 'addAgent':

@@ -19,6 +19,8 @@ interface Named {
 export interface Person extends Named {
   type: 'person';
   role: RelayRole;
+  /** The length of the log when they last joined or were removed. Not set if that was before migration 0006. */
+  seq?: number;
 }
 
 export interface Agent extends Named {
@@ -176,6 +178,11 @@ export class Directory {
   agents(): readonly Agent[] {
     this.#agents ??= this.members().filter((member) => member.type === 'agent');
     return this.#agents;
+  }
+
+  /** Undefined only until the workspace has been created. */
+  workspaceOwner(): Person | undefined {
+    return this.members().find((it): it is Person => it.type === 'person' && it.role === 'owner');
   }
 
   hostsOf(owner: string): Host[] {

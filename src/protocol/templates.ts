@@ -2,7 +2,7 @@
 import type { AuthTag } from './attestation.ts';
 import type { Tag, Template } from './event.ts';
 import { Kind } from './kinds.ts';
-import type { ChannelRole } from './shapes.ts';
+import type { ChannelRole, RelayRole } from './shapes.ts';
 
 export const SOLO_LABEL = 'buzz.solo';
 
@@ -71,7 +71,7 @@ export const openDm = (others: string[]): Template => tagsOnly(Kind.openDm, ...p
 
 export const removeFromRelay = (pubkey: string): Template => tagsOnly(Kind.removeFromRelay, ['p', pubkey]);
 
-export const setRelayRole = (pubkey: string, role: 'admin' | 'member'): Template =>
+export const setRelayRole = (pubkey: string, role: RelayRole): Template =>
   tagsOnly(Kind.setRelayRole, ['p', pubkey], ['role', role]);
 
 export const setArchived = (pubkey: string, archived: boolean): Template =>

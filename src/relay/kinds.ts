@@ -13,6 +13,7 @@ import { memoryKinds } from './features/memory/kinds.ts';
 import { editKinds } from './features/messages/edits.ts';
 import { messageKinds } from './features/messages/kinds.ts';
 import { reactionKinds } from './features/messages/reactions.ts';
+import { removalKinds } from './features/removal/kinds.ts';
 import { workflowKinds } from './features/workflows/kinds.ts';
 
 const features: KindHandlers[] = [
@@ -24,6 +25,7 @@ const features: KindHandlers[] = [
   channelMemberKinds,
   dmKinds,
   memberKinds,
+  removalKinds,
   profileKinds,
   memoryKinds,
   commandKinds,

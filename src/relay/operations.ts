@@ -11,6 +11,7 @@ import { fileHandlers } from './features/files/operations.ts';
 import { pairedHostHandlers } from './features/hosts/operations.ts';
 import { huddleHandlers } from './features/huddles/operations.ts';
 import { inboxHandlers } from './features/inbox/operations.ts';
+import { inviteHandlers } from './features/members/invites.ts';
 import { linkHandlers } from './features/members/links.ts';
 import { memberHandlers } from './features/members/operations.ts';
 import { memoryHandlers } from './features/memory/operations.ts';
@@ -18,7 +19,9 @@ import { messageHandlers } from './features/messages/operations.ts';
 import { postHandlers } from './features/messages/posts.ts';
 import { unreadHandlers } from './features/messages/unread.ts';
 import { notifierHandlers } from './features/notifiers/operations.ts';
+import { outageHandlers } from './features/notifiers/outage.ts';
 import { questionHandlers } from './features/questions/operations.ts';
+import { removalHandlers } from './features/removal/operations.ts';
 import { stepHandlers } from './features/steps/operations.ts';
 import { taskMessageHandlers } from './features/tasks/for-messages.ts';
 import { taskHistoryHandlers } from './features/tasks/history.ts';
@@ -31,6 +34,8 @@ import { workspaceHandlers } from './features/workspace/operations.ts';
 export const operationHandlers: OperationHandlers = {
   ...workspaceHandlers,
   ...memberHandlers,
+  ...inviteHandlers,
+  ...removalHandlers,
   ...linkHandlers,
   ...agentHandlers,
   ...pairedHostHandlers,
@@ -55,5 +60,6 @@ export const operationHandlers: OperationHandlers = {
   ...fileLeaseHandlers,
   ...huddleHandlers,
   ...notifierHandlers,
+  ...outageHandlers,
   ...workflowHandlers,
 };

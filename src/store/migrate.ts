@@ -10,6 +10,7 @@ import * as steps from './migrations/0003-steps.ts';
 
 import * as tasks from './migrations/0004-tasks.ts';
 import * as usageAndReminders from './migrations/0005-usage-and-reminders.ts';
+import * as invites from './migrations/0006-invites.ts';
 
 interface Migration {
   up(db: Kysely<unknown>, engine: Engine['name']): Promise<void>;
@@ -22,6 +23,7 @@ export const migrations: Record<string, Migration> = {
   '0003-steps': steps,
   '0004-tasks': tasks,
   '0005-usage-and-reminders': usageAndReminders,
+  '0006-invites': invites,
 };
 
 /** The advisory lock's id. Any number works, as long as all nodes use the same. */

@@ -65,6 +65,10 @@ export interface Link {
   /** Null: no limit. */
   usesLeft: number | null;
   sealed: string | null;
+  /** The length of the log when it was made. A link from before migration 0006 has none. */
+  seq?: number;
+  /** For an invite: who has joined by it. */
+  joined?: string[];
 }
 
 /**
@@ -186,7 +190,14 @@ export const recordTables = {
     }),
     ['pending_for'],
   ),
-  links: indexed('link', ({ expiresAt, sealed }: Link) => ({ sealed_until: sealed === null ? null : expiresAt }), []),
+  links: indexed(
+    'link',
+    ({ expiresAt, sealed, usesLeft }: Link) => ({
+      state: usesLeft === 0 ? null : 'open',
+      sealed_until: sealed === null ? null : expiresAt,
+    }),
+    ['state'],
+  ),
   notifiers: indexed('notifier', ({ person }: Notifier) => ({ person }), ['person']),
   allowedOrigins: indexed('allowed_origin', (_: AllowedOrigin) => ({ state: 'allowed' }), ['state']),
   notifications: indexed(
@@ -243,7 +254,7 @@ export const recordTables = {
   taskBranches: indexed(
     'task_branch',
     ({ task, owner, outcome }: TaskBranch) => ({ task, owner, landed_as: outcome?.commit ?? null }),
-    ['task'],
+    ['task', 'owner'],
   ),
   revisions: indexed(
     'revision',

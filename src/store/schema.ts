@@ -90,7 +90,7 @@ export interface Schema {
   lease: RecordRow & { state: string };
   file_lease: RecordRow & { state: string };
   command: RecordRow & { pending_for: string | null; kept_until: number };
-  link: RecordRow & { sealed_until: number | null };
+  link: RecordRow & { state: string | null; sealed_until: number | null };
   notifier: RecordRow & { person: string };
   allowed_origin: RecordRow & { state: string };
   notification: RecordRow & { topic: string; waiting_for: string | null; due_at: number };

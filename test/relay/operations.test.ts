@@ -35,6 +35,9 @@ onBothEngines('the table of operations', (engine) => {
       { code: parseLink((await call('links.signIn', { sealed: 'x' })).url).code },
       relay.actor('tab'),
     );
+    await call('invites.revoke', await call('links.invite'));
+    await call('invites.list');
+    await call('members.belongings', { name: 'bo' });
     const { key } = relay.actor('fizz');
     await call('agents.add', { profile: key.sign(templates.profile('fizz', attest(ada.key, key.pubkey)), Date.now()) });
 
@@ -96,6 +99,7 @@ onBothEngines('the table of operations', (engine) => {
     const { url } = await startReceiver();
     await call('notifiers.allow', { url });
     await call('notifiers.add', { kind: 'webhook', url });
+    await call('notifiers.forOutage', {}, relay.actor('keeper', relay.options.key));
     for (const name of ['list', 'export', 'test', 'remove']) await call(`notifiers.${name}`, { id: 'webhook' });
     const flow = await create(ada, channel, { on: 'webhook' }, 'hello');
     await run(ada.wilco, flow);

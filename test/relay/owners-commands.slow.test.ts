@@ -13,7 +13,7 @@ test('members role and archive, and channels topic and archive', async () => {
   const { ada } = workspace;
   const bo = await workspace.addPerson('bo');
   expect((await ada.run(['members', 'role', 'bo', 'boss'])).stderr).toContain('admin or member');
-  expect((await ada.run(['members', 'role', 'ada', 'member'])).stderr).toContain('that role cannot change');
+  expect((await ada.run(['members', 'role', 'ada', 'member'])).stderr).toContain('it must have an owner');
   await ada.wilco('members', 'role', 'bo', 'admin');
   await ada.wilco('members', 'archive', 'bo');
   expect((await bo.client.call('me', {})).me).toMatchObject({ role: 'admin', archived: true });

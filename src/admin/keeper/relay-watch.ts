@@ -33,13 +33,13 @@ async function notifyAll(
 }
 
 /**
- * Polls the relay for the owner's notifiers. Once the relay has not answered for `escalate`, sends a push to the last
- * list received. The poll needs the database, so it also detects a running relay that has lost its database.
+ * Polls the relay for the notifiers of the workspace's owner and of this home's person. Once the relay has not answered
+ * for `escalate`, sends a push to the last list received. The poll needs the database, so it also detects a running
+ * relay that has lost its database.
  */
 export async function watchRelay(home: Home, url: string, timers: Timers, log: (line: string) => void): Promise<void> {
-  const key = home.findKey('identity');
-  if (!key) return log("The owner's key is not in this home, so nobody will be notified if the relay stays down.");
-  const transport = new Transport({ url: home.workspace().url, key });
+  const credentials = { url: home.workspace().url, key: home.key('relay') };
+  const operator = home.findKey('identity')?.pubkey;
   const pollMs = timers.lease / 3;
   let targets: NotifierTarget[] = [];
   let outage: { id: string; polls: number; unnotified: NotifierTarget[] } | undefined;
@@ -47,7 +47,9 @@ export async function watchRelay(home: Home, url: string, timers: Timers, log: (
     nextPoll = sleep(pollMs, undefined, { ref: false });
     try {
       const previousCount = targets.length;
-      targets = await transport.post(`${API_PATH}/notifiers.export`, () => ({}), { timeoutMs: pollMs });
+      // A transport that is reused asks for a token, which only members can get.
+      const transport = new Transport(credentials);
+      targets = await transport.post(`${API_PATH}/notifiers.forOutage`, () => ({ operator }), { timeoutMs: pollMs });
       if (targets.length !== previousCount) log(`Notifiers to call if the relay stays down: ${targets.length}.`);
       outage = undefined;
     } catch (error) {

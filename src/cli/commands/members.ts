@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
+import { shortId } from '../../protocol/explain.ts';
 import type { MemberView } from '../../protocol/shapes.ts';
-import * as templates from '../../protocol/templates.ts';
 import { DAY, formatSpan, MINUTE, parseDuration } from '../../protocol/time.ts';
 import { define } from '../help.ts';
 import { integerParser, optionParser, userError } from '../input.ts';
@@ -9,6 +9,7 @@ import { connect } from '../session.ts';
 import { paintStatus } from '../text/agents.ts';
 import { localClock, pluralize, table } from '../text/layout.ts';
 import { registerMemberAdmin } from './members-admin.ts';
+import { registerMemberRemoval } from './members-remove.ts';
 
 function memberRow({ name, status, type, owner, role, archived, ...chat }: MemberView): string[] {
   const { session, autonomy, rooms = [], lastSeen } = chat;
@@ -28,15 +29,6 @@ async function list(): Promise<void> {
   showMembers((await connect().call('who', {})).filter(({ type }) => type === 'person'));
 }
 
-async function remove(handle: string): Promise<void> {
-  const wilco = connect();
-  const member = await wilco.call('members.get', { name: handle });
-  if (member.type === 'agent')
-    throw userError(`${member.name} is an agent. Run \`wilco agents remove ${member.name}\`.`);
-  await wilco.publish(templates.removeFromRelay(member.pubkey));
-  show(member, ({ name }) => `Removed ${name}, with their agents and hosts.`);
-}
-
 function parseInviteLifetime(text: string): number {
   const ms = parseDuration(text);
   if (ms < MINUTE || ms > 30 * DAY) throw userError('an invite must last between 1m and 30d.');
@@ -45,7 +37,8 @@ function parseInviteLifetime(text: string): number {
 
 async function invite({ expires, uses = 1, host }: { expires?: number; uses?: number; host?: boolean }): Promise<void> {
   const wilco = connect();
-  const link = await (host ? wilco.call('links.pair', {}) : wilco.call('links.invite', { ttlMs: expires, uses }));
+  const created = host ? undefined : await wilco.call('links.invite', { ttlMs: expires, uses });
+  const link = created ?? (await wilco.call('links.pair', {}));
   show(link, ({ url }) => url);
   if (isJson()) return;
   const until = localClock(wilco.now()).format(link.expiresAt);
@@ -54,6 +47,8 @@ async function invite({ expires, uses = 1, host }: { expires?: number; uses?: nu
       ? `This link pairs one host, and expires at ${until}. On the other machine, run \`wilco host --pair LINK\`.`
       : `This link admits ${pluralize(uses, 'person', 'people')}, and expires at ${until}. To join, they run \`wilco login LINK --name HANDLE\`.`,
   );
+  if (created)
+    note(`Its id is ${shortId(created.id)}. To revoke it, run \`wilco invites revoke ${shortId(created.id)}\`.`);
   warn(...link.warnings);
 }
 
@@ -61,9 +56,7 @@ export function register(program: Command): void {
   define(program, 'who', 'show every person and agent, and their status', 'who').action(who);
   const members = define(program, 'members', 'list, remove and promote people', 'members list', 'members remove bo');
   define(members, 'list', 'show the people and their roles', 'members list').action(list);
-  define(members, 'remove <handle>', 'remove a person, with their agents and hosts', 'members remove bo').action(
-    remove,
-  );
+  registerMemberRemoval(members);
   registerMemberAdmin(members);
   define(
     program,

@@ -1,16 +1,13 @@
-import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { Home } from '../../home/home.ts';
 import { bin } from '../bin.ts';
+import { confirm } from '../confirm.ts';
 import { define } from '../help.ts';
 import { userError } from '../input.ts';
 import { isJson, show, warn } from '../output.ts';
 
 async function confirmPurge({ dir }: Home): Promise<void> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`Permanently delete the keys, agents and messages in ${dir}? [y/N] `);
-  terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim()))
+  if (!(await confirm(`Permanently delete the keys, agents and messages in ${dir}?`)))
     throw userError('Nothing was changed. Run `wilco backup FILE` to save a copy first.');
 }
 

@@ -10,6 +10,7 @@ import { fileOperations } from './files.ts';
 import { pairedHostOperations } from './hosts.ts';
 import { huddleOperations } from './huddles.ts';
 import { inboxOperations } from './inbox.ts';
+import { inviteOperations } from './invites.ts';
 import { memberOperations } from './members.ts';
 import { memoryOperations } from './memory.ts';
 import { messageOperations } from './messages.ts';
@@ -27,6 +28,7 @@ import { workspaceOperations } from './workspace.ts';
 export const operations = {
   ...workspaceOperations,
   ...memberOperations,
+  ...inviteOperations,
   ...agentOperations,
   ...pairedHostOperations,
   ...commandOperations,

@@ -5,8 +5,19 @@ import { memberSchema } from '../shapes.ts';
 import { DAY, MINUTE } from '../time.ts';
 import type { Operation } from './definition.ts';
 import { byName, empty, ref } from './inputs.ts';
+import { inviteSchema } from './invites.ts';
 
 const link = z.object({ url: z.string(), expiresAt: z.number(), warnings: z.array(z.string()) });
+
+const belongingsSchema = z.object({
+  agents: z.array(z.string()),
+  hosts: z.array(z.string()),
+  workflows: z.array(z.object({ id: z.string(), name: z.string() })),
+  invites: z.array(inviteSchema).describe('The invites that they made, or may have used.'),
+  tasks: z.array(z.object({ id: z.string(), title: z.string() })).describe('The tasks that only they can land.'),
+  hidden: z.object({ workflows: z.int(), tasks: z.int() }).describe('How many more are where you cannot read.'),
+});
+export type Belongings = z.infer<typeof belongingsSchema>;
 
 export const memberOperations = {
   who: {
@@ -29,6 +40,16 @@ export const memberOperations = {
     input: byName,
     output: memberSchema,
   },
+  'members.belongings': {
+    summary: 'List what would go with a person if they were removed. Only those who may remove them may call this.',
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: false,
+    turnScope: 'shared',
+    idempotent: true,
+    input: byName,
+    output: belongingsSchema,
+  },
   'links.invite': {
     summary: 'Create a link that invites people to the workspace.',
     visibility: 'public',
@@ -44,7 +65,7 @@ export const memberOperations = {
         .default(3 * DAY),
       uses: z.int().positive().default(1),
     }),
-    output: link,
+    output: link.extend({ id: inviteSchema.shape.id }),
   },
   'links.signIn': {
     summary: 'Create a single-use sign-in link for your key, encrypted with a secret that the relay never sees.',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { hex64 } from '../event.ts';
 import { notifierKindSchema, notifierTargetSchema } from '../notifiers.ts';
 import type { Operation } from './definition.ts';
 import { empty, ref } from './inputs.ts';
@@ -54,6 +55,16 @@ export const notifierOperations = {
     idempotent: true,
     input: empty,
     output: z.array(notifierSchema),
+  },
+  'notifiers.forOutage': {
+    summary: "Get the notifiers to call if the relay stays down. Only the workspace's own key may call this.",
+    visibility: 'internal',
+    callers: 'anyone',
+    openToAgents: false,
+    turnScope: 'shared',
+    idempotent: true,
+    input: z.object({ operator: hex64.optional().describe("The person whose key is on the relay's machine.") }),
+    output: z.array(notifierTargetSchema),
   },
   'notifiers.test': {
     summary: 'Send a test push to a notifier now. `error` is null if it worked.',

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { shortId } from '../../protocol/explain.ts';
 import type { Output } from '../../protocol/operations/index.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
@@ -20,7 +21,7 @@ export default function Invite(): ReactNode {
         <LinkBox
           label="Invite link"
           url={link.url}
-          hint={`${people(uses)} can join with it, until ${formatDateTime(link.expiresAt)}.`}
+          hint={`${people(uses)} can join with it, until ${formatDateTime(link.expiresAt)}. You can revoke it in Settings, where its id is ${shortId(link.id)}.`}
         />
       ) : (
         <Form submit="Make a link" onSubmit={async () => setLink(await wilco.call('links.invite', { uses }))}>

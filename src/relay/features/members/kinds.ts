@@ -1,14 +1,15 @@
-// Adding and removing the workspace's members (NIP-43), and archiving identities (NIP-IA).
+// Adding the workspace's members and setting their roles (NIP-43), and archiving identities (NIP-IA).
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { type KindHandler, type KindHandlers, pubkeyOf, readChoiceTag } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { addPerson, appendRosterEvent, removeMember } from './roster.ts';
+import { setRole } from './roles.ts';
+import { addPerson, appendRosterEvent } from './roster.ts';
 
 const ROLES = ['member', 'admin'] as const;
 
-function requireMember(tx: Transaction, pubkey: string): Member {
+export function requireMember(tx: Transaction, pubkey: string): Member {
   const member = tx.directory.member(pubkey);
   if (!member) throw new Refusal('invalid', `${pubkey} is not a relay member`);
   return member;
@@ -46,28 +47,17 @@ export const memberKinds: KindHandlers = {
       },
     };
   },
-  [Kind.removeFromRelay]: ({ tx, event, actor }) => {
-    const target = pubkeyOf(event);
-    return {
-      act: { type: 'removePerson', target },
-      apply() {
-        // This event is not stored, so a repeat cannot be recognized by its write key.
-        const known = tx.directory.identities.get(target);
-        if (known?.type === 'person' && known.removed) return { reply: 'duplicate: already removed' };
-        removeMember(tx, requireMember(tx, target), actor);
-        return undefined;
-      },
-    };
-  },
-  [Kind.setRelayRole]: ({ tx, event }) => {
+  [Kind.setRelayRole]: ({ tx, event, actor, saveEvent }) => {
     const target = pubkeyOf(event);
     return {
       act: { type: 'setRole', target },
       apply() {
-        const [member, role] = [requireMember(tx, target), readChoiceTag(event, 'role', ROLES)];
+        const [member, role] = [requireMember(tx, target), readChoiceTag(event, 'role', [...ROLES, 'owner'])];
         if (member.type !== 'person' || !role)
-          throw new Refusal('invalid', 'give a person, and a role tag of member or admin');
-        tx.putIdentity({ ...member, role });
+          throw new Refusal('invalid', 'give a person, and a role tag of member, admin or owner');
+        // Stored, so that a repeat is recognized. After a handover, its sender would be refused.
+        saveEvent({ audience: actor });
+        setRole(tx, member, role);
         appendRosterEvent(tx);
         return undefined;
       },
@@ -77,11 +67,6 @@ export const memberKinds: KindHandlers = {
   [Kind.joinRelay]: () => ({
     act: { type: 'publishOutsideChannel' },
     apply: () => ({ reply: 'duplicate: already a member' }),
-  }),
-
-  [Kind.leaveRelay]: ({ tx, actor }) => ({
-    act: { type: 'leaveRelay' },
-    apply: () => void removeMember(tx, tx.member(actor), actor),
   }),
   [Kind.archiveIdentity]: archiveHandler(true),
   [Kind.unarchiveIdentity]: archiveHandler(false),

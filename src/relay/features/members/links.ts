@@ -11,6 +11,7 @@ import type { Link } from '../../../store/records.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { predatesRemoval } from './invites.ts';
 import { addPerson } from './roster.ts';
 
 const SHORT_TTL_MS = 10 * MINUTE;
@@ -35,11 +36,11 @@ export async function createLink(
   node.rates.take('write', by);
   const code = randomHex(16);
   const expiresAt = await node.store.write(by, { type: 'link', for: type }, (tx) => {
-    tx.data.links.put({ id: digest(code), type, by, expiresAt: tx.now + ttlMs, ...rest });
+    tx.data.links.put({ id: digest(code), type, by, expiresAt: tx.now + ttlMs, seq: tx.data.head, ...rest });
     return tx.now + ttlMs;
   });
   const warnings = type === 'invite' && node.addresses.isLoopbackOnly ? [LOOPBACK_WARNING] : [];
-  return { code, url: formatLink(node.addresses.url, type, code), expiresAt, warnings };
+  return { id: digest(code), code, url: formatLink(node.addresses.url, type, code), expiresAt, warnings };
 }
 
 function requireValidLink(tx: Transaction, code: string): Link {
@@ -64,11 +65,14 @@ export function claimLink(
   // Claiming twice is allowed, because the first reply may have been lost.
   const claimed = data.links.get(digest(code));
   if (claimed?.type === 'invite' && member?.type === 'person') return { type: 'invite', workspace, name: member.name };
-  if (claimed?.type === 'pair' && known?.type === 'host' && !known.removed && known.owner === claimed.by)
+  if (claimed?.type === 'pair' && known?.type === 'host' && directory.admitted(caller) && known.owner === claimed.by)
     return { type: 'pair', workspace, owner: known.owner };
 
   const link = requireValidLink(tx, code);
-  data.links.put({ ...link, usesLeft: link.usesLeft === null ? null : link.usesLeft - 1, sealed: null });
+  if (link.type === 'invite' && known?.type === 'person' && predatesRemoval(link, known))
+    throw invalidLink('invite_invalid', 'was made before you were removed from this workspace');
+  const joined = link.type === 'invite' ? [...(link.joined ?? []), caller] : undefined;
+  data.links.put({ ...link, usesLeft: link.usesLeft === null ? null : link.usesLeft - 1, sealed: null, joined });
   switch (link.type) {
     case 'invite':
       return { type: 'invite', workspace, name: addPerson(tx, { pubkey: caller, name, role: 'member' }).name };
@@ -90,15 +94,17 @@ export function claimLink(
   }
 }
 
-const withoutCode = ({ url, expiresAt, warnings }: Output<'links.invite'>): Output<'links.invite'> => ({
+const withoutCode = ({ url, expiresAt, warnings }: Output<'links.invite'>): Output<'links.pair'> => ({
   url,
   expiresAt,
   warnings,
 });
 
 export const linkHandlers: OperationHandlers<`links.${LinkType | 'claim'}`> = {
-  'links.invite': async ({ node, caller }, { ttlMs, uses }) =>
-    withoutCode(await createLink(node, caller, { type: 'invite', ttlMs, usesLeft: uses, sealed: null })),
+  async 'links.invite'({ node, caller }, { ttlMs, uses }) {
+    const link = await createLink(node, caller, { type: 'invite', ttlMs, usesLeft: uses, sealed: null });
+    return { id: link.id, ...withoutCode(link) };
+  },
   'links.signIn': async ({ node, caller }, { sealed }) =>
     withoutCode(await createLink(node, caller, { type: 'signIn', ttlMs: SHORT_TTL_MS, usesLeft: 1, sealed })),
   'links.pair': async ({ node, caller }) =>

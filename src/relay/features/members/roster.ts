@@ -72,17 +72,10 @@ export function addPerson(
       `That key belongs to the ${known.type} ${known.name}, and cannot become a person's.`,
     );
   }
-  const person: Person = { ...newMemberFields(tx, pubkey, name, 'person'), type: 'person', role };
-  // A returning person's agents return too, and others may have taken their handles meanwhile.
-  for (const agent of agentsOf(tx, pubkey)) {
-    const clash = agent.name === person.name || tx.directory.handles.has(agent.name);
-    if (clash)
-      tx.putIdentity({
-        ...agent,
-        name: nearestFreeHandle(tx, `agent-${agent.pubkey.slice(0, 6)}`, agent.pubkey),
-        named: false,
-      });
-  }
+  const person: Person = { ...newMemberFields(tx, pubkey, name, 'person'), type: 'person', role, seq: tx.data.head };
+  // Agents and hosts are admitted while their owner is, so a returning person's would otherwise return too.
+  for (const old of [...agentsOf(tx, pubkey), ...tx.directory.hostsOf(pubkey)])
+    tx.putIdentity({ ...old, removed: true });
   tx.putIdentity(person);
   tx.appendRelayEvent({ kind: Kind.memberJoinedRelay, tags: [['-'], ['p', pubkey]], content: '' });
   appendRosterEvent(tx);
@@ -130,7 +123,7 @@ export function removeMember(tx: Transaction, member: Member, actor: string): vo
     for (const rows of [tx.data.histories, tx.data.lastErrors]) rows.remove(identity.pubkey);
     for (const host of identity.type === 'agent' ? identity.hosts : []) tx.hintHost(host);
   }
-  tx.putIdentity({ ...member, removed: true });
+  tx.putIdentity({ ...member, removed: true, ...(member.type === 'person' && { seq: tx.data.head }) });
   if (member.type === 'agent') return;
   tx.appendRelayEvent({ kind: Kind.memberLeftRelay, tags: [['-'], ['p', member.pubkey]], content: '' });
   appendRosterEvent(tx);

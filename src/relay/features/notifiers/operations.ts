@@ -12,7 +12,7 @@ import type { NotifierView } from '../../../protocol/operations/notifiers.ts';
 import type { Notifier } from '../../../store/notifier-records.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { notifiersOf, recordTry, targetOf } from './queue.ts';
+import { notifiersOf, recordTry, removeNotifier, targetOf } from './queue.ts';
 
 function notifierView({ data }: Transaction, { id, kind, url, withText, sentAt, error }: Notifier): NotifierView {
   const waiting = data.notifications.where('waiting_for', id).length;
@@ -101,9 +101,7 @@ export const notifierHandlers: OperationHandlers<`notifiers.${'add' | 'list' | '
     'notifiers.remove': ({ node, caller }, { id }) =>
       node.store.write(caller, { type: 'notify', reachesPrivate: false }, (tx) => {
         const view = notifierView(tx, findNotifier(tx, caller, id));
-        tx.data.notifiers.remove(view.id);
-        for (const notification of tx.data.notifications.where('waiting_for', view.id))
-          tx.data.notifications.remove(notification.id);
+        removeNotifier(tx, view.id);
         return view;
       }),
 

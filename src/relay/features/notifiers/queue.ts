@@ -25,6 +25,11 @@ export const notifiersOf = ({ data, directory }: Transaction, person: string): N
     ? data.notifiers.where('person', person).toSorted((a, b) => a.createdAt - b.createdAt)
     : [];
 
+export function removeNotifier({ data }: Transaction, id: string): void {
+  data.notifiers.remove(id);
+  for (const notification of data.notifications.where('waiting_for', id)) data.notifications.remove(notification.id);
+}
+
 export function targetOf({ data }: Transaction, { kind, url, secret, allowPrivate }: NotifierTarget): NotifierTarget {
   const isAllowed = data.allowedOrigins.get(digest(new URL(url).origin)) !== undefined;
   return { kind, url, secret, allowPrivate: allowPrivate || isAllowed };

@@ -43,6 +43,14 @@ export function recordBaseConflict(tx: Transaction, branch: TaskBranch, files: s
     putBranch(tx, { ...branch, conflict: { with: 'base', agent, files } });
 }
 
+/** Ends a branch whose owner has been removed. Its host deletes nothing, and other people's agents go on. */
+export function abandonBranch(tx: Transaction, branch: TaskBranch, by: string): void {
+  const outcome: Outcome = { type: 'discarded', by, at: tx.now, commit: null, command: null };
+  putBranch(tx, { ...branch, conflict: null, outcome });
+  scheduleDiffRemoval(tx, branch);
+  announceOutcome(tx, branch, outcome);
+}
+
 /** Takes effect at once. A host that is offline deletes the work when it is back, once it has checked the signature. */
 export function applyDiscard(tx: Transaction, host: string, command: NostrEvent): void {
   const request = jsonOf(discardRequestSchema).safeParse(command.content).data;

@@ -1,6 +1,6 @@
 // Looks up and saves a task's records.
 import type { Delivery } from '../../../ledger/delivery.ts';
-import { isUnlanded, lastOutcomeOf, type Revision, type Task, type TaskBranch } from '../../../ledger/tasks.ts';
+import { awaitsOwner, lastOutcomeOf, type Revision, type Task, type TaskBranch } from '../../../ledger/tasks.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -38,7 +38,7 @@ export function putBranch(tx: Transaction, branch: TaskBranch): void {
   const task = requireTask(tx, branch.task);
   const all = branchesOf(tx, task);
   const ownersOf = (branches: TaskBranch[]): string[] => [...new Set(branches.map(({ owner }) => owner))];
-  const waiting = all.filter((it) => isUnlanded(it) || (it.conflict && !it.outcome));
+  const waiting = all.filter(awaitsOwner);
   const lastOutcome = lastOutcomeOf(all);
   tx.data.tasks.put({ ...task, owners: ownersOf(all), reviewers: ownersOf(waiting), lastOutcome, updatedAt: tx.now });
 }

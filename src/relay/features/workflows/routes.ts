@@ -15,9 +15,9 @@ import { type Env, isSameSecret, parseBody, readBytes } from '../../http/request
 import { hasTooManyRuns, runId, startRun, valuesOf } from './runs.ts';
 import { webhookSecret } from './views.ts';
 
-function findWebhookWorkflow({ data }: Transaction, id: string): Workflow {
+function findWebhookWorkflow({ data, directory }: Transaction, id: string): Workflow {
   const workflow = data.workflows.get(id);
-  if (workflow?.definition.trigger.on === 'webhook') return workflow;
+  if (workflow?.definition.trigger.on === 'webhook' && directory.member(workflow.event.pubkey)) return workflow;
   throw new WilcoError(
     'not_found',
     "No workflow has this webhook. Run `wilco workflows show NAME` to see a workflow's address.",

@@ -1,0 +1,19 @@
+// Changes a person's role, and withdraws what only their old role allowed.
+import type { Person } from '../../../protocol/directory.ts';
+import type { RelayRole } from '../../../protocol/shapes.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { openInvites, revokeLink } from './invites.ts';
+
+function stepDown(tx: Transaction, owner: Person): void {
+  tx.putIdentity({ ...owner, role: 'admin' } satisfies Person);
+  for (const notifier of tx.data.notifiers.where('person', owner.pubkey))
+    if (notifier.allowPrivate) tx.data.notifiers.put({ ...notifier, allowPrivate: false });
+}
+
+/** A workspace has exactly one owner, so naming a new one makes the old one an admin in the same write. */
+export function setRole(tx: Transaction, person: Person, role: RelayRole): void {
+  const owner = tx.directory.workspaceOwner();
+  if (role === 'owner' && owner) stepDown(tx, owner);
+  if (role === 'member') for (const invite of openInvites(tx)) if (invite.by === person.pubkey) revokeLink(tx, invite);
+  tx.putIdentity({ ...person, role });
+}

@@ -1,0 +1,49 @@
+// Removing a person from the workspace, and leaving it (NIP-43).
+import type { Member, Person } from '../../../protocol/directory.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import { type KindHandlers, pubkeyOf } from '../../core/handler.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { revokeLink } from '../members/invites.ts';
+import { requireMember } from '../members/kinds.ts';
+import { removeMember } from '../members/roster.ts';
+import { notifiersOf, removeNotifier } from '../notifiers/queue.ts';
+import { abandonBranch } from '../tasks/outcomes.ts';
+import { removeWorkflow } from '../workflows/runs.ts';
+import { recordsOwnedBy } from './belongings.ts';
+
+function removeRecords(tx: Transaction, person: Person, actor: string): void {
+  const { workflows, links, branches } = recordsOwnedBy(tx, person);
+  for (const link of links) revokeLink(tx, link);
+  for (const branch of branches) abandonBranch(tx, branch, actor);
+  for (const { id } of notifiersOf(tx, person.pubkey)) removeNotifier(tx, id);
+  for (const { id, event } of workflows) {
+    removeWorkflow(tx, id);
+    const entry = tx.data.events.get(event.id);
+    if (entry) tx.data.erase(entry);
+  }
+}
+
+function remove(tx: Transaction, member: Member, actor: string): void {
+  if (member.type === 'person') removeRecords(tx, member, actor);
+  removeMember(tx, member, actor);
+}
+
+export const removalKinds: KindHandlers = {
+  [Kind.removeFromRelay]: ({ tx, event, actor }) => {
+    const target = pubkeyOf(event);
+    return {
+      act: { type: 'removePerson', target },
+      apply() {
+        // This event is not stored, so a repeat cannot be recognized by its write key.
+        const known = tx.directory.identities.get(target);
+        if (known?.type === 'person' && known.removed) return { reply: 'duplicate: already removed' };
+        remove(tx, requireMember(tx, target), actor);
+        return undefined;
+      },
+    };
+  },
+  [Kind.leaveRelay]: ({ tx, actor }) => ({
+    act: { type: 'leaveRelay' },
+    apply: () => void remove(tx, tx.member(actor), actor),
+  }),
+};

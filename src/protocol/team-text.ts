@@ -25,7 +25,7 @@ export function listBelongings(belongings: Belongings): Array<[label: string, it
 
 export function describeRemoval(name: string, belongings: Belongings): string {
   const loss = `${name} will lose access at once. Their messages will stay.`;
-  return listBelongings(belongings).length > 0 ? `${loss} These will go with them, for good:` : loss;
+  return listBelongings(belongings).length > 0 ? `${loss} The following will be removed for good:` : loss;
 }
 
 export const describeHandover = (name: string): string =>

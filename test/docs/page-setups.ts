@@ -152,6 +152,8 @@ export const pageSetups: Record<string, PageSetup> = {
 
   'docs/leases.md': { sharesWorkspace: true },
 
+  'docs/members.md': { sharesWorkspace: true, verify: expectPrinted('USES LEFT') },
+
   'docs/memory.md': {
     sharesWorkspace: true,
     prepare(machine) {

@@ -47,7 +47,7 @@ test.each([
   [{ type: 'runWorkflow', channel: 'open', author: 'fizz' }, 'ada fizz'],
   [{ type: 'runWorkflow', channel: 'secret', author: 'bo' }, ''],
   [{ type: 'saveWorkflow', channel: 'open', author: undefined, workingFor: [] }, 'ada bo fizz'],
-  [{ type: 'revokeInvite' }, 'ada'],
+  [{ type: 'revokeInvite' }, ''],
   [{ type: 'saveWorkflow', channel: 'open', author: 'fizz', workingFor: ['ada'] }, 'fizz'],
   [{ type: 'saveWorkflow', channel: 'open', author: 'fizz', workingFor: ['ada', 'bo'] }, ''],
 ])('the write %j is allowed for: %s', (act, keys) => {
@@ -56,7 +56,7 @@ test.each([
 
 test.each([
   [{ type: 'readMembers' }, 'ada bo fizz'],
-  [{ type: 'readInvites' }, 'ada'],
+  [{ type: 'readInvites' }, ''],
   [{ type: 'readOwn' }, 'ada bo fizz'],
   [{ type: 'readAcrossChannels' }, 'ada bo fizz'],
   [{ type: 'readEvents' }, 'ada bo fizz laptop'],

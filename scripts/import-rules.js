@@ -40,6 +40,7 @@ export const folders = {
     'features/memory': core,
     'features/file-leases': core,
     'features/steps': core,
+    'features/audit': core,
     'features/members': [...core, ...features('channels')],
     http: [...core, ...features('members')],
     'features/agents': [...core, ...features('channels', 'members')],

@@ -43,6 +43,7 @@ const groups: CommandGroup[] = [
     load: () => import('./commands/members.ts'),
   },
   { heading: 'Agents, people and channels:', commands: ['invites'], load: () => import('./commands/invites.ts') },
+  { heading: 'Agents, people and channels:', commands: ['audit'], load: () => import('./commands/audit.ts') },
   {
     heading: 'Agents, people and channels:',
     commands: ['login', 'open', 'key'],

@@ -93,4 +93,5 @@ export type ReadAct =
   /** Events by filter. Each is then checked with `mayRead`, which gives a host only its own hints. */
   | { type: 'readEvents' }
   | { type: 'readFile'; channels: string[]; uploaders: string[] }
+  | { type: 'readAudit' }
   | { type: 'readMemory'; agent: string };

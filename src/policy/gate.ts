@@ -43,6 +43,11 @@ export function readGate(directory: Directory, pubkey: string, act: ReadAct): Po
       return mayReadChannel(directory, pubkey, act.channel) ? null : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
     case 'readFile':
       return allowOnly(mayReadFile(directory, pubkey, act), 'readers of a message that has this file can read it');
+    case 'readAudit':
+      return allowOnly(
+        reader.type === 'person' && reader.role !== 'member',
+        "the workspace's owner and admins can read the audit trail",
+      );
     case 'readMemory':
       return allowOnly(
         pubkey === act.agent || pubkey === directory.agent(act.agent)?.owner,

@@ -5,7 +5,7 @@ import { hex64 } from './event.ts';
 import { attachmentSchema } from './files.ts';
 import { autonomySchema, harnessSchema } from './terminal-chats.ts';
 
-const relayRoleSchema = z.enum(['owner', 'admin', 'member']);
+export const relayRoleSchema = z.enum(['owner', 'admin', 'member']);
 export type RelayRole = z.infer<typeof relayRoleSchema>;
 
 export const channelRoleSchema = z.enum(['owner', 'admin', 'member', 'bot', 'guest']);

@@ -1,6 +1,7 @@
 // The registry of operations. Its type makes sure that every operation in the table has a handler.
 import type { OperationHandlers } from './core/operation.ts';
 import { agentHandlers } from './features/agents/operations.ts';
+import { auditHandlers } from './features/audit/operations.ts';
 import { channelHandlers } from './features/channels/operations.ts';
 import { commandHandlers } from './features/commands/operations.ts';
 import { deliveryHandlers } from './features/deliveries/operations.ts';
@@ -55,6 +56,7 @@ export const operationHandlers: OperationHandlers = {
   ...taskHistoryHandlers,
   ...taskMessageHandlers,
   ...usageHandlers,
+  ...auditHandlers,
   ...inboxHandlers,
   ...memoryHandlers,
   ...fileLeaseHandlers,

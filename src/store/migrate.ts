@@ -11,6 +11,7 @@ import * as steps from './migrations/0003-steps.ts';
 import * as tasks from './migrations/0004-tasks.ts';
 import * as usageAndReminders from './migrations/0005-usage-and-reminders.ts';
 import * as invites from './migrations/0006-invites.ts';
+import * as auditTrail from './migrations/0007-audit-trail.ts';
 
 interface Migration {
   up(db: Kysely<unknown>, engine: Engine['name']): Promise<void>;
@@ -24,6 +25,7 @@ export const migrations: Record<string, Migration> = {
   '0004-tasks': tasks,
   '0005-usage-and-reminders': usageAndReminders,
   '0006-invites': invites,
+  '0007-audit-trail': auditTrail,
 };
 
 /** The advisory lock's id. Any number works, as long as all nodes use the same. */

@@ -118,7 +118,7 @@ export interface Restoration {
 export interface RecordTable<Row, Column extends string = never> extends RowSource<Row, Column> {
   name: Exclude<
     keyof Schema,
-    'log_head' | 'event' | 'event_tag' | 'event_search' | 'file_chunk' | 'step_turn' | 'step'
+    'log_head' | 'event' | 'event_tag' | 'event_search' | 'file_chunk' | 'step_turn' | 'step' | 'audit_entry'
   >;
 }
 

@@ -1,6 +1,7 @@
 // The statements that save a batch's changes. Their number stays small, however many writes the batch has.
 import type { Directory } from '../protocol/directory.ts';
 import { Kind } from '../protocol/kinds.ts';
+import { insertAuditEntry } from './audit-trail.ts';
 import type { Engine } from './engine.ts';
 import type { Chunk } from './file-records.ts';
 import { type LogEntry, searchWords, tagTerms, toRow } from './log-entry.ts';
@@ -69,6 +70,7 @@ export function* saveStatements(
   for (const entry of erased) yield* eraseEvent(engine, entry);
   yield* updateSearchIndex(bulk, data, erased, before.head + 1);
   for (const chunk of data.chunks) yield saveChunk(engine, chunk);
+  for (const change of data.audited) yield compileStatement(insertAuditEntry(engine.writer, data.now, change));
   yield* upsertStatements(bulk, identities, changedIn(before.directory.identities, data.directory.identities));
   yield* upsertStatements(bulk, channels, changedIn(before.directory.channels, data.directory.channels));
   for (const { table, rows } of data.records) {

@@ -68,6 +68,16 @@ interface StepColumns {
   body: string;
 }
 
+interface AuditRow {
+  seq: number;
+  recorded_at: number;
+  actor: string | null;
+  subject: string | null;
+  subject_name: string | null;
+  owner: string | null;
+  body: string;
+}
+
 export interface Head {
   workspace: string;
   log_id: string;
@@ -117,4 +127,5 @@ export interface Schema {
   seen_tasks: RecordRow;
   rotation: RecordRow;
   restoration: RecordRow;
+  audit_entry: AuditRow;
 }

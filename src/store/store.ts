@@ -1,6 +1,7 @@
 import type { Directory } from '../protocol/directory.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
+import { AuditQueries } from './audit-trail.ts';
 import type { Peers } from './cluster/peers.ts';
 import { DeliveryQueries } from './delivery-queries.ts';
 import { DueQueries } from './due-queries.ts';
@@ -59,6 +60,7 @@ export class Store {
   readonly steps: StepQueries;
   readonly tasks: TaskQueries;
   readonly usage: UsageQueries;
+  readonly audit: AuditQueries;
   readonly #engine: Engine;
   readonly #writer: Writer;
   readonly #narrow: (directory: Directory) => Directory;
@@ -76,6 +78,7 @@ export class Store {
     this.steps = new StepQueries(engine.reader);
     this.tasks = new TaskQueries(engine.reader);
     this.usage = new UsageQueries(engine.reader);
+    this.audit = new AuditQueries(engine.reader);
   }
 
   static async open(options: StoreOptions): Promise<Store> {

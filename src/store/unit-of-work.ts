@@ -1,3 +1,4 @@
+import type { AuditChange } from '../protocol/audit.ts';
 import { Directory } from '../protocol/directory.ts';
 import type { ScopedEvent } from '../protocol/filter.ts';
 import type { Chunk } from './file-records.ts';
@@ -64,6 +65,8 @@ export class UnitOfWork {
   /** Pieces of files to store or to remove. */
   readonly chunks: Chunk[] = [];
   readonly stepChanges: StepChange[] = [];
+  /** New entries for the audit trail. */
+  readonly audited: AuditChange[] = [];
   /** Ephemeral events to send once the batch has committed. */
   readonly hints: ScopedEvent[] = [];
 
@@ -125,6 +128,11 @@ export class UnitOfWork {
     this.#journal.push(() => this.stepChanges.pop());
   }
 
+  audit(change: AuditChange): void {
+    this.audited.push(change);
+    this.#journal.push(() => this.audited.pop());
+  }
+
   hint(event: ScopedEvent): void {
     this.hints.push(event);
     this.#journal.push(() => this.hints.pop());
@@ -176,7 +184,8 @@ export class UnitOfWork {
     this.now = state.now;
     this.#head = state.head;
     this.#directory = state.directory;
-    for (const list of [this.#journal, this.texts, this.chunks, this.stepChanges, this.hints]) list.length = 0;
+    for (const list of [this.#journal, this.texts, this.chunks, this.stepChanges, this.audited, this.hints])
+      list.length = 0;
     this.events.clearCache();
     for (const { rows } of this.records) {
       if (rows.size > MAX_CACHED_ROWS) rows.clearCache();

@@ -49,6 +49,7 @@ onBothEngines('a backup', (source) => {
       const resetTables = {
         log_head: expect.any(Array),
         restoration: [expect.any(String)],
+        audit_entry: expect.arrayContaining(tables.audit_entry),
         link: [],
         notification: [],
       };

@@ -58,6 +58,8 @@ export const pageSetups: Record<string, PageSetup> = {
 
   'docs/agents.md': { verify: expectPrinted('HELLO') },
 
+  'docs/audit.md': { sharesWorkspace: true, verify: expectPrinted('ada created the workspace') },
+
   'docs/backup.md': {
     prepare(machine) {
       const server = machine.path('.', machine.machine('server'));

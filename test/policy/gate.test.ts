@@ -65,6 +65,7 @@ test.each([
   [{ type: 'readChannel', channel: 'unknown' }, ''],
   [{ type: 'readFile', channels: ['secret'], uploaders: [] }, 'ada fizz'],
   [{ type: 'readFile', channels: [], uploaders: ['bo'] }, 'bo'],
+  [{ type: 'readAudit' }, ''],
   [{ type: 'readMemory', agent: 'fizz' }, 'ada fizz'],
 ])('the read %j is allowed for: %s', (act, keys) => {
   expect(allowedKeys(readGate, act)).toBe(keys);

@@ -83,6 +83,7 @@ onBothEngines('the table of operations', (engine) => {
     await call('approvals.get', request);
     await call('hosts.list');
     await call('usage', { by: 'task' });
+    await call('audit.list');
     await call('workspace');
     await call('prove', { nonce: request.id });
     await startHuddle(ada, channel);

@@ -63,7 +63,8 @@ export async function restore(home: Home, file: string, { database, agents }: Re
   // The lock blocks a second restore, and `wilco up`, which would create a new workspace here.
   const unlock = acquireLock(home, 'keeper');
   try {
-    await loadDump(database, { migrations: header.migrations, pages }, () => {
+    const restored = { type: 'workspace_restored', machine: hostname(), backupTakenAt: header.takenAt } as const;
+    await loadDump(database, { migrations: header.migrations, pages }, restored, () => {
       if (!textOf(WORKSPACE_FILE) || !textOf('keys/relay.key'))
         throw damagedBackupError(file, "it lacks the workspace's key");
       for (const { path, text } of files.filter(isWanted))

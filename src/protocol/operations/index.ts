@@ -1,6 +1,7 @@
 // The table of operations: each is `POST /api/v1/<name>`. Routes, OpenAPI and the client's types derive from it.
 import type { z } from 'zod';
 import { agentOperations } from './agents.ts';
+import { auditOperations } from './audit.ts';
 import { channelOperations } from './channels.ts';
 import { commandOperations } from './commands.ts';
 import type { Operation } from './definition.ts';
@@ -43,6 +44,7 @@ export const operations = {
   ...taskOperations,
   ...taskHistoryOperations,
   ...usageOperations,
+  ...auditOperations,
   ...inboxOperations,
   ...memoryOperations,
   ...fileLeaseOperations,

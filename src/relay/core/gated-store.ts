@@ -12,7 +12,17 @@ import { Transaction, type TransactionOptions } from './transaction.ts';
 /** The SQL queries, for reads that are too large for a transaction's cache. */
 export type Queries = Pick<
   Store,
-  'log' | 'messages' | 'posts' | 'files' | 'deliveries' | 'scheduled' | 'steps' | 'tasks' | 'usage' | 'expiredRecords'
+  | 'log'
+  | 'messages'
+  | 'posts'
+  | 'files'
+  | 'deliveries'
+  | 'scheduled'
+  | 'steps'
+  | 'tasks'
+  | 'usage'
+  | 'audit'
+  | 'expiredRecords'
 >;
 
 export interface GatedStoreOptions extends TransactionOptions {

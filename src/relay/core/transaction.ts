@@ -7,6 +7,7 @@ import type { Act } from '../../policy/act.ts';
 import { checkExternalAct } from '../../policy/external.ts';
 import { gate } from '../../policy/gate.ts';
 import { notARelayMember } from '../../policy/refusals.ts';
+import type { AuditChange, Party } from '../../protocol/audit.ts';
 import type { Channel, Directory, Identity, Member } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { digest, eventId, type NostrEvent, type Template, tagValue } from '../../protocol/event.ts';
@@ -112,6 +113,16 @@ export class Transaction {
 
   putChannel(channel: Channel): void {
     this.data.directory = this.directory.withChannel(channel);
+  }
+
+  /** Adds an entry to the audit trail. Call it only if something has changed, so that a repeated request adds none. */
+  audit(change: AuditChange): void {
+    this.data.audit(change);
+  }
+
+  /** A key with its present name, for the audit trail. */
+  party(pubkey: string): Party {
+    return { name: this.directory.nameOf(pubkey), pubkey };
   }
 
   /** Adds one of the relay's own events to the log, replacing any earlier event at its address. */

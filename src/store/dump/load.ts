@@ -1,8 +1,10 @@
 // Fills an empty database from a dump, in one transaction: the dump's own schema, its rows, then any later migrations.
 import { sql } from 'kysely';
+import type { AuditChange } from '../../protocol/audit.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
+import { insertAuditEntry } from '../audit-trail.ts';
 import type { Db, Engine } from '../engine.ts';
 import { searchWords, toEntry } from '../log-entry.ts';
 import { applyMigrations, tablesIn } from '../migrate.ts';
@@ -58,8 +60,13 @@ async function startNewLog(db: Db): Promise<void> {
   await db.insertInto('restoration').values(restoration).execute();
 }
 
-/** `beforeCommit` can still cancel the entire load by throwing. */
-export async function loadDump(database: string, dump: Dump, beforeCommit: () => void): Promise<void> {
+/** `restored` is added to the audit trail. `beforeCommit` can still cancel the entire load by throwing. */
+export async function loadDump(
+  database: string,
+  dump: Dump,
+  restored: AuditChange,
+  beforeCommit: () => void,
+): Promise<void> {
   // A dropped connection also fails the next query, which reports it.
   const engine = await openEngine({ database, onError: () => undefined });
   try {
@@ -74,6 +81,7 @@ export async function loadDump(database: string, dump: Dump, beforeCommit: () =>
       await applyMigrations(db, engine.name);
       await indexEvents(db, engine);
       await startNewLog(db);
+      await insertAuditEntry(db, Date.now(), restored).execute();
       beforeCommit();
     });
   } finally {

@@ -17,6 +17,7 @@ const SearchPage = lazy(() => import('../search/page.tsx'));
 const SettingsPage = lazy(() => import('../settings/page.tsx'));
 const WorkflowsPage = lazy(() => import('../workflows/page.tsx'));
 const UsagePage = lazy(() => import('../usage/page.tsx'));
+const AuditPage = lazy(() => import('../audit/page.tsx'));
 const WelcomePage = lazy(() => import('../welcome/page.tsx'));
 
 /** Whether the user is the owner and has added no agent yet. The doctor agent does not count: `wilco up` adds it. */
@@ -47,6 +48,7 @@ export const Routes = (): ReactNode => (
     <Route path={`${paths.agents}/*?`} component={AgentsPage} />
     <Route path={`${paths.workflows}/*?`} component={WorkflowsPage} />
     <Route path={paths.usage} component={UsagePage} />
+    <Route path={paths.audit()} component={AuditPage} />
     <Route>
       <Page title="Not found">
         <EmptyState icon={Compass} title="There is no such page" />

@@ -8,6 +8,7 @@ import {
   ListChecks,
   Pencil,
   Plus,
+  ScrollText,
   Search,
   Settings,
   Sparkles,
@@ -145,6 +146,7 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
         <Item href={paths.agents} icon={<Bot />} name="Agents" />
         <Item href={paths.workflows} icon={<Workflow />} name="Workflows" />
         <Item href={paths.usage} icon={<ChartColumn />} name="Usage" />
+        {me.role !== 'member' && <Item href={paths.audit()} icon={<ScrollText />} name="Audit trail" />}
         {(isNewWorkspace(workspace) || isCurrentPath(paths.welcome)) && (
           <Item href={paths.welcome} icon={<Sparkles />} name="Get started" />
         )}

@@ -8,6 +8,7 @@ import {
   ListChecks,
   Moon,
   Plus,
+  ScrollText,
   Search,
   Settings,
   Sparkles,
@@ -56,6 +57,8 @@ const commands: SwitcherItem[] = [
   { name: 'Keyboard shortcuts', icon: <Keyboard />, note: <kbd>?</kbd>, run: showHelp },
 ];
 
+const adminCommands: SwitcherItem[] = [{ name: 'Audit trail', icon: <ScrollText />, run: goTo(paths.audit()) }];
+
 function useItems(typed: string): SwitcherItem[] {
   const workspace = useWorkspace();
   const { me, members, channels } = workspace;
@@ -88,7 +91,8 @@ function useItems(typed: string): SwitcherItem[] {
     icon: <Search />,
     run: goTo(paths.search(typed)),
   };
-  return [...topMatches([...channelItems, ...memberItems, ...commands], typed), search];
+  const allowed = me.role === 'member' ? commands : [...commands, ...adminCommands];
+  return [...topMatches([...channelItems, ...memberItems, ...allowed], typed), search];
 }
 
 /** A leading `#` limits the results to channels, and `@` to people and agents. */

@@ -1,0 +1,102 @@
+// The entries of the audit trail. A new type needs a line in `auditChangeSchema` and a sentence in `describeChange`.
+import { z } from 'zod';
+import { hex64 } from './event.ts';
+import { relayRoleSchema } from './shapes.ts';
+
+const party = z.object({ name: z.string().describe('The name at the time of the change.'), pubkey: hex64 });
+
+/** A person, an agent or a host. */
+export type Party = z.infer<typeof party>;
+
+const invite = z.string().describe("The invite's id, which is not its code.");
+
+/** `actor` made the change, and `subject` is who was changed. The filter by person reads these two and `owner`. */
+const parties = { actor: party, subject: party };
+/** `owner` is the person whose agent, host or invite it is. */
+const owned = { ...parties, owner: party };
+
+/** Entries are kept for ever, so a type's fields never change, and a new field is optional. */
+const auditChangeSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('workspace_created'), ...parties }),
+  z.object({ type: z.literal('workspace_handed_over'), ...parties }),
+  z.object({ type: z.literal('workspace_restored'), machine: z.string(), backupTakenAt: z.number() }),
+  z.object({ type: z.literal('member_joined'), ...owned, invite }),
+  z.object({ type: z.literal('member_added'), ...parties, role: relayRoleSchema }),
+  z.object({ type: z.literal('member_removed'), ...parties }),
+  z.object({ type: z.literal('member_left'), ...parties }),
+  z.object({ type: z.literal('handle_chosen'), ...parties, from: z.string() }),
+  z.object({ type: z.literal('role_changed'), ...parties, from: relayRoleSchema, to: relayRoleSchema }),
+  z.object({
+    type: z.literal('invite_created'),
+    actor: party,
+    invite,
+    uses: z.int().nullable().describe('Null: no limit.'),
+    expiresAt: z.number(),
+  }),
+  z.object({ type: z.literal('invite_revoked'), actor: party, owner: party, invite }),
+  z.object({ type: z.literal('host_paired'), ...owned }),
+  z.object({ type: z.literal('host_unpaired'), ...owned }),
+  z.object({ type: z.literal('agent_added'), ...owned, hosts: z.array(party) }),
+  z.object({ type: z.literal('agent_removed'), ...owned }),
+]);
+
+export type AuditChange = z.infer<typeof auditChangeSchema>;
+
+export const auditEntrySchema = auditChangeSchema.and(
+  z.object({
+    seq: z.int().describe('Counts the entries from 1, with no gaps.'),
+    at: z.number(),
+    text: z.string().describe('The change as a sentence for people. Its wording may change.'),
+  }),
+);
+
+export type AuditEntry = z.infer<typeof auditEntrySchema>;
+
+const utcMinute = (at: number): string => `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+
+const describeUses = (uses: number | null): string =>
+  uses === null ? 'any number of people' : uses === 1 ? 'one person' : `${uses} people`;
+
+/** `the agent scout` if the actor owns it, and otherwise `bo's agent scout`. */
+const whose = ({ actor, owner }: { actor: Party; owner: Party }): string =>
+  actor.pubkey === owner.pubkey ? 'the' : `${owner.name}'s`;
+
+export function describeChange(change: AuditChange): string {
+  if (change.type === 'workspace_restored')
+    return `The workspace was restored on ${change.machine}, from a backup of ${utcMinute(change.backupTakenAt)}`;
+  const actor = change.actor.name;
+  switch (change.type) {
+    case 'workspace_created':
+      return `${actor} created the workspace`;
+    case 'workspace_handed_over':
+      return `${actor} handed the workspace over to ${change.subject.name}, and became an admin`;
+    case 'member_joined':
+      return `${actor} joined by ${change.owner.name}'s invite ${change.invite}`;
+    case 'member_added':
+      return `${actor} added ${change.subject.name} as ${change.role === 'admin' ? 'an admin' : 'a member'}`;
+    case 'member_removed':
+      return `${actor} removed ${change.subject.name}`;
+    case 'member_left':
+      return `${actor} left the workspace`;
+    case 'handle_chosen':
+      return `${change.from} chose the handle ${change.subject.name}`;
+    case 'role_changed':
+      return `${actor} changed ${change.subject.name}'s role from ${change.from} to ${change.to}`;
+    case 'invite_created':
+      return `${actor} created the invite ${change.invite} for ${describeUses(change.uses)}`;
+    case 'invite_revoked':
+      return `${actor} revoked ${whose(change)} invite ${change.invite}`;
+    case 'host_paired':
+      return `${actor} paired the host ${change.subject.name}`;
+    case 'host_unpaired':
+      return `${actor} unpaired ${whose(change)} host ${change.subject.name}`;
+    case 'agent_added':
+      return change.hosts.length > 0
+        ? `${actor} added the agent ${change.subject.name} on ${change.hosts.map(({ name }) => name).join(', ')}`
+        : `${actor} added the outside agent ${change.subject.name}`;
+    case 'agent_removed':
+      return change.actor.pubkey === change.subject.pubkey
+        ? `${change.owner.name}'s agent ${actor} left the workspace`
+        : `${actor} removed ${whose(change)} agent ${change.subject.name}`;
+  }
+}

@@ -1,6 +1,7 @@
 // The entries of the audit trail. A new type needs a line in `auditChangeSchema` and a sentence in `describeChange`.
 import { z } from 'zod';
 import { hex64 } from './event.ts';
+import { shortId } from './explain.ts';
 import { relayRoleSchema } from './shapes.ts';
 
 const party = z.object({ name: z.string().describe('The name at the time of the change.'), pubkey: hex64 });
@@ -9,6 +10,10 @@ const party = z.object({ name: z.string().describe('The name at the time of the 
 export type Party = z.infer<typeof party>;
 
 const invite = z.string().describe("The invite's id, which is not its code.");
+
+/** An invite is revoked on request, or when someone who has it is removed, or when its maker is no longer an admin. */
+const revocationCause = z.enum(['request', 'removal', 'demotion']);
+export type RevocationCause = z.infer<typeof revocationCause>;
 
 /** `actor` made the change, and `subject` is who was changed. The filter by person reads these two and `owner`. */
 const parties = { actor: party, subject: party };
@@ -33,7 +38,7 @@ const auditChangeSchema = z.discriminatedUnion('type', [
     uses: z.int().nullable().describe('Null: no limit.'),
     expiresAt: z.number(),
   }),
-  z.object({ type: z.literal('invite_revoked'), actor: party, owner: party, invite }),
+  z.object({ type: z.literal('invite_revoked'), actor: party, owner: party, invite, cause: revocationCause }),
   z.object({ type: z.literal('host_paired'), ...owned }),
   z.object({ type: z.literal('host_unpaired'), ...owned }),
   z.object({ type: z.literal('agent_added'), ...owned, hosts: z.array(party) }),
@@ -61,6 +66,14 @@ const describeUses = (uses: number | null): string =>
 const whose = ({ actor, owner }: { actor: Party; owner: Party }): string =>
   actor.pubkey === owner.pubkey ? 'the' : `${owner.name}'s`;
 
+function describeRevocation(change: Extract<AuditChange, { type: 'invite_revoked' }>): string {
+  const [id, maker] = [shortId(change.invite), change.owner.name];
+  if (change.cause === 'request') return `${change.actor.name} revoked ${whose(change)} invite ${id}`;
+  const why =
+    change.cause === 'demotion' ? `${maker} is no longer an admin` : 'someone who had it is no longer a member';
+  return `${maker}'s invite ${id} was revoked, because ${why}`;
+}
+
 export function describeChange(change: AuditChange): string {
   if (change.type === 'workspace_restored')
     return `The workspace was restored on ${change.machine}, from a backup of ${utcMinute(change.backupTakenAt)}`;
@@ -71,7 +84,7 @@ export function describeChange(change: AuditChange): string {
     case 'workspace_handed_over':
       return `${actor} handed the workspace over to ${change.subject.name}, and became an admin`;
     case 'member_joined':
-      return `${actor} joined by ${change.owner.name}'s invite ${change.invite}`;
+      return `${actor} joined by ${change.owner.name}'s invite ${shortId(change.invite)}`;
     case 'member_added':
       return `${actor} added ${change.subject.name} as ${change.role === 'admin' ? 'an admin' : 'a member'}`;
     case 'member_removed':
@@ -83,9 +96,9 @@ export function describeChange(change: AuditChange): string {
     case 'role_changed':
       return `${actor} changed ${change.subject.name}'s role from ${change.from} to ${change.to}`;
     case 'invite_created':
-      return `${actor} created the invite ${change.invite} for ${describeUses(change.uses)}`;
+      return `${actor} created the invite ${shortId(change.invite)} for ${describeUses(change.uses)}`;
     case 'invite_revoked':
-      return `${actor} revoked ${whose(change)} invite ${change.invite}`;
+      return describeRevocation(change);
     case 'host_paired':
       return `${actor} paired the host ${change.subject.name}`;
     case 'host_unpaired':

@@ -6,7 +6,7 @@ import { sharedWorkspace } from '../support/workspace.ts';
 import { expectAccessible } from '../web/support/axe.ts';
 import { describeInBrowser, PHONE, untilText } from '../web/support/browser.ts';
 
-const workspace = sharedWorkspace({ run: 'relay', env: { WILCO_RATE: '0' } });
+const workspace = sharedWorkspace({ run: 'relay' });
 let bo: Machine;
 
 beforeAll(async () => {

@@ -68,14 +68,28 @@ onBothEngines('the audit trail', (engine) => {
       'bo created the invite ID for any number of people',
       `${placeholder} joined by bo's invite ID`,
       `${placeholder} chose the handle cy`,
+      "bo's invite ID was revoked, because someone who had it is no longer a member",
       'cy left the workspace',
-      "cy revoked bo's invite ID",
     ]);
 
     await twice(() => bo.wilco.publish(event(Kind.addToRelay, [['p', di.pubkey]])));
     await twice(() => ada.wilco.publish(templates.removeFromRelay(di.pubkey)));
     const added = `person-${di.pubkey.slice(0, 6)}`;
     expect(await news()).toEqual([`bo added ${added} as a member`, `ada removed ${added}`]);
+
+    const [first] = [await bo.wilco.call('links.invite', {}), await bo.wilco.call('links.invite', {})];
+    await news();
+    await ada.wilco.call('invites.revoke', { id: first.id });
+    expect((await trailOf(ada)).at(-1)).toMatchObject({ invite: first.id, cause: 'request' });
+    await twice(() => ada.wilco.publish(templates.setRelayRole(bo.pubkey, 'member')));
+    const handover = signed(ada, templates.setRelayRole(bo.pubkey, 'owner'));
+    await twice(() => post(`${url}/events`, ada, handover));
+    expect(await news()).toEqual([
+      "ada revoked bo's invite ID",
+      "ada changed bo's role from admin to member",
+      "bo's invite ID was revoked, because bo is no longer an admin",
+      'ada handed the workspace over to bo, and became an admin',
+    ]);
 
     await relay.restart();
     expect(await news()).toEqual([]);
@@ -113,6 +127,28 @@ onBothEngines('the audit trail', (engine) => {
     await attested.wilco.publish(event(Kind.leaveRelay, [['-']]));
     const name = `agent-${attested.pubkey.slice(0, 6)}`;
     expect(await news()).toEqual([`bo added the outside agent ${name}`, `bo's agent ${name} left the workspace`]);
+
+    await (await createManualHost(relay, bo, 'server')).place('builder');
+    await bo.wilco.call('links.pair', {});
+    await news();
+    await ada.wilco.publish(templates.removeFromRelay(bo.pubkey));
+    expect(await news()).toEqual(['ada removed bo', "ada removed bo's agent builder", "ada unpaired bo's host server"]);
+  });
+
+  test('leaves out terminal chats', async () => {
+    const relay = await relayOn(engine);
+    const host = await createManualHost(relay);
+    const news = await follow(relay.ada);
+    const { key } = relay.actor('term');
+    const profile = key.sign(templates.profile('term', attest(relay.ada.key, key.pubkey)), Date.now());
+    const settings = { session: 'a'.repeat(16), harness: null, repo: 'app', autonomy: 1, respondTo: 'owner' };
+    const joining = { ...settings, profile, exactName: true, joins: [], leaves: [], duplicates: [] };
+    const idle = { pid: null, activity: 'working', wakes: false, quietMs: 0, tool: null };
+    const deliveries = { offered: [], fetched: [], dropped: [], declined: [], taken: [] };
+    await host.beat([], { chats: [{ agent: key.pubkey, joining, ...idle, ...deliveries }] });
+
+    expect(await relay.ada.wilco.call('hosts.remove', { name: 'laptop' })).toMatchObject({ agents: ['term'] });
+    expect(await news()).toEqual(['ada unpaired the host laptop']);
   });
 
   test('is for the owner and admins, and for no agent of theirs', async () => {

@@ -122,7 +122,7 @@ export class Transaction {
 
   /** A key with its present name, for the audit trail. */
   party(pubkey: string): Party {
-    return { name: this.directory.nameOf(pubkey), pubkey };
+    return { name: this.directory.identities.get(pubkey)?.name ?? pubkey, pubkey };
   }
 
   /** Adds one of the relay's own events to the log, replacing any earlier event at its address. */

@@ -25,6 +25,8 @@ export const pairedHostHandlers: OperationHandlers<`hosts.${'list' | 'remove'}`>
         for (const agent of agents) removeMember(tx, agent, caller);
         for (const lease of liveLeases(tx.data)) if (lease.host === host.pubkey) endLease(tx, lease);
         tx.putIdentity({ ...host, removed: true });
+        const owner = tx.party(caller);
+        tx.audit({ type: 'host_unpaired', actor: owner, subject: tx.party(host.pubkey), owner });
         return { name: host.name, pubkey: host.pubkey, agents: agents.map((agent) => agent.name).sort() };
       },
     ),

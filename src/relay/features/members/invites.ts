@@ -1,4 +1,5 @@
 // Lists and revokes invites. A revoked link is deleted, so nothing can make it work again.
+import type { RevocationCause } from '../../../protocol/audit.ts';
 import type { Person } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { InviteView } from '../../../protocol/operations/invites.ts';
@@ -15,8 +16,10 @@ export const openLinks = ({ data, now }: Transaction): Link[] =>
 
 export const openInvites = (tx: Transaction): Link[] => openLinks(tx).filter(({ type }) => type === 'invite');
 
-export function revokeLink({ data }: Transaction, { id }: Link): void {
-  data.links.remove(id);
+export function revokeLink(tx: Transaction, { id, type, by }: Link, actor: string, cause: RevocationCause): void {
+  tx.data.links.remove(id);
+  if (type === 'invite')
+    tx.audit({ type: 'invite_revoked', actor: tx.party(actor), owner: tx.party(by), invite: id, cause });
 }
 
 /** Links from before migration 0006 do not say who used them, so anyone who joined back then may have. */
@@ -56,7 +59,7 @@ export const inviteHandlers: OperationHandlers<`invites.${'list' | 'revoke'}`> =
   'invites.revoke': ({ node, caller }, { id }) =>
     node.store.write(caller, { type: 'revokeInvite' }, (tx) => {
       const invite = findInvite(tx, id);
-      revokeLink(tx, invite);
+      revokeLink(tx, invite, caller, 'request');
       return inviteView(tx, invite);
     }),
 };

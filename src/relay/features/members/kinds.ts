@@ -37,12 +37,14 @@ const archiveHandler =
   };
 
 export const memberKinds: KindHandlers = {
-  [Kind.addToRelay]: ({ tx, event }) => {
+  [Kind.addToRelay]: ({ tx, event, actor }) => {
     const [pubkey, role] = [pubkeyOf(event), readChoiceTag(event, 'role', ROLES) ?? 'member'] as const;
     return {
       act: { type: 'addPerson', role },
       apply() {
-        if (tx.directory.member(pubkey)?.type !== 'person') addPerson(tx, { pubkey, role });
+        if (tx.directory.member(pubkey)?.type === 'person') return undefined;
+        addPerson(tx, { pubkey, role });
+        tx.audit({ type: 'member_added', actor: tx.party(actor), subject: tx.party(pubkey), role });
         return undefined;
       },
     };
@@ -57,7 +59,7 @@ export const memberKinds: KindHandlers = {
           throw new Refusal('invalid', 'give a person, and a role tag of member, admin or owner');
         // Stored, so that a repeat is recognized. After a handover, its sender would be refused.
         saveEvent({ audience: actor });
-        setRole(tx, member, role);
+        setRole(tx, member, role, actor);
         appendRosterEvent(tx);
         return undefined;
       },

@@ -37,6 +37,14 @@ export async function createLink(
   const code = randomHex(16);
   const expiresAt = await node.store.write(by, { type: 'link', for: type }, (tx) => {
     tx.data.links.put({ id: digest(code), type, by, expiresAt: tx.now + ttlMs, seq: tx.data.head, ...rest });
+    if (type === 'invite')
+      tx.audit({
+        type: 'invite_created',
+        actor: tx.party(by),
+        invite: digest(code),
+        uses: rest.usesLeft,
+        expiresAt: tx.now + ttlMs,
+      });
     return tx.now + ttlMs;
   });
   const warnings = type === 'invite' && node.addresses.isLoopbackOnly ? [LOOPBACK_WARNING] : [];
@@ -73,9 +81,14 @@ export function claimLink(
     throw invalidLink('invite_invalid', 'was made before you were removed from this workspace');
   const joined = link.type === 'invite' ? [...(link.joined ?? []), caller] : undefined;
   data.links.put({ ...link, usesLeft: link.usesLeft === null ? null : link.usesLeft - 1, sealed: null, joined });
+  const owner = tx.party(link.by);
   switch (link.type) {
-    case 'invite':
-      return { type: 'invite', workspace, name: addPerson(tx, { pubkey: caller, name, role: 'member' }).name };
+    case 'invite': {
+      addPerson(tx, { pubkey: caller, name, role: 'member' });
+      const person = tx.party(caller);
+      tx.audit({ type: 'member_joined', actor: person, subject: person, owner, invite: link.id });
+      return { type: 'invite', workspace, name: person.name };
+    }
     case 'signIn':
       return { type: 'signIn', workspace, sealed: link.sealed ?? '' };
     case 'pair':
@@ -90,6 +103,7 @@ export function claimLink(
         owner: link.by,
         name: freeHandle(name ?? 'host', (taken) => directory.hostsOf(link.by).some((it) => it.name === taken)),
       });
+      tx.audit({ type: 'host_paired', actor: owner, subject: tx.party(caller), owner });
       return { type: 'pair', workspace, owner: link.by };
   }
 }

@@ -33,7 +33,11 @@ export const profileKinds: KindHandlers = {
       // Only the first name becomes the handle. Mentions and scripts rely on it from then on.
       const member = tx.member(actor);
       const wanted = member.named ? '' : toHandle(name ?? '', '');
-      if (wanted) tx.putIdentity({ ...member, name: nearestFreeHandle(tx, wanted, actor), named: true });
+      if (!wanted) return undefined;
+      tx.putIdentity({ ...member, name: nearestFreeHandle(tx, wanted, actor), named: true });
+      const named = tx.party(actor);
+      if (named.name !== member.name)
+        tx.audit({ type: 'handle_chosen', actor: named, subject: named, from: member.name });
       return undefined;
     },
   }),

@@ -11,9 +11,14 @@ function stepDown(tx: Transaction, owner: Person): void {
 }
 
 /** A workspace has exactly one owner, so naming a new one makes the old one an admin in the same write. */
-export function setRole(tx: Transaction, person: Person, role: RelayRole): void {
+export function setRole(tx: Transaction, person: Person, role: RelayRole, actor: string): void {
+  if (role === person.role) return;
+  const parties = { actor: tx.party(actor), subject: tx.party(person.pubkey) };
+  if (role === 'owner') tx.audit({ type: 'workspace_handed_over', ...parties });
+  else tx.audit({ type: 'role_changed', ...parties, from: person.role, to: role });
   const owner = tx.directory.workspaceOwner();
   if (role === 'owner' && owner) stepDown(tx, owner);
-  if (role === 'member') for (const invite of openInvites(tx)) if (invite.by === person.pubkey) revokeLink(tx, invite);
+  if (role === 'member')
+    for (const invite of openInvites(tx)) if (invite.by === person.pubkey) revokeLink(tx, invite, actor, 'demotion');
   tx.putIdentity({ ...person, role });
 }

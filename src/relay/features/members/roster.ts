@@ -1,11 +1,12 @@
 // Changes to who is in the workspace, each with its NIP-43 events.
-import { type Agent, hasLeft, type Member, type Person } from '../../../protocol/directory.ts';
+import { type Agent, hasLeft, isChat, type Member, type Person } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { freeHandle, RELAY_HANDLE } from '../../../protocol/handles.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import type { RelayRole } from '../../../protocol/shapes.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { addToChannel, createChannel, defaultRole, removeFromChannel } from '../channels/changes.ts';
+import { auditRemoval } from './audit-removal.ts';
 
 export function nearestFreeHandle({ directory }: Transaction, wanted: string, pubkey: string): string {
   return freeHandle(wanted, (handle) => {
@@ -87,17 +88,22 @@ export type NewAgent = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'respondTo'>
   Partial<Pick<Agent, 'name' | 'hosts' | 'confinement' | 'parallel' | 'chat'>>;
 
 export function addAgent(tx: Transaction, { name, hosts = [], parallel = 1, ...fields }: NewAgent): Agent {
-  const stopped = tx.directory.agent(fields.pubkey)?.stopped ?? false;
+  const before = tx.directory.agent(fields.pubkey);
   const agent: Agent = {
     ...newMemberFields(tx, fields.pubkey, name, 'agent'),
     ...fields,
     type: 'agent',
     hosts,
     parallel,
-    stopped,
+    stopped: before?.stopped ?? false,
   };
   tx.putIdentity(agent);
   tx.ledger.markForReview(agent.pubkey);
+  // Adding an agent again only edits it. Terminal chats come and go all day, so the trail leaves them out.
+  if (!agent.chat && (!before || isChat(before))) {
+    const [owner, subject] = [tx.party(agent.owner), tx.party(agent.pubkey)];
+    tx.audit({ type: 'agent_added', actor: owner, subject, owner, hosts: hosts.map((host) => tx.party(host)) });
+  }
   return agent;
 }
 
@@ -112,6 +118,7 @@ function ensureChannelOwner(tx: Transaction, channel: string, actor: string): vo
 
 /** Removes a member. A person's agents lose access too, and the open deliveries to all of them fail. */
 export function removeMember(tx: Transaction, member: Member, actor: string): void {
+  auditRemoval(tx, member, actor);
   const removed = [member, ...agentsOf(tx, member.pubkey)];
   for (const identity of removed) {
     for (const { id, type, members } of tx.directory.liveChannels()) {
@@ -133,6 +140,7 @@ export function removeMember(tx: Transaction, member: Member, actor: string): vo
 export function createWorkspace(tx: Transaction, owner: { pubkey: string; name: string }, general: string): void {
   if (tx.directory.identities.size > 0) return;
   addPerson(tx, { ...owner, role: 'owner' });
+  tx.audit({ type: 'workspace_created', actor: tx.party(owner.pubkey), subject: tx.party(owner.pubkey) });
   createChannel(tx, {
     id: general,
     name: 'general',

@@ -13,7 +13,7 @@ import { recordsOwnedBy } from './belongings.ts';
 
 function removeRecords(tx: Transaction, person: Person, actor: string): void {
   const { workflows, links, branches } = recordsOwnedBy(tx, person);
-  for (const link of links) revokeLink(tx, link);
+  for (const link of links) revokeLink(tx, link, actor, 'removal');
   for (const branch of branches) abandonBranch(tx, branch, actor);
   for (const { id } of notifiersOf(tx, person.pubkey)) removeNotifier(tx, id);
   for (const { id, event } of workflows) {

@@ -41,10 +41,8 @@ describeInBrowser('the Audit trail page', ({ signIn }) => {
     await untilText(rows.first(), 'for 3 people');
     await expectAccessible(page);
     expect(await page.locator('.page-body').evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
-    await page.screenshot({ path: '/tmp/w/audit-phone.png' }); // SHOT
 
     await page.setViewportSize({ width: 1280, height: 800 });
-    await page.screenshot({ path: '/tmp/w/audit-wide.png' }); // SHOT
     await page.getByRole('link', { name: 'Older' }).click();
     await untilText(rows.last(), 'ada created the workspace');
     await page.getByRole('link', { name: 'Newest' }).click();

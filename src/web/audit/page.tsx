@@ -65,7 +65,8 @@ export default function AuditPage(): ReactNode {
   const beforeSeq = Number(/^[1-9]\d{0,14}$/.exec(search.get('before') ?? '')?.[0]) || undefined;
   const query = useOperation('audit.list', { person, beforeSeq, limit: PAGE_SIZE }, { refreshOn: [Kind.statusHint] });
   return (
-    <Page narrow title="Audit trail">
+    // The key makes each page start at the top.
+    <Page key={beforeSeq} narrow title="Audit trail">
       <div className="audit">
         <header>
           <p className="muted">Who changed the members, roles, invites, hosts and agents.</p>

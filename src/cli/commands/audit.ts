@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { AuditEntry } from '../../protocol/audit.ts';
+import { hex64 } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';
 import { define } from '../help.ts';
-import { integerParser, optionParser, parsePastTime } from '../input.ts';
+import { integerParser, optionParser, parseHandleArgument, parsePastTime } from '../input.ts';
 import { note, show } from '../output.ts';
 import { connect } from '../session.ts';
 import { headings, table } from '../text/layout.ts';
@@ -54,7 +55,11 @@ export function register(program: Command): void {
     'audit --person bo --since 7d',
     'audit --limit 10000 --json',
   )
-    .option('--person <handle>', 'only what was done by or to this person, or to their agents, hosts and invites')
+    .option(
+      '--person <handle>',
+      'only what was done by or to this person, or to their agents, hosts and invites',
+      optionParser('--person', (text) => hex64.safeParse(text).data ?? parseHandleArgument(text)),
+    )
     .option(
       '--since <time>',
       'only from this time on, such as 12h or 2026-03-01',

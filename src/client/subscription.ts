@@ -100,8 +100,8 @@ export class Subscription {
   #receive(frame: Frame): void {
     if (frame[0] === 'AUTH') this.#authenticate(frame[1]);
     else if (frame[0] === 'OK' && frame[2]) this.#request();
-    else if (frame[0] === 'OK') this.#fail(errorFromWire(frame[3]));
-    else if (frame[0] === 'CLOSED') this.#fail(errorFromWire(frame[2]));
+    else if (frame[0] === 'OK') void this.#refused(errorFromWire(frame[3]));
+    else if (frame[0] === 'CLOSED') void this.#refused(errorFromWire(frame[2]));
     else if (frame[0] === 'EOSE' && frame[1] === SUBSCRIPTION_ID && frame[2]) this.#caughtUp(frame[2]);
     else if (frame[0] === 'EVENT') {
       this.#cursor = frame[3]?.seq ?? this.#cursor;
@@ -134,6 +134,18 @@ export class Subscription {
       this.#send('REQ', 'probe', { ids: [] });
       this.#setTimer(PROBE_AFTER_MS, () => this.#fail(unreachableError(this.#transport.url, 'it does not answer')));
     });
+  }
+
+  /** A frame has only text. If the key has lost access, signing in over HTTP gives the reason and the advice. */
+  async #refused(error: WilcoError): Promise<void> {
+    if (error.code !== 'auth_error') return this.#fail(error);
+    this.#disconnect();
+    try {
+      await this.#transport.signIn(SIGN_IN_TIMEOUT_MS);
+    } catch (explained) {
+      return this.#fail(explained as WilcoError);
+    }
+    this.#fail(error);
   }
 
   #fail(error: WilcoError): void {

@@ -3,8 +3,9 @@ import { Refusal } from '../protocol/errors.ts';
 import type { Act, ReadAct } from './act.ts';
 import { mayActAs } from './callers.ts';
 import { checkChannelAct } from './channel-rules.ts';
+import { notAdmitted } from './not-admitted.ts';
 import { mayReadChannel, mayReadFile, NOT_A_CHANNEL_MEMBER } from './read.ts';
-import { allowOnly, notARelayMember, type PolicyResult } from './refusals.ts';
+import { allowOnly, type PolicyResult } from './refusals.ts';
 import { checkWorkspaceAct, mayInvite } from './workspace-rules.ts';
 
 /** Every write passes this gate, whichever route it came by. Anything that cannot be looked up is refused. */
@@ -12,7 +13,7 @@ export function gate(directory: Directory, pubkey: string, act: Act): PolicyResu
   // The link's code is the credential, and it is checked against the rights of whoever made the link.
   if (act.type === 'claimLink') return null;
   const actor = directory.admitted(pubkey);
-  if (!actor) return notARelayMember();
+  if (!actor) return notAdmitted(directory, pubkey);
   if (actor.type !== 'host') {
     return 'channel' in act ? checkChannelAct(directory, actor, act) : checkWorkspaceAct(directory, actor, act);
   }
@@ -29,7 +30,7 @@ export function gate(directory: Directory, pubkey: string, act: Act): PolicyResu
 /** Every read passes this gate. */
 export function readGate(directory: Directory, pubkey: string, act: ReadAct): PolicyResult {
   const reader = directory.admitted(pubkey);
-  if (!reader) return notARelayMember();
+  if (!reader) return notAdmitted(directory, pubkey);
   if (act.type === 'readEvents') return null;
   if (reader.type === 'host') return new Refusal('restricted', 'a host reads only as its agents');
   switch (act.type) {

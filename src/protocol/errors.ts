@@ -19,6 +19,8 @@ const transient: ReadonlySet<ErrorCode> = new Set(['network_error', 'relay_error
 export const errorReasonSchema = z.enum([
   'replayed',
   'not_a_member',
+  'removed',
+  'unpaired',
   'dm_rule',
   'invite_invalid',
   'invite_expired',

@@ -44,7 +44,8 @@ onBothEngines('a subscription', (engine) => {
     await relay.ada.wilco.publish(removeFromRelay(bo.pubkey));
     expect(await until('it has failed', () => errors[0])).toMatchObject({
       retryable: false,
-      message: 'restricted: not a relay member',
+      reason: 'removed',
+      message: expect.stringMatching(/^You were removed from this workspace\. /),
     });
   });
 });

@@ -111,7 +111,7 @@ describe('through a balancer', () => {
     const [bo, losses] = [await relay.person('bo'), ['502']];
     await clientAt(await startLossyProxy(relay, 'publish', losses), relay.ada).publish(removeFromRelay(bo.pubkey));
     expect(losses).toEqual([]);
-    await expect(bo.wilco.call('me', {})).rejects.toThrow('not a relay member');
+    await expect(bo.wilco.call('me', {})).rejects.toThrow('You were removed from this workspace.');
   });
 
   test('a heartbeat gets past a frozen node, and a lost reply is a retryable error', async () => {

@@ -3,7 +3,7 @@ import { timingSafeEqual } from 'node:crypto';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { notARelayMember } from '../../policy/refusals.ts';
+import { notAdmitted } from '../../policy/not-admitted.ts';
 import { firstIssue, Refusal, WilcoError } from '../../protocol/errors.ts';
 import { digest, jsonOf, type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';
@@ -54,7 +54,7 @@ export async function admitSender(
   const tag = header === undefined ? undefined : tagSchema.safeParse(header).data;
   const tags = header === undefined ? signature?.tags : [tag?.[0] === 'auth' ? tag : ['auth']];
   if (signature) await admit(node, { ...signature, tags: tags ?? [] });
-  else if (!node.store.directory.admitted(pubkey)) throw notARelayMember();
+  else if (!node.store.directory.admitted(pubkey)) throw notAdmitted(node.store.directory, pubkey);
 }
 
 /**

@@ -38,6 +38,8 @@ function refusalResponse(context: Context, refusal: Refusal, status = STATUS_BY_
   const { reason, message } = refusal;
   if (invalidLinkReasons.some((known) => known === reason)) return context.json({ error: reason, message }, 403);
   if (reason === 'not_a_member') return context.json({ error: 'relay_membership_required', message }, 403);
+  if (reason === 'removed' || reason === 'unpaired')
+    return context.json({ error: 'relay_membership_required', message: `not a relay member: ${message}` }, 403);
   return context.json({ error: refusal.wire.replace(/^auth-required: /, '') }, status);
 }
 

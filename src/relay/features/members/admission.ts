@@ -1,8 +1,8 @@
 // Who is let in: members, their hosts, and agents with a member's attestation (NIP-AA).
 
+import { accessEnded, ownerRemoved } from '../../../policy/not-admitted.ts';
 import { notARelayMember, ownerNotAMember } from '../../../policy/refusals.ts';
 import { authTagsOf, checkAttestation } from '../../../protocol/attestation.ts';
-import { PAIR_AGAIN } from '../../../protocol/errors.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { addAgent } from './roster.ts';
@@ -15,10 +15,8 @@ export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 
   // An agent must show its attestation every time. Otherwise a time-limited attestation would never expire.
   if (admitted && admitted.type !== 'agent') return;
 
-  const known = directory.identities.get(pubkey);
-  if (known?.type === 'host' && known.removed) throw notARelayMember('its owner has unpaired this host', PAIR_AGAIN);
-  if (known?.type === 'host')
-    throw notARelayMember("this host's owner is not a member", 'Ask for a new invite link, made with `wilco invite`.');
+  const ended = accessEnded(directory, pubkey);
+  if (ended) throw ended;
   if (authTagsOf(tags).length === 0) {
     const fix = 'To join as a person, run `wilco login LINK`. An agent must send its auth tag (WILCO_AUTH_TAG).';
     throw notARelayMember('no attestation came', fix);
@@ -29,16 +27,11 @@ export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 
       `the attestation is invalid, as ${attested.why}`,
       'Its owner can make one: `wilco agents add NAME --outside --key-file F`.',
     );
-  if (known?.type === 'agent' && known.removed) {
-    throw notARelayMember(
-      'this agent was removed',
-      'Its owner can add it again: `wilco agents add NAME --outside --key-file F`.',
-    );
-  }
   if (admitted && directory.member(attested.owner)?.type === 'person') return;
 
-  // An agent's first proven owner is final, so a known agent that has lost access is checked against that owner.
-  const owner = known?.type === 'agent' && !admitted ? known.owner : attested.owner;
+  const { owner } = attested;
+  const attester = directory.identities.get(owner);
+  if (attester?.type === 'person' && attester.removed) throw ownerRemoved('agent');
   if (directory.member(owner)?.type !== 'person') throw ownerNotAMember(owner);
   // The attestation is the owner's signature, so it is the owner who adds the agent.
   await node.store.write(owner, { type: 'addAgent', agent: pubkey, owner }, (tx) => {

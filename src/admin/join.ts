@@ -5,7 +5,7 @@ import type { Home } from '../home/home.ts';
 import { pairHost } from '../host/link/pair.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import type { Key } from '../protocol/keys.ts';
-import type { Link } from '../protocol/links.ts';
+import { httpUrl, type Link } from '../protocol/links.ts';
 import * as templates from '../protocol/templates.ts';
 import { chooseIdentity } from './first-run.ts';
 import { defaultHandle } from './names.ts';
@@ -23,6 +23,12 @@ interface JoinResult {
 
 const USE_ANOTHER_HOME = 'To use this link, set WILCO_HOME to another folder.';
 
+async function publishProfile(wilco: Wilco): Promise<JoinResult> {
+  const { me } = await wilco.call('me', {});
+  await wilco.publish(templates.profile(me.name));
+  return { name: me.name, pubkey: me.pubkey };
+}
+
 async function acceptInvite(home: Home, { url, code }: Link, options: JoinOptions): Promise<JoinResult> {
   const key = chooseIdentity(home, options.key);
   const name = options.name ?? defaultHandle();
@@ -30,14 +36,32 @@ async function acceptInvite(home: Home, { url, code }: Link, options: JoinOption
   const undo = prepareUndo(home);
   // Save the key first, so that the link is never used up for a key that is then lost.
   home.saveKey('identity', key);
-  const claimed = await wilco.call('links.claim', { code, name }).catch((error: unknown) => {
+  const claimed = await wilco.call('links.claim', { code, name, type: 'invite' }).catch((error: unknown) => {
     undo();
     throw error;
   });
   home.saveWorkspace({ pubkey: claimed.workspace, url });
-  const { me } = await wilco.call('me', {});
-  await wilco.publish(templates.profile(me.name));
-  return { name: me.name, pubkey: me.pubkey };
+  return publishProfile(wilco);
+}
+
+/** A client for this home's identity, if that was removed from the workspace. */
+async function findRemovedIdentity(home: Home, url: string): Promise<Wilco | undefined> {
+  const key = home.findKey('identity');
+  if (!key) return undefined;
+  const wilco = new Wilco(new Transport({ url, key }));
+  try {
+    await wilco.call('me', {});
+    return undefined;
+  } catch (error) {
+    if (error instanceof WilcoError && error.reason === 'removed') return wilco;
+    throw error;
+  }
+}
+
+/** Without a name, the person gets their old handle if it is still free. */
+async function rejoin(wilco: Wilco, { code }: Link, { name }: JoinOptions): Promise<JoinResult> {
+  await wilco.call('links.claim', { code, name, type: 'invite' });
+  return publishProfile(wilco);
 }
 
 async function signIn(home: Home, link: Link, options: JoinOptions): Promise<JoinResult> {
@@ -52,8 +76,11 @@ async function signIn(home: Home, link: Link, options: JoinOptions): Promise<Joi
 }
 
 /** Joins this home to the link's workspace. Local checks come first, so that they fail before the link is used up. */
-export function joinWorkspace(home: Home, link: Link, options: JoinOptions): Promise<JoinResult> {
+export async function joinWorkspace(home: Home, link: Link, options: JoinOptions): Promise<JoinResult> {
   const current = home.findWorkspace();
+  const isInvitedBack = current && link.type === 'invite' && httpUrl(link.url) === httpUrl(current.url);
+  const removed = isInvitedBack && !options.key && (await findRemovedIdentity(home, link.url));
+  if (removed) return rejoin(removed, link, options);
   if (current) throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${USE_ANOTHER_HOME}`);
   if (link.type === 'pair') {
     throw new WilcoError('user_error', 'That link pairs a host. Use it with `wilco host --pair LINK`.');

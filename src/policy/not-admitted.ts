@@ -1,8 +1,6 @@
 import type { Directory } from '../protocol/directory.ts';
-import { PAIR_AGAIN, Refusal } from '../protocol/errors.ts';
+import { PAIR_AGAIN, REJOIN, Refusal } from '../protocol/errors.ts';
 import { notARelayMember, type PolicyResult } from './refusals.ts';
-
-const REJOIN = 'To join again, ask an admin for a new invite link, and open it or run `wilco login LINK`.';
 
 /** Buzz's clients match `not a relay member` on the wire. An operation's caller gets a plain sentence instead. */
 class AccessEnded extends Refusal {

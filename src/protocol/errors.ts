@@ -25,6 +25,7 @@ export const errorReasonSchema = z.enum([
   'invite_invalid',
   'invite_expired',
   'invite_exhausted',
+  'wrong_secret',
   'invalid_workflow',
   'external',
 ]);
@@ -113,6 +114,9 @@ export function firstIssue(error: z.ZodError): string {
   const [issue] = error.issues;
   return issue?.path.length ? `${issue.path.join('.')}: ${issue.message}` : (issue?.message ?? error.message);
 }
+
+/** For a person who was removed. */
+export const REJOIN = 'To join again, ask an admin for a new invite link, and open it or run `wilco login LINK`.';
 
 /** For a host whose key is refused. */
 export const PAIR_AGAIN =

@@ -1,8 +1,10 @@
 // Links that let a key in: `<url>/invite/<code>`, `<url>/pair/<code>` and `<url>/sign-in/<code>#<secret>`.
 import { WilcoError } from './errors.ts';
 
-const linkPaths = { invite: 'invite', signIn: 'sign-in', pair: 'pair' } as const;
-export type LinkType = keyof typeof linkPaths;
+export const linkTypes = ['invite', 'signIn', 'pair'] as const;
+export type LinkType = (typeof linkTypes)[number];
+
+const linkPaths: Record<LinkType, string> = { invite: 'invite', signIn: 'sign-in', pair: 'pair' };
 
 export interface Link {
   type: LinkType;
@@ -15,13 +17,35 @@ export interface Link {
 
 export const formatLink = (url: string, type: LinkType, code: string): string => `${url}/${linkPaths[type]}/${code}`;
 
+/** What to do about a link that no longer works. */
+export const NEW_LINK_ADVICE: Record<LinkType, string> = {
+  invite: 'Ask whoever invited you for a new one, from Settings or `wilco invite`.',
+  signIn: 'Make a new one where you are signed in, in Settings or with `wilco open`.',
+  pair: 'Make a new one in Settings, or with `wilco invite --host`.',
+};
+
+/** A browser's address bar percent-encodes the quotes, brackets and spaces that were pasted with a link. */
+const percentDecode = (text: string): string =>
+  text.replace(/(%[0-9a-f]{2})+/gi, (run) =>
+    new TextDecoder().decode(Uint8Array.from(run.split('%').slice(1), (hex) => Number.parseInt(hex, 16))),
+  );
+
+/** Mail and terminals wrap a long link, and some editors put invisible characters in it. */
+const withoutSpaces = (text: string): string => text.replace(/[\s\p{Cf}]/gu, '');
+
+const trimPunctuation = (text: string): string => /^.*[\p{L}\d]/u.exec(text)?.[0] ?? '';
+
+/** Accepts a link as people paste it: in quotes or brackets, wrapped over lines, or at the end of a sentence. */
 export function parseLink(text: string): Link {
-  const [, url, path, code, secret = ''] = /^(https?:\/\/.+)\/([a-z-]+)\/(\w+)\/?(?:#(\w*))?$/.exec(text.trim()) ?? [];
-  const type = (Object.keys(linkPaths) as LinkType[]).find((candidate) => linkPaths[candidate] === path);
+  const [, url, path, rest = ''] = /(https?:\/\/[^#?]+)\/(invite|sign-in|pair)\/(.+)/i.exec(withoutSpaces(text)) ?? [];
+  const [beforeHash = '', secret = ''] = withoutSpaces(percentDecode(rest)).toLowerCase().split(/#(.*)/);
+  const code = trimPunctuation(beforeHash.replace(/\?.*/, ''));
+  const type = linkTypes.find((candidate) => linkPaths[candidate] === path?.toLowerCase());
   if (!url || !code || !type) {
-    throw new WilcoError('user_error', 'That is not a Wilco link. Ask for a new link from `wilco invite`.');
+    const fix = 'Copy all of it: it begins with http, and has /invite/, /sign-in/ or /pair/ in it.';
+    throw new WilcoError('user_error', `That is not a Wilco link. ${fix}`);
   }
-  return { type, url, code, secret };
+  return { type, url, code, secret: trimPunctuation(secret) };
 }
 
 /** Normalizes a relay's address to http(s), with no trailing slash. The input may also be ws(s). */

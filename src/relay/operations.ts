@@ -12,6 +12,7 @@ import { fileHandlers } from './features/files/operations.ts';
 import { pairedHostHandlers } from './features/hosts/operations.ts';
 import { huddleHandlers } from './features/huddles/operations.ts';
 import { inboxHandlers } from './features/inbox/operations.ts';
+import { checkLinkHandlers } from './features/members/check-link.ts';
 import { inviteHandlers } from './features/members/invites.ts';
 import { linkHandlers } from './features/members/links.ts';
 import { memberHandlers } from './features/members/operations.ts';
@@ -38,6 +39,7 @@ export const operationHandlers: OperationHandlers = {
   ...inviteHandlers,
   ...removalHandlers,
   ...linkHandlers,
+  ...checkLinkHandlers,
   ...agentHandlers,
   ...pairedHostHandlers,
   ...commandHandlers,

@@ -69,6 +69,8 @@ export interface Link {
   seq?: number;
   /** For an invite: who has joined by it. */
   joined?: string[];
+  /** For a sign-in link: what a claim must show. */
+  secretHash?: string;
 }
 
 /**

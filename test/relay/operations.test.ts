@@ -38,6 +38,7 @@ onBothEngines('the table of operations', (engine) => {
     await call('invites.revoke', await call('links.invite'));
     await call('invites.list');
     await call('members.belongings', { name: 'bo' });
+    await call('links.check', { code: parseLink((await call('links.invite')).url).code, type: 'invite' });
     const { key } = relay.actor('fizz');
     await call('agents.add', { profile: key.sign(templates.profile('fizz', attest(ada.key, key.pubkey)), Date.now()) });
 

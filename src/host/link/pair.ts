@@ -37,7 +37,7 @@ export async function pairHost(home: Home, link: string, name = toHandle(hostnam
   // A link has the relay's public address, which may not be the one that works from here.
   const known = home.findWorkspace();
   const url = known?.url ?? linkUrl;
-  const claimed = await new Wilco(new Transport({ url, key })).call('links.claim', { code, name });
+  const claimed = await new Wilco(new Transport({ url, key })).call('links.claim', { code, name, type });
   if (claimed.type !== 'pair') throw new WilcoError('user_error', 'That link does not pair a host.');
   if (!known) home.saveWorkspace({ pubkey: claimed.workspace, url });
   writeJson(pairingPath(home), { workspace: claimed.workspace, owner: claimed.owner });

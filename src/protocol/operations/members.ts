@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { hex64 } from '../event.ts';
 import { handleSchema } from '../handles.ts';
+import { linkTypes } from '../links.ts';
 import { memberSchema } from '../shapes.ts';
 import { DAY, MINUTE } from '../time.ts';
 import type { Operation } from './definition.ts';
@@ -18,6 +19,8 @@ const belongingsSchema = z.object({
   hidden: z.object({ workflows: z.int(), tasks: z.int() }).describe('How many more are where you cannot read.'),
 });
 export type Belongings = z.infer<typeof belongingsSchema>;
+const linkType = z.enum(linkTypes).describe('The type that the link has by its path. One of another type is refused.');
+const secretHash = hex64.describe('For a sign-in link: the SHA-256 of `wilco-sign-in:SECRET`. A claim must match it.');
 
 export const memberOperations = {
   who: {
@@ -74,7 +77,7 @@ export const memberOperations = {
     openToAgents: false,
     turnScope: 'shared',
     idempotent: false,
-    input: z.object({ sealed: z.string().max(1000) }),
+    input: z.object({ sealed: z.string().max(1000), secretHash: secretHash.optional() }),
     output: link,
   },
   'links.pair': {
@@ -87,6 +90,16 @@ export const memberOperations = {
     input: empty,
     output: link,
   },
+  'links.check': {
+    summary: 'Check that a link still works, without using it. Any key may call this, even if it is not a member yet.',
+    visibility: 'public',
+    callers: 'anyone',
+    openToAgents: false,
+    turnScope: 'shared',
+    idempotent: true,
+    input: z.object({ code: ref, type: linkType }),
+    output: z.object({ expiresAt: z.number() }),
+  },
   'links.claim': {
     summary: 'Use an invite, sign-in or pairing link. Any key may call this, even if it is not a member yet.',
     visibility: 'public',
@@ -94,7 +107,12 @@ export const memberOperations = {
     openToAgents: false,
     turnScope: 'shared',
     idempotent: false,
-    input: z.object({ code: ref, name: handleSchema.optional() }),
+    input: z.object({
+      code: ref,
+      name: handleSchema.optional(),
+      type: linkType.optional(),
+      secretHash: secretHash.optional(),
+    }),
     output: z.discriminatedUnion('type', [
       z.object({ type: z.literal('invite'), workspace: hex64, name: z.string() }),
       z.object({ type: z.literal('signIn'), workspace: hex64, sealed: z.string() }),

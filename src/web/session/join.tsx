@@ -10,7 +10,9 @@ import { InlineError, Loading } from '../ui/states.tsx';
 import { createClient } from '../workspace/session.ts';
 import { AuthCard } from './card.tsx';
 import { fetchCurrentUser } from './current-user.ts';
+import { DeadLink } from './dead-link.tsx';
 import { loadStoredKey, reloadApp, storeKey } from './stored-key.ts';
+import { useLinkCheck } from './use-link-check.ts';
 
 async function join(name: string, ownKey: string): Promise<void> {
   if (!name) throw new WilcoError('user_error', 'A handle needs at least one letter from a to z, or a digit.');
@@ -19,7 +21,7 @@ async function join(name: string, ownKey: string): Promise<void> {
   // Store the key first, so that it cannot be lost after the link has been used up.
   storeKey(key, { isNew: !ownKey.trim() });
   const wilco = createClient(key);
-  await wilco.call('links.claim', { code, name });
+  await wilco.call('links.claim', { code, name, type: 'invite' });
   await wilco.publish(profile((await wilco.call('me', {})).me.name));
   reloadApp();
 }
@@ -63,13 +65,15 @@ export function Join(): ReactNode {
   const [user, setUser] = useState<{ name: string } | null>();
   const [error, setError] = useState<unknown>();
   useEffect(() => void fetchCurrentUser().then(setUser, setError), []);
+  const check = useLinkCheck();
 
-  if (user === undefined && !error) return <Loading />;
+  if (!check || (user === undefined && !error)) return <Loading />;
+  if (!user && check.problem) return <DeadLink title="This invite does not work" error={check.problem} />;
   if (!user)
     return <AuthCard title="Join this workspace">{error ? <InlineError error={error} /> : <JoinForm />}</AuthCard>;
   return (
     <AuthCard title={`You are already signed in as ${user.name}`}>
-      <p className="muted">The invite link was not used, so you can give it to someone else.</p>
+      {!check.problem && <p className="muted">The invite link was not used, so you can give it to someone else.</p>}
       <Button variant="primary" onClick={() => reloadApp()}>
         Continue to Wilco
       </Button>

@@ -4,10 +4,11 @@ import type { Key } from '../../protocol/keys.ts';
 import { parseLink } from '../../protocol/links.ts';
 import { Button } from '../ui/button.tsx';
 import { CopyField } from '../ui/copy.tsx';
-import { InlineError, Loading } from '../ui/states.tsx';
+import { Loading } from '../ui/states.tsx';
 import { createClient } from '../workspace/session.ts';
 import { AuthCard } from './card.tsx';
 import { fetchCurrentUser } from './current-user.ts';
+import { DeadLink } from './dead-link.tsx';
 import { loadStoredKey, reloadApp, storeKey } from './stored-key.ts';
 
 interface AccountConflict {
@@ -33,15 +34,14 @@ export function SignIn(): ReactNode {
   const [conflict, setConflict] = useState<AccountConflict>();
   const [error, setError] = useState<unknown>();
   useEffect(() => void followLink().then(setConflict, setError), []);
+  // Going to an address that differs only after the # does not load the page again.
+  useEffect(() => {
+    const reload = (): void => location.reload();
+    addEventListener('hashchange', reload);
+    return () => removeEventListener('hashchange', reload);
+  }, []);
 
-  if (error) {
-    return (
-      <AuthCard title="This link did not sign you in">
-        <InlineError error={error} />
-        <Button onClick={() => reloadApp()}>{loadStoredKey() ? 'Continue to Wilco' : 'Sign in another way'}</Button>
-      </AuthCard>
-    );
-  }
+  if (error) return <DeadLink title="This link did not sign you in" error={error} />;
   if (!conflict) return <Loading />;
   return (
     <AuthCard title={`Sign in as ${conflict.name}?`}>

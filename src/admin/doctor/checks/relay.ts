@@ -1,4 +1,4 @@
-import { messageOf, PAIR_AGAIN, type WilcoError } from '../../../protocol/errors.ts';
+import { messageOf, PAIR_AGAIN, REJOIN, type WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { logPath } from '../../logs.ts';
 import { type Check, error, type Finding } from '../check.ts';
@@ -35,7 +35,9 @@ function evaluate(data: RelayData): Finding[] {
   const { url, reply, expected, source, isHost } = data;
   if (isError(reply)) {
     if (reply.retryable) return [noAnswerFinding(data, reply)];
-    const fix = isHost ? PAIR_AGAIN : 'Ask a member to run `wilco invite`, then run `wilco login LINK`.';
+    const join =
+      reply.reason === 'removed' ? REJOIN : 'Ask a member to run `wilco invite`, then run `wilco login LINK`.';
+    const fix = isHost ? PAIR_AGAIN : join;
     // The refusal may already include the fix, which should be shown only once.
     const reason = reply.message.replace(fix, '').trim();
     return [error('relay.refused', `The relay at ${url} refuses the key from ${source}: ${reason}`, fix)];

@@ -4,19 +4,18 @@ import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
 import { freeHandle } from '../../../protocol/handles.ts';
 import { randomHex } from '../../../protocol/keys.ts';
-import { formatLink, type LinkType, LOOPBACK_WARNING } from '../../../protocol/links.ts';
-import type { Output } from '../../../protocol/operations/index.ts';
+import { formatLink, type LinkType, LOOPBACK_WARNING, NEW_LINK_ADVICE } from '../../../protocol/links.ts';
+import type { Input, Output } from '../../../protocol/operations/index.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import type { Link } from '../../../store/records.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { predatesRemoval } from './invites.ts';
+import { requireSecret } from './link-secret.ts';
 import { addPerson } from './roster.ts';
 
 const SHORT_TTL_MS = 10 * MINUTE;
-
-const COMMAND_BY_TYPE: Record<LinkType, string> = { invite: 'wilco invite', signIn: 'wilco open', pair: 'wilco up' };
 
 /** The reasons are Buzz's error codes. */
 export const invalidLinkReasons = ['invite_invalid', 'invite_expired', 'invite_exhausted'] as const;
@@ -25,13 +24,12 @@ export const invalidLink = (
   reason: (typeof invalidLinkReasons)[number],
   why: string,
   type: LinkType = 'invite',
-): Refusal =>
-  new Refusal('restricted', `This link ${why}`, `Run \`${COMMAND_BY_TYPE[type]}\` to make a new one.`, { reason });
+): Refusal => new Refusal('restricted', `This link ${why}`, NEW_LINK_ADVICE[type], { reason });
 
 export async function createLink(
   node: RelayNode,
   by: string,
-  { type, ttlMs, ...rest }: Pick<Link, 'type' | 'usesLeft' | 'sealed'> & { ttlMs: number },
+  { type, ttlMs, ...rest }: Pick<Link, 'type' | 'usesLeft' | 'sealed' | 'secretHash'> & { ttlMs: number },
 ): Promise<Output<'links.invite'> & { code: string }> {
   node.rates.take('write', by);
   const code = randomHex(16);
@@ -51,11 +49,11 @@ export async function createLink(
   return { id: digest(code), code, url: formatLink(node.addresses.url, type, code), expiresAt, warnings };
 }
 
-function requireValidLink(tx: Transaction, code: string): Link {
+export function requireValidLink(tx: Transaction, code: string, type?: LinkType): Link {
   const link = tx.data.links.get(digest(code));
   // A link is valid only while its creator still has the right to create it.
-  if (!link || gate(tx.directory, link.by, { type: 'link', for: link.type }))
-    throw invalidLink('invite_invalid', 'does not belong to this workspace, or was withdrawn');
+  if (!link || (type && link.type !== type) || gate(tx.directory, link.by, { type: 'link', for: link.type }))
+    throw invalidLink('invite_invalid', 'has a wrong character, belongs to another workspace, or was withdrawn', type);
   if (link.usesLeft === 0) throw invalidLink('invite_exhausted', 'has been used', link.type);
   if (link.expiresAt <= tx.now) throw invalidLink('invite_expired', 'has expired', link.type);
   return link;
@@ -66,6 +64,7 @@ export function claimLink(
   caller: string,
   code: string,
   name: string | undefined,
+  { type, secretHash }: Pick<Input<'links.claim'>, 'type' | 'secretHash'> = {},
 ): Output<'links.claim'> {
   const { data, directory, relay: workspace } = tx;
   const known = directory.identities.get(caller);
@@ -76,7 +75,8 @@ export function claimLink(
   if (claimed?.type === 'pair' && known?.type === 'host' && directory.admitted(caller) && known.owner === claimed.by)
     return { type: 'pair', workspace, owner: known.owner };
 
-  const link = requireValidLink(tx, code);
+  const link = requireValidLink(tx, code, type);
+  requireSecret(link, secretHash);
   if (link.type === 'invite' && known?.type === 'person' && predatesRemoval(link, known))
     throw invalidLink('invite_invalid', 'was made before you were removed from this workspace');
   const joined = link.type === 'invite' ? [...(link.joined ?? []), caller] : undefined;
@@ -119,12 +119,14 @@ export const linkHandlers: OperationHandlers<`links.${LinkType | 'claim'}`> = {
     const link = await createLink(node, caller, { type: 'invite', ttlMs, usesLeft: uses, sealed: null });
     return { id: link.id, ...withoutCode(link) };
   },
-  'links.signIn': async ({ node, caller }, { sealed }) =>
-    withoutCode(await createLink(node, caller, { type: 'signIn', ttlMs: SHORT_TTL_MS, usesLeft: 1, sealed })),
+  'links.signIn': async ({ node, caller }, { sealed, secretHash }) =>
+    withoutCode(
+      await createLink(node, caller, { type: 'signIn', ttlMs: SHORT_TTL_MS, usesLeft: 1, sealed, secretHash }),
+    ),
   'links.pair': async ({ node, caller }) =>
     withoutCode(await createLink(node, caller, { type: 'pair', ttlMs: SHORT_TTL_MS, usesLeft: 1, sealed: null })),
-  'links.claim'({ node, caller }, { code, name }) {
+  'links.claim'({ node, caller }, { code, name, ...expected }) {
     node.rates.take('claim', caller);
-    return node.store.write(caller, { type: 'claimLink' }, (tx) => claimLink(tx, caller, code, name));
+    return node.store.write(caller, { type: 'claimLink' }, (tx) => claimLink(tx, caller, code, name, expected));
   },
 };

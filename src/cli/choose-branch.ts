@@ -1,6 +1,7 @@
 // Which of a task's branches a command means.
 
 import { shortCommit } from '../protocol/commits.ts';
+import { agentArgument, withDisplayNames } from '../protocol/display-names.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { shortId } from '../protocol/explain.ts';
 import { openBranchesOf, type TaskWithRevisions } from '../protocol/task-lines.ts';
@@ -13,7 +14,8 @@ export const conflictError = (message: string): WilcoError => new WilcoError('co
 export function noBranchError(task: TaskWithRevisions, verb: string): WilcoError {
   const { id, state, branches, revisions } = task;
   const explain = (cause: string): WilcoError => conflictError(`There is nothing to ${verb}${cause}`);
-  const askAgain = `To go on with it, run \`wilco ask ${task.agents[0]} --reply-to ${shortId(id)} TEXT\`.`;
+  const [agent = 'AGENT'] = withDisplayNames(task).agents;
+  const askAgain = `To go on with it, run \`wilco ask ${agentArgument(agent)} --reply-to ${shortId(id)} TEXT\`.`;
   if (state === 'working' || state === 'blocked')
     return explain(
       ` yet: the task is ${state}. Run \`wilco wait ${shortId(id)} --check\`, or \`wilco cancel ${shortId(id)}\`.`,
@@ -22,7 +24,7 @@ export function noBranchError(task: TaskWithRevisions, verb: string): WilcoError
   const inPlace = branches.length === 0 ? revisions.at(-1)?.agent : undefined;
   return inPlace
     ? explain(
-        `: ${inPlace} has no worktree, so its changes are already in its directory. Commit or undo them with git. For later tasks, run \`wilco agents edit ${inPlace} --worktree\`.`,
+        `: ${inPlace} has no worktree, so its changes are already in its directory. Commit or undo them with git. For later tasks, run \`wilco agents edit ${agentArgument(inPlace)} --worktree\`.`,
       )
     : explain(`: the task has no changes. ${askAgain}`);
 }

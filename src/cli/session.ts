@@ -7,12 +7,16 @@ import { Home } from '../home/home.ts';
 import { HostLink } from '../home/host-link.ts';
 import { findActingAgent, type Identity, readKeyIdentity } from '../home/identity.ts';
 import { WilcoError } from '../protocol/errors.ts';
+import { isJson } from './output.ts';
 
 export interface Session {
   wilco: Wilco;
   /** Set in the shell of an agent or a terminal chat, where the host signs on its behalf. */
   host?: HostLink;
 }
+
+/** Scripts get plain handles, with `displayNames` beside them. */
+const forOutput = (wilco: Wilco): Wilco => (isJson() ? wilco : wilco.withDisplayNames());
 
 let namedChat: string | undefined;
 
@@ -42,7 +46,7 @@ export function requireChat(): ChatShell {
 
 export function openHostSession(shell: AgentShell): Required<Session> {
   const host = new HostLink(shell);
-  return { wilco: createKeylessClient(host), host };
+  return { wilco: forOutput(createKeylessClient(host)), host };
 }
 
 /** The hosted agent or the chat that this command acts as, if any. */
@@ -61,7 +65,7 @@ export function openSession(): Session {
 
 /** A client for an identity; by default, for whoever runs this command. */
 export const connect = (identity?: Identity): Wilco =>
-  identity ? new Wilco(new Transport(identity)) : openSession().wilco;
+  identity ? forOutput(new Wilco(new Transport(identity))) : openSession().wilco;
 
 /** A `catch` handler that turns a `not_found` error into undefined. */
 export function ignoreNotFound(error: unknown): undefined {

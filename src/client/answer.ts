@@ -1,6 +1,7 @@
 // Where an answer goes, and how it is tagged.
 import { type DeliveryView, isOpen } from '../protocol/delivery.ts';
 import { destinationOf } from '../protocol/destination.ts';
+import { withDisplayNames } from '../protocol/display-names.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type Tag, type Template, tagValues } from '../protocol/event.ts';
 import { shortId } from '../protocol/explain.ts';
@@ -23,7 +24,7 @@ function nullIfRefused(error: unknown): null {
 /** Finds an ask addressed to the caller, by its delivery id or its message id. Throws if it cannot be answered yet. */
 export async function findAsk(wilco: Wilco, id: string): Promise<DeliveryView> {
   const [{ me }, { deliveries }] = await Promise.all([wilco.call('me', {}), wilco.call('why', { id })]);
-  const own = deliveries.find(({ to, purpose }) => to === me.name && purpose === 'ask');
+  const own = withDisplayNames(deliveries).find(({ to, purpose }) => to === me.name && purpose === 'ask');
   if (!own) {
     const fix = 'To write in its thread, use `send` with --reply-to (in the tool, reply_to).';
     throw new WilcoError('not_found', `${shortId(id)} is not an ask for you. ${fix}`);
@@ -45,7 +46,7 @@ export const threadTagsFor = ({ channel, thread, message }: Answerable): Tag[] =
 export async function composeAnswer(wilco: Wilco, ask: Answerable, text: string): Promise<Template> {
   const [{ me, ownerPubkey: owner }, asker, inThread] = await Promise.all([
     wilco.call('me', {}),
-    wilco.call('members.get', { name: ask.from }).catch(nullIfRefused),
+    wilco.call('members.get', { name: withDisplayNames(ask).from }).catch(nullIfRefused),
     wilco.call('draft', { channel: ask.channel, text, aside: true }).catch(nullIfRefused),
   ]);
   const movesToSolo = owner && asker && inThread && destinationOf(inThread.channel, me.pubkey, owner) === 'solo';

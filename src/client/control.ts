@@ -10,6 +10,7 @@ import {
   escapeControlCharacters,
 } from '../protocol/control.ts';
 import type { DeliveryView } from '../protocol/delivery.ts';
+import { withDisplayNames } from '../protocol/display-names.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { digest, type Template } from '../protocol/event.ts';
 import { shortId } from '../protocol/explain.ts';
@@ -103,7 +104,7 @@ export async function retry(
   if (to !== undefined) return wilco.call('retry', { id, to });
   const [{ me }, { deliveries }] = await Promise.all([wilco.call('me', {}), wilco.call('deliveries', { id })]);
   const keyOf = async (delivery: DeliveryView): Promise<string> =>
-    (await wilco.call('agents.get', { name: delivery.to })).pubkey;
+    (await wilco.call('agents.get', { name: withDisplayNames(delivery).to })).pubkey;
   const own = deliveries.filter(({ circumstances }) => circumstances.owner === me.name);
 
   for (const held of own.filter(isHeldByRuntime)) await sendCommand(wilco, await keyOf(held), 'start');

@@ -2,6 +2,7 @@
 // key.
 import { z } from 'zod';
 import type { DeliveryView } from '../protocol/delivery.ts';
+import { withDisplayNames } from '../protocol/display-names.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { hex64, jsonOf } from '../protocol/event.ts';
 import { handleSchema } from '../protocol/handles.ts';
@@ -109,9 +110,11 @@ export function editAgent(
 
 /** Lets the sender and the origin of a declined ask use the agent from now on, and retries that ask. */
 export async function allowAlways(wilco: Wilco, ask: DeliveryView, shown?: string): Promise<Output<'retry'>> {
+  // A removed member's marked name finds nobody, where their handle could find a newcomer.
+  const { to, from, origin } = withDisplayNames(ask);
   const [agent, ...askers] = await Promise.all([
-    wilco.call('agents.get', { name: ask.to }),
-    ...[ask.from, ask.origin].map((name) => wilco.call('members.get', { name })),
+    wilco.call('agents.get', { name: to }),
+    ...[from, origin].map((name) => wilco.call('members.get', { name })),
   ]);
   const sandboxed = await Promise.all(
     (ask.circumstances.sandboxRefusal?.askers ?? []).map(

@@ -1,5 +1,6 @@
 import type { AuthTag } from '../protocol/attestation.ts';
 import { type DeliveryView, isFollowUp, isPending } from '../protocol/delivery.ts';
+import { withDisplayNames } from '../protocol/display-names.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type NostrEvent, type Template, tagValues } from '../protocol/event.ts';
 import { type Attachment, fileTags } from '../protocol/files.ts';
@@ -56,6 +57,11 @@ export class Wilco {
   /** Calls any operation. */
   call<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
     return this.#route.call(name, input);
+  }
+
+  /** @internal The same client, for showing results: in them, a removed member's name is marked as such. */
+  withDisplayNames(): Wilco {
+    return new Wilco({ ...this.#route, call: async (name, input) => withDisplayNames(await this.call(name, input)) });
   }
 
   /** Signs an event with the relay's time and an idempotency key, without sending it. */

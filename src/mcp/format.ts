@@ -4,6 +4,7 @@ import type { Wilco } from '../client/wilco.ts';
 import { fileLine } from '../home/attachments.ts';
 import { AUTOMATIC_WORDS } from '../protocol/automatic-text.ts';
 import type { DeliveryView } from '../protocol/delivery.ts';
+import { describeRemovedMentions, withDisplayNames } from '../protocol/display-names.ts';
 import { type Clock, explain, shortId } from '../protocol/explain.ts';
 import type { AgentView, ChannelView, MessageView } from '../protocol/shapes.ts';
 import { formatSpan } from '../protocol/time.ts';
@@ -38,18 +39,16 @@ export const deliveryLines = (wilco: Wilco, deliveries: DeliveryView[]): string[
 
 export const channelName = ({ type, name }: ChannelView): string => quoted(type === 'dm' ? name : `#${name}`);
 
-export function messageLine(
-  { id, thread, from, at, text, files }: MessageView,
-  clock: Clock,
-  maxLength: number,
-): string {
+export function messageLine(message: MessageView, clock: Clock, maxLength: number): string {
+  const { id, thread, from, at, text, files, removedMentions } = withDisplayNames(message);
+  const mentions = removedMentions ? `, ${describeRemovedMentions(removedMentions)}` : '';
   const place = thread === id ? '' : ` in thread ${shortId(thread)}`;
   const rest =
     text.length > maxLength
       ? ` (${text.length - maxLength} more characters: call \`read\` with this id as \`message\`)`
       : '';
   const attached = files.map((file) => `\n  ${fileLine(file, shortId(id))}`).join('');
-  return `${shortId(id)} ${from}, ${formatAge(at, clock)}${place}: ${quoted(text.slice(0, maxLength))}${rest}${attached}`;
+  return `${shortId(id)} ${from}, ${formatAge(at, clock)}${place}${mentions}: ${quoted(text.slice(0, maxLength))}${rest}${attached}`;
 }
 
 export function agentLine(agent: AgentView, clock: Clock): string {

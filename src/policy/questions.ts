@@ -27,6 +27,6 @@ export function answerersOf(directory: Directory, { to, channel, chain: { origin
 
 export function checkAnswerAct(directory: Directory, actor: Member, delivery: AskingDelivery): PolicyResult {
   const answerers = answerersOf(directory, delivery);
-  const names = answerers.map((pubkey) => directory.nameOf(pubkey)).join(' and ');
+  const names = answerers.map((pubkey) => directory.displayNameOf(pubkey)).join(' and ');
   return allowOnly(answerers.includes(actor.pubkey), `${names} can answer this question`);
 }

@@ -5,6 +5,7 @@ import { type Channel, type Directory, isChat, isSolo, type Member } from '../pr
 import { RELAY_HANDLE, toHandle } from '../protocol/handles.ts';
 import { findAtWordPairs, parseMentions } from '../protocol/mentions.ts';
 import { isRoom } from '../protocol/terminal-chats.ts';
+import { removedFromDm } from './removed-members.ts';
 
 export interface MessageToAddress {
   author: Member;
@@ -42,9 +43,10 @@ function intendedHandle({ handles }: Directory, word: string): string | undefine
   );
 }
 
-function unknownHandleWarning(word: string, intended: string | undefined): string {
+function unknownHandleWarning(directory: Directory, word: string, intended: string | undefined): string {
   if (word === RELAY_HANDLE) return `@${word} is the relay itself, and cannot be mentioned.`;
   const fix = intended ? `Did you mean @${intended}?` : 'Run `wilco who` to list everyone.';
+  if (directory.removedMember(word)) return `@${word} was removed from this workspace, so it reached no one. ${fix}`;
   return `Nobody here is called @${word}, so it reached no one. ${fix}`;
 }
 
@@ -88,21 +90,23 @@ export function recipientsOf(
     .filter((word) => !directory.handles.has(word))
     .slice(0, MAX_WARNINGS)
     .map((word) => ({ word, intended: intendedHandle(directory, word) }));
-  const nonMembers = [...keys].filter((pubkey) => !directory.member(pubkey)).slice(0, MAX_WARNINGS);
+  const nonMembers = [...new Set([...keys, ...removedFromDm(directory, channel)])]
+    .filter((pubkey) => !directory.member(pubkey))
+    .slice(0, MAX_WARNINGS);
   return {
     mentioned: named.filter((member) => !isOutsider(member)),
     unmentioned: others(implicitRecipients()),
     outsiders,
     warnings: [
-      ...unknown.map(({ word, intended }) => unknownHandleWarning(word, intended)),
+      ...unknown.map(({ word, intended }) => unknownHandleWarning(directory, word, intended)),
       ...fullNameWarnings(directory, text, words),
       ...nonMembers.map(
-        (pubkey) => `${directory.nameOf(pubkey)} is not a member of this workspace, and was not reached.`,
+        (pubkey) => `${directory.displayNameOf(pubkey)} is not a member of this workspace, and was not reached.`,
       ),
       ...outsiders.map(outsiderWarning),
     ],
     missed: [
-      ...unknown.flatMap(({ word, intended }) => (intended ? unknownHandleWarning(word, intended) : [])),
+      ...unknown.flatMap(({ word, intended }) => (intended ? unknownHandleWarning(directory, word, intended) : [])),
       ...outsiders.filter(({ type }) => !isHosted || type === 'person').map(outsiderWarning),
     ],
   };

@@ -63,7 +63,7 @@ function checkSteer(
 ): PolicyResult {
   const owner = directory.agent(to)?.owner;
   const entitled = verb === 'ack' ? [to] : verb === 'resume' ? [origin, owner] : [origin, owner, from];
-  const names = new Set(entitled.flatMap((pubkey) => (pubkey ? [directory.nameOf(pubkey)] : [])));
+  const names = new Set(entitled.flatMap((pubkey) => (pubkey ? [directory.displayNameOf(pubkey)] : [])));
   return allowOnly(entitled.includes(actor.pubkey), `${[...names].join(' or ')} can ${verb} this delivery`);
 }
 

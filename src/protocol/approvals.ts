@@ -1,5 +1,6 @@
 // A runtime's request for its owner's approval.
 import { z } from 'zod';
+import { displayNames } from './display-names.ts';
 import { hex64 } from './event.ts';
 import { externalSourceSchema, SOURCE_NAMES } from './external.ts';
 import { approvalKindSchema, ruleSchema } from './rules.ts';
@@ -33,6 +34,7 @@ export const approvalSchema = z.object({
   directory: z.string().nullable().describe('Where the agent is working.'),
   requestedBy: z.string().describe('The handle of the member whose request the agent is working on.'),
   origin: z.string().describe('The handle of the person who started the chain.'),
+  displayNames,
   where: z.string().describe('Where the request was made: "#name", "a DM", "a Solo chat" or "a private channel".'),
   workflow: z.string().nullable().describe('The workflow that wrote the request, if one did.'),
   external: externalSourceSchema.nullable().describe('If the chain began with text that nobody signed: its source.'),

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { verdictSchema } from './approvals.ts';
+import { displayNames } from './display-names.ts';
 import { hex64 } from './event.ts';
 import { externalSourceSchema } from './external.ts';
 import { approvalKindSchema } from './rules.ts';
@@ -129,6 +130,7 @@ export const circumstancesSchema = z.object({
     .array(z.string())
     .optional()
     .describe("While the runtime's question waits: the handles of the people who may answer it."),
+  displayNames,
 });
 export type Circumstances = z.infer<typeof circumstancesSchema>;
 
@@ -136,6 +138,7 @@ export const deliverySchema = z.object({
   ...core,
   from: z.string(),
   origin: z.string(),
+  displayNames,
   channel: z.string(),
   thread: hex64,
   chain: hex64,

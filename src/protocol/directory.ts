@@ -1,4 +1,5 @@
 import type { AuthTag } from './attestation.ts';
+import { markRemoved } from './display-names.ts';
 import type { ChannelRole, Confinement, RelayRole, RespondTo } from './shapes.ts';
 import { SOLO_LABEL } from './templates.ts';
 import type { Autonomy, Harness } from './terminal-chats.ts';
@@ -204,6 +205,24 @@ export class Directory {
 
   nameOf(pubkey: string): string {
     return this.identities.get(pubkey)?.name ?? pubkey.slice(0, 8);
+  }
+
+  /** Whether the key is a former member's. An agent also counts while its owner is removed. */
+  wasRemoved(pubkey: string): boolean {
+    const type = this.identities.get(pubkey)?.type;
+    return (type === 'person' || type === 'agent') && !this.admitted(pubkey);
+  }
+
+  /** The name to show to a person or a model. */
+  displayNameOf(pubkey: string): string {
+    return this.wasRemoved(pubkey) ? markRemoved(this.nameOf(pubkey)) : this.nameOf(pubkey);
+  }
+
+  /** The former member who is called this, with or without the mark. */
+  removedMember(name: string): Identity | undefined {
+    return [...this.identities.values()].find(
+      (it) => (it.name === name || markRemoved(it.name) === name) && this.wasRemoved(it.pubkey),
+    );
   }
 
   channel(id: string): Channel | undefined {

@@ -2,6 +2,7 @@
 import { wantsToConnect } from './approvals.ts';
 import { AUTOMATIC_WORDS } from './automatic-text.ts';
 import type { Circumstances, DeliveryView, Reason } from './delivery.ts';
+import { isMarkedRemoved, withDisplayNames } from './display-names.ts';
 import type { AutomaticType } from './tasks.ts';
 import { formatSpan } from './time.ts';
 
@@ -142,12 +143,12 @@ function working(it: ExplainContext): Explanation {
   return say(`${it.tool ? `running ${it.tool}; ` : denial}last progress ${quietFor(it)} ago`);
 }
 
+const adviseOnRemoved = (it: ExplainContext): string | null =>
+  it.type !== 'person' && it.purpose === 'ask' ? `Run ${handOver(it)}.` : null;
+
 function left(it: ExplainContext): Explanation {
   if (it.type === 'chat') return say('the chat has ended', `Resume the chat, or run ${handOver(it)}.`);
-  return say(
-    `${it.to} has left the workspace`,
-    it.type !== 'person' && it.purpose === 'ask' ? `Run ${handOver(it)}.` : null,
-  );
+  return say(`${it.to} has left the workspace`, adviseOnRemoved(it));
 }
 
 const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
@@ -252,9 +253,7 @@ function byState(it: ExplainContext): Explanation {
   }
 }
 
-/** Why a delivery is in its state, and what to do about it. */
-export function explain({ circumstances, ...delivery }: Explainable, clock: Clock): Explanation {
-  const it: ExplainContext = { ...delivery, ...circumstances, clock };
+function byStateAndReason(it: ExplainContext): Explanation {
   if (it.state === 'expired') {
     const was = it.reason ? ` (last reason: ${it.reason.replaceAll('_', ' ')})` : '';
     return say(
@@ -264,6 +263,14 @@ export function explain({ circumstances, ...delivery }: Explainable, clock: Cloc
   }
   if (it.reason === null) return byState(it);
   return Object.hasOwn(reasons, it.reason) ? reasons[it.reason as Reason](it) : say(it.reason);
+}
+
+/** Why a delivery is in its state, and what to do about it. */
+export function explain({ circumstances, ...delivery }: Explainable, clock: Clock): Explanation {
+  const it: ExplainContext = { ...delivery, ...circumstances, clock };
+  const { cause, fix } = byStateAndReason(it);
+  // Advice about a removed recipient cannot work, and its handle may be someone else's by now.
+  return say(cause, fix && isMarkedRemoved(withDisplayNames(delivery).to) ? adviseOnRemoved(it) : fix);
 }
 
 /** What happens at a delivery's next deadline if nobody acts: "at 14:07 ada is told". */

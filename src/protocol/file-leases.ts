@@ -1,5 +1,6 @@
 // File leases: advisory locks that tell other agents who is working on which files.
 import { z } from 'zod';
+import { displayNames } from './display-names.ts';
 import { formatSpan } from './time.ts';
 
 export const fileLeaseModeSchema = z.enum(['exclusive', 'shared']);
@@ -9,6 +10,7 @@ export const fileLeaseSchema = z.object({
   path: z.string(),
   mode: fileLeaseModeSchema,
   holder: z.string().describe('A handle.'),
+  displayNames,
   ttlMs: z.number().describe('How long the lease lasts after its holder was last active.'),
   expiresAt: z.number(),
 });

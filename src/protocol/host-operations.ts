@@ -122,6 +122,7 @@ const turnMessage = z.object({
   at: z.number(),
   files,
   external,
+  removedMentions: z.array(z.string()).optional(),
 });
 export type TurnMessage = z.infer<typeof turnMessage>;
 

@@ -1,6 +1,7 @@
 // What operations return. These shapes change only by addition. Times are Unix milliseconds.
 
 import { z } from 'zod';
+import { displayNames } from './display-names.ts';
 import { hex64 } from './event.ts';
 import { attachmentSchema } from './files.ts';
 import { autonomySchema, harnessSchema } from './terminal-chats.ts';
@@ -74,6 +75,7 @@ export const agentSchema = z.object({
   restarts: z.int().describe('How often its runtime has died since its host started.'),
   usage: usageSchema.nullable().describe("Today's usage. Only the owner gets this."),
   lastError: z.object({ at: z.number(), text: z.string() }).nullable().describe('Only the owner gets this.'),
+  displayNames,
 });
 export type AgentView = z.infer<typeof agentSchema>;
 
@@ -88,6 +90,7 @@ export const channelSchema = z.object({
   topic: z.string().nullable(),
   creator: hex64,
   cap: autonomySchema.optional().describe('The highest autonomy level for chats in this room, if one is set.'),
+  displayNames,
 });
 export type ChannelView = z.infer<typeof channelSchema>;
 
@@ -105,5 +108,10 @@ export const messageSchema = z.object({
   edited: z.boolean(),
   files: z.array(attachmentSchema),
   workflow: z.string().nullable().describe('The name of the workflow that posted it for its author.'),
+  removedMentions: z
+    .array(z.string())
+    .optional()
+    .describe('The handles in the text that meant members who have since been removed.'),
+  displayNames,
 });
 export type MessageView = z.infer<typeof messageSchema>;

@@ -1,4 +1,6 @@
 // Sorts tasks by whose move it is, for the Tasks page and `wilco tasks`.
+
+import { withDisplayNames } from './display-names.ts';
 import { hasUnpushedRevision, waitingBranchesOf } from './pull-request-lines.ts';
 import { needsOwner } from './pull-requests.ts';
 import type { TaskBranchView, TaskState, TaskView } from './tasks.ts';
@@ -36,8 +38,10 @@ type Grouped = Progress & { isSeen: boolean };
 
 /** Whether a task waits for this handle, who can do something about it now. */
 export function isMoveOf(task: Progress, viewer: string): boolean {
-  const own = waitingBranchesOf(task).filter(({ owner }) => owner === viewer);
-  return task.waitsFor.includes(viewer) && !(task.state === 'review' && own.every(waitsForForge));
+  // The viewer may have the handle of a removed member whom the task waits for.
+  const marked = withDisplayNames(task);
+  const own = waitingBranchesOf(marked).filter(({ owner }) => owner === viewer);
+  return marked.waitsFor.includes(viewer) && !(task.state === 'review' && own.every(waitsForForge));
 }
 
 export function groupOf(task: Grouped, viewer: string): TaskGroup {

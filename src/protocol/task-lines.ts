@@ -2,6 +2,7 @@
 
 import { shortCommit } from './commits.ts';
 import type { ChangedFile, DiffStat } from './diffs.ts';
+import { agentArgument } from './display-names.ts';
 import { shortId } from './explain.ts';
 import type { Output } from './operations/index.ts';
 import { nameOfPullRequest, takesPushes } from './pull-request-lines.ts';
@@ -79,7 +80,7 @@ export function withoutBranchLine(answer: string): string {
 
 /** The agent's next turn in the task's thread begins with the conflict in its worktree. */
 export const resolveCommand = ({ id }: TaskView, agent: string): string =>
-  `wilco ask ${agent} --reply-to ${shortId(id)} "Resolve the conflict."`;
+  `wilco ask ${agentArgument(agent)} --reply-to ${shortId(id)} "Resolve the conflict."`;
 
 export const PATCH_READERS =
   "Only the owner of the task's agents, and the people whom they answer, can read its patch.";

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { commitSchema, shortCommit } from './commits.ts';
 import { diffStatSchema } from './diffs.ts';
+import { displayNames } from './display-names.ts';
 import { hex64, jsonOf } from './event.ts';
 
 import { feedbackSchema, pullRequestSchema } from './pull-requests.ts';
@@ -60,6 +61,7 @@ export const revisionSchema = diffStatSchema.extend({
   turn: diffStatSchema.describe('What its turn changed. The other counts are for all of its branch.'),
   check: checkSchema.nullable(),
   mayReadPatch: z.boolean(),
+  displayNames,
 });
 export type RevisionView = z.infer<typeof revisionSchema>;
 
@@ -71,9 +73,10 @@ export const taskBranchSchema = z.object({
   baseBranch: z.string().nullable().describe('Where it lands. Null if the task began on no branch.'),
   host: hex64.describe('The host that lands it.'),
   owner: z.string().describe('The handle of the person who can land it.'),
+  displayNames,
   revision: revisionSchema.describe('The newest.'),
   conflict: z
-    .object({ with: z.enum(['base', 'agent']), agent: z.string(), files: conflictFilesSchema })
+    .object({ with: z.enum(['base', 'agent']), agent: z.string(), files: conflictFilesSchema, displayNames })
     .nullable()
     .describe("The base branch, or another agent's work, cannot be merged with it. `agent` can resolve that."),
   pullRequest: pullRequestSchema.nullable(),
@@ -83,6 +86,7 @@ export const taskBranchSchema = z.object({
       by: z.string().nullable().describe('Null if it was merged without Wilco.'),
       at: z.number(),
       commit: commitSchema.nullable(),
+      displayNames,
     })
     .nullable(),
 });
@@ -95,6 +99,7 @@ export const taskSchema = diffStatSchema.extend({
   agents: z.array(z.string()),
   state: taskStateSchema,
   waitsFor: z.array(z.string()).describe('The handles of the people whose move it is.'),
+  displayNames,
   channel: z.string(),
   createdAt: z.number(),
   updatedAt: z.number(),

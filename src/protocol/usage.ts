@@ -1,5 +1,6 @@
 // What turns have used. A figure that a runtime does not report is null, and is never taken for zero.
 import { z } from 'zod';
+import { displayNames } from './display-names.ts';
 
 /** More than any turn can use, and little enough that no sum overflows. */
 export const turnUsageLimits = { tokens: 1e12, costUsd: 1e6 } as const;
@@ -29,6 +30,7 @@ export const usageRowSchema = z.object({
   name: z.string().describe("A handle, a task's id, or a day such as 2026-03-01."),
   title: z.string().optional().describe('Only for a task that you may see. Empty if you may not read its request.'),
   ...usageTotalsSchema.shape,
+  displayNames,
 });
 export type UsageRow = z.infer<typeof usageRowSchema>;
 

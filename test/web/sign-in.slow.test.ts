@@ -79,10 +79,15 @@ describeInBrowser(
       const { relay, linkFor } = await relayOnLan();
       const bo = await relay.person('bo');
       const link = await linkFor(relay.ada);
-      const page = await open(link);
+      const [beforeHash] = link.split('#');
+      const page = await open(beforeHash);
+      await untilText(page.getByRole('alert'), 'The part of the link after the # is missing');
+      await page.goto(link.slice(0, -1) + (link.endsWith('0') ? '1' : '0'));
+      await untilText(page.getByRole('alert'), 'The link still works');
+      await page.goto(`${link}">.`);
       await sidebarLink(page, 'general').waitFor();
       await page.goto(link);
-      await untilText(page.getByRole('alert'), 'This link has been used. Run wilco open to make a new one.');
+      await untilText(page.getByRole('alert'), /This link has been used\..*wilco open/);
 
       await page.goto(await linkFor(bo));
       await button(page, 'Switch to bo').click();
@@ -92,7 +97,34 @@ describeInBrowser(
         ({ me }) => me.status === 'online',
       );
       await relay.ada.wilco.publish(removeFromRelay(bo.pubkey));
-      await untilText(page.getByRole('heading'), 'You do not have access to this workspace');
+      await untilText(page.getByRole('heading'), 'You were removed from this workspace.');
+      await page.reload();
+      await untilText(page.getByRole('heading'), 'You were removed from this workspace.');
+
+      await page.getByLabel('Link or secret key').fill(`"<${await linkFor(relay.ada)}>". `);
+      await page.keyboard.press('Enter');
+      await sidebarLink(page, 'general').waitFor();
+    });
+
+    test('a dead link is said at once, and a member who is removed is marked in an open tab', async () => {
+      const { relay, origin, linkFor } = await relayOnLan();
+      const page = await open(`${origin}/invite/${'0'.repeat(32)}`);
+      await untilText(page.getByRole('heading'), 'This invite does not work');
+      expect(await page.getByLabel('Your name').count()).toBe(0);
+      await page.goto(`${origin}/pair/${'0'.repeat(32)}`);
+      await untilText(page.getByRole('alert'), 'wilco invite --host');
+
+      const bo = await relay.person('bo');
+      await bo.wilco.send('@ada', 'from the first bo');
+      await relay.ada.wilco.send('@bo', 'thanks, @bo');
+      await page.goto(await linkFor(relay.ada));
+      await sidebarLink(page, 'bo').click();
+      await rowWith(page, 'from the first bo').waitFor();
+      await relay.ada.wilco.publish(removeFromRelay(bo.pubkey));
+      await relay.person('bo');
+      await untilText(rowWith(page, 'from the first bo'), 'bo (removed)');
+      await rowWith(page, 'thanks, @bo (removed)').waitFor();
+      await page.getByText('Everyone else in this DM was removed').waitFor();
     });
   },
   ON_A_LAN,

@@ -1,4 +1,5 @@
 import type { LocalFile } from '../../home/attachments.ts';
+import { describeRemovedMentions, withDisplayNames } from '../../protocol/display-names.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import { type Attachment, formatSize } from '../../protocol/files.ts';
 import type { ChannelView, MessageView } from '../../protocol/shapes.ts';
@@ -21,7 +22,7 @@ export const fileLines = ({ id, files }: MessageView): string[] =>
 
 /** The text is indented, so that none of its lines can be mistaken for another message's heading. */
 export function messageLines(message: MessageView, clock: Clock, place?: string): string[] {
-  const { id, from, at, text, notice, replyTo, edited, workflow } = message;
+  const { id, from, at, text, notice, replyTo, edited, workflow, removedMentions } = withDisplayNames(message);
   const details = [
     workflow && `by the workflow "${workflow}"`,
     place,
@@ -29,6 +30,7 @@ export function messageLines(message: MessageView, clock: Clock, place?: string)
     shortId(id),
     replyTo && `↳ ${shortId(replyTo)}`,
     edited && 'edited',
+    removedMentions && describeRemovedMentions(removedMentions),
   ];
   const author = notice ? paint('yellow', `${from} (notice)`) : paint('bold', from);
   return [

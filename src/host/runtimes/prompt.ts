@@ -2,6 +2,7 @@
 
 import { type AgentSpec, isSandboxed } from '../../home/agents.ts';
 import { fileLine, type LocalFile } from '../../home/attachments.ts';
+import { isMarkedRemoved } from '../../protocol/display-names.ts';
 import { digest } from '../../protocol/event.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { externalWarning } from '../../protocol/external.ts';
@@ -84,6 +85,15 @@ function describeChannel({ type, name }: Turn['channel']): string {
   return type === 'dm' ? 'a direct message' : `the channel ${JSON.stringify(name)}`;
 }
 
+/** Old messages are shown verbatim, and a handle in them may be someone else's by now. */
+function describeRemovedMembers(messages: TurnMessage[]): string[] {
+  const mentioned = new Set(messages.flatMap(({ removedMentions = [] }) => removedMentions));
+  const notes = [...mentioned].map((handle) => `An earlier @${handle} here meant a member who has been removed.`);
+  if (messages.some(({ from }) => isMarkedRemoved(from)))
+    notes.push('A name marked "(removed)" is a former member\'s.');
+  return notes.length > 0 ? [`${notes.join(' ')} Anyone who has that handle now is someone else.`] : [];
+}
+
 const RULES = [
   'Your final message, the text after your last tool call, is posted in the thread as your answer. ' +
     'If there is nothing to say, such as after a thank-you, call the `ack` tool instead.',
@@ -163,6 +173,7 @@ export function buildPrompt(agent: PromptAgent, turn: PromptTurn, seen?: SeenTes
     sections.push(`${heading}${turn.contextIsCut ? ' (some older messages are left out)' : ''}:`);
     sections.push(...context.map((said) => wrapInTag(speakerOf(said), formatWithFiles(turn, said))));
   }
+  sections.push(...describeRemovedMembers([...context, ...(request ? [request] : [])]));
   if (request) {
     const heading = results.length > 0 ? 'The request that you are still working on' : 'The request';
     const speaker = speakerOf({ ...request, external: request.workflow && external });

@@ -1,5 +1,6 @@
 // The operations behind a chat window: pages of posts, and what a person has read.
 import { z } from 'zod';
+import { displayNames } from '../display-names.ts';
 import { hex64 } from '../event.ts';
 import { messageSchema } from '../shapes.ts';
 import type { Operation } from './definition.ts';
@@ -12,11 +13,19 @@ const postSchema = messageSchema.extend({
     z.object({
       emoji: z.string(),
       from: z.array(z.string()).describe('Handles.'),
+      displayNames,
       mine: hex64.nullable().describe('The id of your own reaction. Delete that event to remove the reaction.'),
     }),
   ),
   replies: z
-    .object({ count: z.int(), notices: z.int(), from: z.array(z.string()), lastAt: z.number(), lastSeq: z.int() })
+    .object({
+      count: z.int(),
+      notices: z.int(),
+      from: z.array(z.string()),
+      lastAt: z.number(),
+      lastSeq: z.int(),
+      displayNames,
+    })
     .nullable()
     .describe("For a thread's root. Notices count only in `notices`, not in the other fields."),
   answers: z.array(messageSchema).describe("For a thread's root: the agents' answers to it, here or in a Solo chat."),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { verdictSchema } from '../approvals.ts';
+import { displayNames } from '../display-names.ts';
 import { hex64 } from '../event.ts';
 import { approvalKindSchema } from '../rules.ts';
 import type { Operation } from './definition.ts';
@@ -11,6 +12,7 @@ export const COMMIT_PREFIX = /^[0-9a-f]{4,64}$/i;
 const decisionSchema = z.object({
   agent: z.string(),
   by: z.string(),
+  displayNames,
   verdict: verdictSchema,
   always: z.boolean().describe('Whether it also saved a rule.'),
   kind: approvalKindSchema,

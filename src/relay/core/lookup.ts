@@ -8,10 +8,16 @@ import { normalizeHandle } from '../../protocol/handles.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { Call } from './operation.ts';
 
+function refuseRemoved(directory: Directory, name: string, fix: string): void {
+  const removed = directory.removedMember(name);
+  if (removed) throw new WilcoError('not_found', `@${removed.name} was removed from this workspace. ${fix}`);
+}
+
 export function findMember(directory: Directory, typed: string): Member {
   const name = normalizeHandle(typed);
   const member = directory.handles.get(name) ?? directory.member(name);
   if (member) return member;
+  refuseRemoved(directory, name, 'Run `wilco who` to list everyone.');
   throw new WilcoError(
     'not_found',
     `Nobody here is called @${name}.${didYouMean(name, directory.handles.keys(), '@')} Run \`wilco who\` to list everyone.`,
@@ -22,6 +28,7 @@ export function findAgent(directory: Directory, typed: string): Agent {
   const name = normalizeHandle(typed);
   const member = directory.handles.get(name) ?? directory.member(name);
   if (member?.type === 'agent') return member;
+  if (!member) refuseRemoved(directory, name, 'Run `wilco agents status` to list the agents.');
   const nearest = didYouMean(
     name,
     directory.agents().map((agent) => agent.name),

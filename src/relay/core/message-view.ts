@@ -1,4 +1,6 @@
-import { tagValue } from '../../protocol/event.ts';
+import { findRemovedMentions } from '../../policy/removed-members.ts';
+import { namesOf } from '../../protocol/display-names.ts';
+import { tagValue, tagValues } from '../../protocol/event.ts';
 import { fileUrl, readFiles } from '../../protocol/files.ts';
 import { RELAY_HANDLE } from '../../protocol/handles.ts';
 import { readReply } from '../../protocol/message-tags.ts';
@@ -12,12 +14,16 @@ export function messageView(node: RelayNode, ...parts: [MessageWithEdit, ...Mess
   const { event, channel, thread, storedAt, seq } = parts[0].entry;
   const pubkey = authorOf(event, node.pubkey);
   const fromRelay = pubkey === node.pubkey;
+  const { directory } = node.store;
+  const text = parts.map(({ entry, edit }) => (edit ?? entry).event.content).join('');
+  const removedMentions = findRemovedMentions(directory, tagValues(event, 'p'), text);
   return {
     id: event.id,
     channel: channel ?? '',
     thread: thread ?? event.id,
-    from: fromRelay ? RELAY_HANDLE : node.store.directory.nameOf(pubkey),
-    text: parts.map(({ entry, edit }) => (edit ?? entry).event.content).join(''),
+    ...(fromRelay ? { from: RELAY_HANDLE } : namesOf(directory, { from: pubkey })),
+    text,
+    ...(removedMentions.length > 0 && { removedMentions }),
     at: storedAt,
     // Only the relay can post a notice.
     notice: (fromRelay && tagValue(event, 'notice')) || null,

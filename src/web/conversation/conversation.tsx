@@ -1,5 +1,6 @@
 // The posts and the composer of one conversation: a channel's top level, or a thread.
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { isMarkedRemoved } from '../../protocol/display-names.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { formatChannelTitle } from '../channels/labels.tsx';
@@ -22,8 +23,14 @@ interface Props {
   openThread?: string;
 }
 
+function findReadOnlyReason({ archived, type, members }: ChannelView): string | null {
+  if (archived) return 'This channel is archived.';
+  const isAlone = type === 'dm' && members.filter((name) => !isMarkedRemoved(name)).length === 1;
+  return isAlone ? 'Everyone else in this DM was removed from the workspace.' : null;
+}
+
 export function Conversation({ channel, thread, at, openThread }: Props): ReactNode {
-  const { wilco, me, channels } = useWorkspace();
+  const { wilco, me, members, channels } = useWorkspace();
   const conversation = useMemo(() => ({ channel: channel.id, thread }), [channel.id, thread]);
   const [timeline] = useState(() => new Timeline(wilco, conversation));
   const [range, error] = [useStore(timeline.range), useStore(timeline.error)];
@@ -38,6 +45,8 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
   useEffect(() => {
     if (at && timeline.range.get()) void timeline.open({ message: at });
   }, [timeline, at]);
+  const roster = members.map(({ pubkey }) => pubkey).join();
+  useEffect(() => timeline.followRoster(roster), [timeline, roster]);
   // The subscription does not cover an unlisted channel that the user has not joined, so such a channel is synced after
   // every status hint.
   const isSubscribed = channels.includes(channel);
@@ -47,6 +56,7 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
     onResume: ({ restored }) => (restored ? timeline.open() : timeline.sync()),
   });
 
+  const readOnlyReason = findReadOnlyReason(channel);
   const editLast = (): void =>
     setEditing(range?.posts.findLast((it) => it.pubkey === me.pubkey && !it.workflow && !it.deleted)?.id ?? null);
   return (
@@ -66,8 +76,8 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
       ) : (
         <div className="posts-frame">{error ? <ErrorState error={error} onRetry={timeline.sync} /> : <Loading />}</div>
       )}
-      {channel.archived ? (
-        <p className="composer muted small-text">This channel is archived. You can read it, but you cannot post.</p>
+      {readOnlyReason ? (
+        <p className="composer muted small-text">{readOnlyReason} You can read it, but you cannot post.</p>
       ) : (
         <Composer
           conversation={conversation}

@@ -28,6 +28,7 @@ export interface PostRange {
 }
 
 const PAGE_SIZE = 50;
+const MAX_PAGE_SIZE = 200;
 const POST_CHANGE_KINDS: readonly number[] = [
   Kind.message,
   Kind.edit,
@@ -56,6 +57,7 @@ export class Timeline {
   #queue: Promise<void> = Promise.resolve();
   #opening: PostRange['opening'] = { count: 0 };
   #isPaging = false;
+  #roster: string | undefined;
 
   constructor(wilco: Wilco, conversation: ConversationRef) {
     this.#wilco = wilco;
@@ -70,6 +72,12 @@ export class Timeline {
   handleEvent(event: NostrEvent): void {
     const { channel } = this.#conversation;
     if (POST_CHANGE_KINDS.includes(event.kind) && (tagValue(event, 'h') ?? channel) === channel) this.sync();
+  }
+
+  /** Removing a member changes the names in old posts, so the loaded ones are fetched again when `roster` changes. */
+  followRoster(roster: string): void {
+    if (roster !== (this.#roster ?? roster)) void this.#enqueue(() => this.#refetch());
+    this.#roster = roster;
   }
 
   readonly sync = coalesce(() => this.#enqueue(() => this.#catchUp()), SECOND / 20);
@@ -90,6 +98,15 @@ export class Timeline {
       const { posts, hasNewer } = await this.#list(range.posts.at(-1)?.seq ?? 0, 0, PAGE_SIZE);
       this.range.set({ ...range, posts: [...range.posts, ...posts], hasNewer });
     }
+  }
+
+  async #refetch(): Promise<void> {
+    const range = this.range.get();
+    if (!range) return;
+    const pageStarts = range.posts.filter((_, index) => index % MAX_PAGE_SIZE === 0);
+    const pages = await Promise.all(pageStarts.map(({ seq }) => this.#list(seq - 1, 0, MAX_PAGE_SIZE)));
+    const fresh = new Map(pages.flatMap(({ posts }) => posts.map((post) => [post.id, post])));
+    this.range.set({ ...range, posts: range.posts.map((post) => fresh.get(post.id) ?? post) });
   }
 
   async #catchUp(): Promise<void> {

@@ -22,6 +22,8 @@ const mayChangeSilently = (status: MessageStatus | undefined): boolean =>
 
 function handleEvent(cache: MessageCache<MessageStatus>, event: NostrEvent): void {
   if (event.kind === Kind.statusHint) cache.invalidate((_, status) => mayChangeSilently(status));
+  // A member who is removed leaves their channels, and is marked in old asks.
+  if (event.kind === Kind.channelMembers) cache.invalidate(() => true);
   const message = tagValue(event, 'e');
   if (event.kind === Kind.stepsHint) cache.invalidate((id) => id === message);
   if (event.kind !== Kind.receipt) return;

@@ -15,7 +15,8 @@ export interface Session {
   queries: QueryClient;
 }
 
-export const createClient = (key: Key): Wilco => new Wilco(new Transport({ url: location.origin, key }));
+export const createClient = (key: Key): Wilco =>
+  new Wilco(new Transport({ url: location.origin, key })).withDisplayNames();
 
 export function openSession(key: Key): Session {
   const wilco = createClient(key);

@@ -18,7 +18,9 @@ const isInAnyChannel = (pubkey: string, channels: ChannelView[]): boolean =>
   channels.some(({ type, archived, pubkeys }) => type === 'stream' && !archived && pubkeys.includes(pubkey));
 
 function evaluate({ refused, withoutChannel, declined }: AdmissionData): Finding[] {
-  const newest = [...new Map(declined.toReversed().map((ask) => [`${ask.to} ${ask.origin}`, ask])).values()];
+  // There is nothing to fix about an ask from or to someone who has been removed.
+  const current = declined.filter(({ displayNames }) => !displayNames);
+  const newest = [...new Map(current.toReversed().map((ask) => [`${ask.to} ${ask.origin}`, ask])).values()];
   return [
     ...refused.map(({ name, path, reason }) =>
       warning(

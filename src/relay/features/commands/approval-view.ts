@@ -3,6 +3,7 @@ import type { Approval, Delivery } from '../../../ledger/delivery.ts';
 import { workOf } from '../../../ledger/turns.ts';
 import type { ApprovalView } from '../../../protocol/approvals.ts';
 import { type Channel, isSolo } from '../../../protocol/directory.ts';
+import { namesOf } from '../../../protocol/display-names.ts';
 import { exactRule } from '../../../protocol/rules.ts';
 import { findAsk } from '../../core/find-ask.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -31,8 +32,7 @@ export function approvalView(
     kind: details?.kind ?? 'command',
     command,
     directory: details?.directory ?? null,
-    requestedBy: directory.nameOf(isAsk ? work.from : work.chain.origin),
-    origin: directory.nameOf(work.chain.origin),
+    ...namesOf(directory, { requestedBy: isAsk ? work.from : work.chain.origin, origin: work.chain.origin }),
     where: describeChannel(directory.channels.get(work.channel), isReadable),
     workflow: details?.workflow ?? null,
     external: delivery.chain.external ?? null,

@@ -10,6 +10,7 @@ import { mayReadChannel } from '../../../policy/read.ts';
 import { acceptsAllAskers, refusedSandboxedAskers } from '../../../policy/wake.ts';
 import type { Circumstances, DeliveryView } from '../../../protocol/delivery.ts';
 import { type Agent, type Chat, type Directory, isChat } from '../../../protocol/directory.ts';
+import { namesOf } from '../../../protocol/display-names.ts';
 import { harnessTitles } from '../../../protocol/terminal-chats.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -35,9 +36,12 @@ function findSandboxRefusal(
   const ask = { from, ...chain };
   const askers = acceptsAllAskers(directory, agent, ask) ? refusedSandboxedAskers(directory, agent, ask) : [];
   if (askers.length === 0) return undefined;
-  const namesOf = (pubkeys: string[]): string[] => pubkeys.flatMap((pubkey) => directory.member(pubkey)?.name ?? []);
+  const handlesOf = (pubkeys: string[]): string[] => pubkeys.flatMap((pubkey) => directory.member(pubkey)?.name ?? []);
   const listed = Array.isArray(agent.respondTo) ? agent.respondTo : [];
-  return { askers: namesOf(askers), respondTo: agent.respondTo === 'anyone' ? null : namesOf([...listed, ...askers]) };
+  return {
+    askers: handlesOf(askers),
+    respondTo: agent.respondTo === 'anyone' ? null : handlesOf([...listed, ...askers]),
+  };
 }
 
 function circumstances(tx: Transaction, delivery: Delivery, viewer: string | null): Circumstances {
@@ -74,7 +78,10 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
       blocker && steerTarget
         ? { id: steerTarget.id, to: visibleName(blocker), reason: blocker.reason ?? blocker.state }
         : null,
-    tells: whomToNotify('escalated', delivery, agent?.owner).map((pubkey) => directory.nameOf(pubkey)),
+    ...namesOf(directory, {
+      tells: whomToNotify('escalated', delivery, agent?.owner),
+      ...(delivery.reason === 'question' && { answerers: answerersOf(directory, delivery) }),
+    }),
     ...(agent &&
       delivery.state === 'working' &&
       delivery.claim?.isDenied && { deniedBy: directory.nameOf(agent.owner) }),
@@ -84,9 +91,6 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
       delivery.reason === 'not_allowed' && { sandboxRefusal: findSandboxRefusal(directory, agent, delivery) }),
     ...(delivery.reason === 'busy' && {
       blockedBy: findBlockingRequest(delivery, tx.data.deliveries.where('open_to', delivery.to)),
-    }),
-    ...(delivery.reason === 'question' && {
-      answerers: answerersOf(directory, delivery).map((pubkey) => directory.nameOf(pubkey)),
     }),
   };
 }
@@ -110,20 +114,15 @@ export function deliveryView(tx: Transaction, delivery: Delivery, viewer: string
     since,
     next,
   } = delivery;
-  const [to, from, origin] = [delivery.to, delivery.from, delivery.chain.origin].map((key) =>
-    tx.directory.nameOf(key),
-  ) as [string, string, string];
   return {
     id,
     message,
-    to,
+    ...namesOf(tx.directory, { to: delivery.to, from: delivery.from, origin: delivery.chain.origin }),
     purpose,
     state,
     reason,
     attempt,
     revision,
-    from,
-    origin,
     channel,
     thread,
     chain: delivery.chain.id,

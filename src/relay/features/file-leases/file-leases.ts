@@ -1,5 +1,6 @@
 // Finds, renews and releases file leases.
 import { contendsWith } from '../../../policy/file-leases.ts';
+import { namesOf } from '../../../protocol/display-names.ts';
 import type { FileLeaseView } from '../../../protocol/file-leases.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import type { FileLease } from '../../../store/records.ts';
@@ -26,7 +27,7 @@ export const fileLeaseView = (
   { id: _, holder, ...fileLease }: FileLease,
 ): FileLeaseView => ({
   ...fileLease,
-  holder: directory.nameOf(holder),
+  ...namesOf(directory, { holder }),
 });
 
 /** Hints the hosts of chats in the same repository. A chat's hook warns from its host's latest copy of the leases. */

@@ -12,6 +12,7 @@ import {
   isChat,
   type Member,
 } from '../../../protocol/directory.ts';
+import { namesOf } from '../../../protocol/display-names.ts';
 import type { AgentView, ChatView, MemberView } from '../../../protocol/shapes.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { RelayNode } from '../../core/node.ts';
@@ -38,9 +39,9 @@ export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentV
     ...agentStatus(tx, agent, presence),
     pid: presence.runtime?.pid ?? null,
     type: typeOfAgent(agent),
-    respondTo: Array.isArray(agent.respondTo)
-      ? agent.respondTo.map((pubkey) => directory.nameOf(pubkey))
-      : agent.respondTo,
+    ...(Array.isArray(agent.respondTo)
+      ? namesOf(directory, { respondTo: agent.respondTo })
+      : { respondTo: agent.respondTo }),
     hosts: hostViews(tx, agent.hosts),
     sandbox: agent.hosts.length > 0 && confinementsOf(agent).every((it) => it === 'sandboxed'),
     tool: (isOwner && claims.find(({ tool }) => tool !== null)?.tool) || null,

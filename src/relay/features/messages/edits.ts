@@ -69,8 +69,10 @@ const handleEdit: KindHandler = (incoming) => {
         .flatMap(({ to, purpose }) => (purpose === 'fyi' ? [] : [to]));
       const { answers } = readMessageTags(target.event);
       const asker = answers === undefined ? undefined : tx.data.deliveries.get(answers)?.from;
+      // An old mention of a removed member is not one of the newcomer who has that handle.
+      const formerHandles = delivered.filter((to) => tx.directory.wasRemoved(to)).map((to) => tx.directory.nameOf(to));
       const added = mentioned.filter(
-        ({ pubkey }) => !delivered.includes(pubkey) && pubkey !== asker && pubkey !== author,
+        ({ pubkey, name }) => ![...delivered, asker, author].includes(pubkey) && !formerHandles.includes(name),
       );
       const cause = editor.type === 'agent' ? (external ?? inheritedCause(tx.ledger, editor.pubkey, place)) : undefined;
       createDeliveries(tx, added, { author: editor, message: { ...target, channel }, source, cause });

@@ -3,6 +3,7 @@
 import { findWorkForMessage, type MessageWork } from '../../../ledger/answers.ts';
 import type { Delivery, Place } from '../../../ledger/delivery.ts';
 import { fyiRecipients } from '../../../policy/recipients.ts';
+import { checkDmHasReader } from '../../../policy/removed-members.ts';
 import { threadCommandIn } from '../../../protocol/control.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -88,6 +89,8 @@ function deliverMessage(
 }
 
 function postMessage({ tx, event, saveEvent, retriedAsk }: IncomingEvent, channel: string): HandlerResult {
+  const refusal = checkDmHasReader(tx.directory, tx.channel(channel));
+  if (refusal) throw refusal;
   const author = tx.member(event.pubkey);
   const marks = readMessageTags(event);
   const position = findThreadPosition(tx, event, channel);

@@ -1,5 +1,6 @@
 // Builds posts, which are messages with their reactions, replies and answers, in a fixed number of queries.
 import { mayReadChannel } from '../../../policy/read.ts';
+import { namesOf } from '../../../protocol/display-names.ts';
 import { tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import type { Post } from '../../../protocol/operations/posts.ts';
@@ -56,14 +57,14 @@ async function loadAnswers({ node, caller: viewer }: Call, roots: string[]): Pro
 }
 
 function reactionViews({ store, pubkey: relay }: RelayNode, viewer: string, reactions: LogEntry[]): Post['reactions'] {
-  const byEmoji = new Map<string, Post['reactions'][number]>();
+  const byEmoji = new Map<string, { from: string[]; mine: string | null }>();
   for (const { event } of reactions) {
     const [{ content: emoji, id }, pubkey] = [event, authorOf(event, relay)];
-    const view = byEmoji.get(emoji) ?? { emoji, from: [], mine: null };
-    view.from.push(store.directory.nameOf(pubkey));
+    const view = byEmoji.get(emoji) ?? { from: [], mine: null };
+    view.from.push(pubkey);
     byEmoji.set(emoji, pubkey === viewer ? { ...view, mine: id } : view);
   }
-  return [...byEmoji.values()];
+  return [...byEmoji].map(([emoji, { from, mine }]) => ({ emoji, ...namesOf(store.directory, { from }), mine }));
 }
 
 /** Counts replies by author. The relay signs a workflow's replies, but they count for the workflow's author. */
@@ -90,7 +91,7 @@ function repliesView(node: RelayNode, perAuthor: Replies[]): Post['replies'] {
   return {
     count: members.reduce((sum, { count }) => sum + count, 0),
     notices: perAuthor.find(({ pubkey }) => pubkey === node.pubkey)?.count ?? 0,
-    from: members.map(({ pubkey }) => node.store.directory.nameOf(pubkey)),
+    ...namesOf(node.store.directory, { from: members.map(({ pubkey }) => pubkey) }),
     lastAt: members[0]?.lastAt ?? 0,
     lastSeq: members[0]?.lastSeq ?? 0,
   };

@@ -4,6 +4,7 @@ import type { TaskDecision } from '../../../ledger/tasks.ts';
 import { gate } from '../../../policy/gate.ts';
 import { maySeeSteps, stepAccessOf } from '../../../policy/steps.ts';
 import type { Directory } from '../../../protocol/directory.ts';
+import { namesOf } from '../../../protocol/display-names.ts';
 import type { DecisionView } from '../../../protocol/operations/task-history.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
@@ -46,6 +47,5 @@ export function decisionView(directory: Directory, viewer: string, decision: Tas
   const { agent, by, verdict, always, kind, command, at, channel, origin } = decision;
   const couldPost = gate(directory, agent, { type: 'post', channel }) === null;
   const maySee = viewer === by || maySeeSteps(stepAccessOf(directory, viewer, { agent, channel, origin, couldPost }));
-  const names = { agent: directory.nameOf(agent), by: directory.nameOf(by) };
-  return { ...names, verdict, always, kind, command: maySee ? command : null, at };
+  return { ...namesOf(directory, { agent, by }), verdict, always, kind, command: maySee ? command : null, at };
 }

@@ -2,6 +2,7 @@
 import { hasSeen, noneSeen, type SeenTasks, safeUpTo, withSeen } from '../../../ledger/seen-tasks.ts';
 import { peopleFor, type Task } from '../../../ledger/tasks.ts';
 import { isBad } from '../../../protocol/delivery.ts';
+import { withDisplayNames } from '../../../protocol/display-names.ts';
 import type { SteerableDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { ListedTask } from '../../../protocol/operations/task-lists.ts';
 import { groupTasks, isFinishedState } from '../../../protocol/task-groups.ts';
@@ -32,7 +33,7 @@ async function loadSeenViews(call: Call, tasks: Task[], seen: SeenTasks): Promis
 /** If a task waits for the viewer, only a delivery that does so too. */
 function findStuckOn(tx: Transaction, viewer: string, task: Task, view: SeenView): SteerableDelivery | null {
   const ownerOf = (agent: string): string => tx.directory.agent(agent)?.owner ?? task.by;
-  const waitsForViewer = view.waitsFor.includes(tx.directory.nameOf(viewer));
+  const waitsForViewer = withDisplayNames(view).waitsFor.includes(tx.directory.nameOf(viewer));
   const blockers = openDeliveriesOf(tx, task).filter((delivery) =>
     peopleFor(delivery, ownerOf).some((person) => !waitsForViewer || person === viewer),
   );

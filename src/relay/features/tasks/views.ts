@@ -3,6 +3,7 @@ import { isUnlanded, type Revision, type Task, type TaskBranch, taskStateOf } fr
 import { mayReadChannel } from '../../../policy/read.ts';
 import { mayReadPatch, type TaskViewer } from '../../../policy/tasks.ts';
 import type { DiffStat } from '../../../protocol/diffs.ts';
+import { namesOf } from '../../../protocol/display-names.ts';
 import type { RevisionView, TaskBranchView, TaskView } from '../../../protocol/tasks.ts';
 import type { Call } from '../../core/operation.ts';
 import { loadQuotes } from '../../core/quotes.ts';
@@ -24,7 +25,7 @@ export function revisionView(tx: Transaction, viewer: TaskViewer, task: Task, re
   return {
     ...{ commit, number, branch, message, at },
     ...statOf(diffs.task),
-    agent: tx.directory.nameOf(agent),
+    ...namesOf(tx.directory, { agent }),
     turn: statOf(diffs.turn),
     check: check && { status: check.status, output: mayRead ? check.output : '' },
     mayReadPatch: mayRead,
@@ -33,17 +34,16 @@ export function revisionView(tx: Transaction, viewer: TaskViewer, task: Task, re
 
 function branchView(tx: Transaction, viewer: TaskViewer, task: Task, branch: TaskBranch): TaskBranchView {
   const { id, name, repository, baseBranch, host, conflict, outcome } = branch;
-  const nameOf = (pubkey: string): string => tx.directory.nameOf(pubkey);
   return {
     ...{ id, name, repository, baseBranch, host },
     title: '',
-    owner: nameOf(branch.owner),
+    ...namesOf(tx.directory, { owner: branch.owner }),
     revision: revisionView(tx, viewer, task, requireRevision(tx, branch.revision)),
-    conflict: conflict && { ...conflict, agent: nameOf(conflict.agent) },
+    conflict: conflict && { ...conflict, ...namesOf(tx.directory, { agent: conflict.agent }) },
     pullRequest: pullRequestView(tx, viewer, task, branch),
     outcome: outcome && {
       type: outcome.type,
-      by: outcome.by && nameOf(outcome.by),
+      ...(outcome.by ? namesOf(tx.directory, { by: outcome.by }) : { by: null }),
       at: outcome.at,
       commit: outcome.commit,
     },
@@ -69,10 +69,8 @@ export function taskView(tx: Transaction, viewer: TaskViewer, task: Task): TaskV
   return {
     id,
     title: '',
-    by: directory.nameOf(task.by),
-    agents: task.agents.map((pubkey) => directory.nameOf(pubkey)),
+    ...namesOf(directory, { by: task.by, agents: task.agents, waitsFor }),
     state,
-    waitsFor: waitsFor.map((pubkey) => directory.nameOf(pubkey)),
     branch: branch?.name ?? null,
     revision: revision?.commit ?? null,
     ...statOf(revision ?? NO_CHANGES),

@@ -58,7 +58,7 @@ function chatUpdateFor(tx: Transaction, chat: Chat, taken: string[]): ChatUpdate
   const { directory, ledger } = tx;
   const rooms = new Map(roomsOf(directory, chat.pubkey).map(({ id, name }) => [id, name]));
   const open = ledger.store.openTo(chat.pubkey);
-  const toItem = ({ id, from }: Delivery): DeliveryRef => ({ id, from: directory.nameOf(from) });
+  const toItem = ({ id, from }: Delivery): DeliveryRef => ({ id, from: directory.displayNameOf(from) });
   return {
     agent: chat.pubkey,
     name: chat.name,

@@ -3,6 +3,7 @@ import type { Delivery } from '../../../ledger/delivery.ts';
 import { requestOf, workOf } from '../../../ledger/turns.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
+import { withDisplayNames } from '../../../protocol/display-names.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
 import { explain } from '../../../protocol/explain.ts';
 import { readExternalTag } from '../../../protocol/external.ts';
@@ -58,10 +59,10 @@ function resultOf(tx: Transaction, { about, from }: Delivery): AskResult[] {
   const ask = about && tx.data.deliveries.get(about.ask);
   if (!about || !ask) return [];
   const { state, reason, answer } = about;
-  const { cause, fix } = explain({ ...deliveryView(tx, ask, null), state, reason }, utcClock(tx.now));
+  const { cause, fix } = explain({ ...withDisplayNames(deliveryView(tx, ask, null)), state, reason }, utcClock(tx.now));
   return [
     {
-      from: tx.directory.nameOf(from),
+      from: tx.directory.displayNameOf(from),
       ask: ask.id,
       state,
       reason,
@@ -93,7 +94,7 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     repeated: first.attempt > 1,
     channel: channelView(tx.directory, channel, first.to),
     thread: first.session.thread,
-    waitsFor: [...new Set(awaited.map((pubkey) => tx.directory.nameOf(pubkey)))],
+    waitsFor: [...new Set(awaited.map((pubkey) => tx.directory.displayNameOf(pubkey)))],
     refusedAnswer: tx.data.keptAnswers.get(first.id)?.text ?? null,
     request,
     earlierAsker: request ? undefined : findAsk(tx, first)?.from,
@@ -116,9 +117,18 @@ const queriesFor = (node: RelayNode): Queries => node.store.queryAsRelay();
 
 function toTurnMessage(node: RelayNode, [first, ...rest]: MessageWithEdit[]): TurnMessage | undefined {
   if (!first) return undefined;
-  const { id, from, pubkey, text, at, files } = messageView(node, first, ...rest);
+  const { id, from, pubkey, text, at, files, removedMentions } = withDisplayNames(messageView(node, first, ...rest));
   const external = readExternalTag(first.entry.event, node.pubkey);
-  return { id, from, pubkey, text, at, ...(files.length > 0 && { files }), ...(external && { external }) };
+  return {
+    id,
+    from,
+    pubkey,
+    text,
+    at,
+    removedMentions,
+    ...(files.length > 0 && { files }),
+    ...(external && { external }),
+  };
 }
 
 function proofOf(node: RelayNode, event: NostrEvent): Proof {
@@ -196,7 +206,7 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
       ? ((await loadEvidence(node, chainStart.event))?.events ?? [chainStart.event])
       : [];
   const proof = first ? proofOf(node, first) : null;
-  const origin = { name: directory.nameOf(chain.origin), pubkey: chain.origin, proof };
+  const origin = { name: directory.displayNameOf(chain.origin), pubkey: chain.origin, proof };
   const involved = earlierAsker === undefined ? chain.parties : [...(chain.parties ?? []), earlierAsker];
   return {
     ...turn,

@@ -1,21 +1,27 @@
 // The operation that sums a person's usage.
+
+import { namesOf, withDisplayNames } from '../../../protocol/display-names.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { DAY } from '../../../protocol/time.ts';
-import { addTotals, dayNamer, NO_USAGE, type UsageRow, type UsageTotals } from '../../../protocol/usage.ts';
+import { addTotals, dayNamer, NO_USAGE, type UsageRow } from '../../../protocol/usage.ts';
 import type { UsageSum } from '../../../store/usage-queries.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { loadTaskViews } from '../tasks/lists.ts';
 
 const DEFAULT_PERIOD_MS = 30 * DAY;
 
-/** Sums with the same name share a row: the parts of one day, or an agent and an earlier one of its name. */
-function toRows<Key>(sums: UsageSum<Key>[], nameOf: (key: Key) => string): UsageRow[] {
-  const rows = new Map<string, UsageTotals>();
+/** Sums that are shown under the same name share a row: the parts of one day, or removed members of one handle. */
+function toRows<Key>(
+  sums: UsageSum<Key>[],
+  labelOf: (key: Key) => Pick<UsageRow, 'name' | 'displayNames'>,
+): UsageRow[] {
+  const rows = new Map<string, UsageRow>();
   for (const sum of sums) {
-    const name = nameOf(sum.key);
-    rows.set(name, addTotals(rows.get(name) ?? NO_USAGE, sum));
+    const label = labelOf(sum.key);
+    const { name } = withDisplayNames(label);
+    rows.set(name, { ...label, ...addTotals(rows.get(name) ?? NO_USAGE, sum) });
   }
-  return [...rows].map(([name, totals]) => ({ name, ...totals }));
+  return [...rows.values()];
 }
 
 async function withTitles(call: Call, rows: UsageRow[]): Promise<UsageRow[]> {
@@ -34,8 +40,16 @@ export const usageHandlers: OperationHandlers<'usage'> = {
     if (directory.agent(caller))
       throw new Refusal('restricted', 'only a person can read usage', 'Ask your owner to run `wilco usage`.');
     const scope = { viewer: caller, since };
-    if (by === 'day') return toRows(await usage.sumByPeriod(scope, limit), dayNamer(timeZone)).slice(0, limit);
+    if (by === 'day') {
+      const dayOf = dayNamer(timeZone);
+      return toRows(await usage.sumByPeriod(scope, limit), (at) => ({ name: dayOf(at) })).slice(0, limit);
+    }
     const sums = await usage.sumBy(by, scope, limit);
-    return by === 'task' ? withTitles(call, toRows(sums, String)) : toRows(sums, (key) => directory.nameOf(key));
+    return by === 'task'
+      ? withTitles(
+          call,
+          toRows(sums, (name) => ({ name })),
+        )
+      : toRows(sums, (name) => namesOf(directory, { name }));
   },
 };

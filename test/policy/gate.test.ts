@@ -91,6 +91,7 @@ test('an agent cannot call credential operations or unknown operations through i
     'links.invite',
     'links.signIn',
     'links.pair',
+    'links.check',
     'links.claim',
   ];
   expect(Object.keys(operations)).toEqual(expect.arrayContaining(credentials));

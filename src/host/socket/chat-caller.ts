@@ -6,6 +6,7 @@ import type { Home } from '../../home/home.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { isOpen } from '../../protocol/delivery.ts';
 import { destinationOf } from '../../protocol/destination.ts';
+import { withDisplayNames } from '../../protocol/display-names.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { Template } from '../../protocol/event.ts';
 import { shortId } from '../../protocol/explain.ts';
@@ -123,7 +124,7 @@ export class ChatCaller implements Caller {
     return {
       channel: await wilco.call('channels.get', { channel: ask.channel }),
       replyTo: ask.message,
-      from: ask.from,
+      from: withDisplayNames(ask).from,
     };
   }
 }

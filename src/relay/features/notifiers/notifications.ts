@@ -69,7 +69,7 @@ function createNotification(
     type,
     topic: [host ?? to, state, reason, ...(automatic ? [automatic.type] : [])].join(),
     ...(automatic && { automatic: automatic.type }),
-    subject: `@${tx.directory.nameOf(to)}`,
+    subject: `@${tx.directory.displayNameOf(to)}`,
     cause: describeCause(tx, type, delivery, mayRead),
     message: mayRead ? (answer ?? message) : null,
     about: startedAt === null ? null : { delivery: id, since: startedAt },

@@ -33,6 +33,6 @@ export function pullRequestView(
   const { pullRequest, outcome, owner } = branch;
   if (!pullRequest || (outcome && pullRequest.state === 'opening')) return null;
   const mayRead = mayReadPatch(tx.directory, viewer, task, branch);
-  const view = mayRead ? pullRequest : withoutDetails(pullRequest, tx.directory.nameOf(owner));
+  const view = mayRead ? pullRequest : withoutDetails(pullRequest, tx.directory.displayNameOf(owner));
   return { ...view, problem: outcome ? null : (findOfflineProblem(tx, branch) ?? view.problem) };
 }

@@ -93,11 +93,10 @@ test('checking a link does not use it, and a dead one gets the advice for its ty
 
 test('checks count against the limit on claims', async () => {
   const relay = await relayOn(sqlite, { rate: 600 });
-  const { wilco } = relay.actor('new');
-  const codes = [];
-  for (let n = 0; n <= limits.claimsPerMinute; n++)
-    codes.push(await wilco.call('links.check', { code: 'none', type: 'invite' }).catch(({ code }) => code));
-  expect([codes[0], codes.at(-1)]).toEqual(['auth_error', 'rate_limited']);
+  const { key } = relay.actor('new');
+  const check = () => relay.actor('new', key).wilco.call('links.check', { code: 'none', type: 'invite' });
+  const attempts = Array.from({ length: 2 * limits.claimsPerMinute }, () => check().catch(({ code }) => code));
+  expect(new Set(await Promise.all(attempts))).toEqual(new Set(['auth_error', 'rate_limited']));
 });
 
 test('a removed person rejoins from the same home, and a member is told to use another', async () => {

@@ -142,7 +142,7 @@ test("an agent's list, tasks, usage and prompt never take the newcomer for the r
   await host.place('wary', { respondTo: 'owner' });
   const declined = await bo.wilco.send('general', '@wary help');
   const root = await bo.wilco.send('general', '@scout help');
-  await host.answer(await host.take(), 'done');
+  await host.answer(await host.take(), 'done', undefined, { tokens: 1, costUsd: 1 });
   await wilco.send('general', '@bo is it done?', { replyTo: root.id });
   await replace(relay, bo);
 

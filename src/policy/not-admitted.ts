@@ -1,5 +1,5 @@
 import type { Directory } from '../protocol/directory.ts';
-import { PAIR_AGAIN, REJOIN, Refusal } from '../protocol/errors.ts';
+import { PAIR_AGAIN, REJOIN, Refusal, type WilcoError } from '../protocol/errors.ts';
 import { notARelayMember, type PolicyResult } from './refusals.ts';
 
 /** Buzz's clients match `not a relay member` on the wire. An operation's caller gets a plain sentence instead. */
@@ -9,6 +9,10 @@ class AccessEnded extends Refusal {
     this.message = message;
   }
 }
+
+/** An error's message, with the beginning that Buzz's clients match. */
+export const messageForBuzz = (error: WilcoError): string =>
+  error instanceof AccessEnded ? `not a relay member: ${error.message}` : error.message;
 
 export const ownerRemoved = (type: 'agent' | 'host'): Refusal =>
   new AccessEnded(

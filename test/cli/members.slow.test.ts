@@ -71,12 +71,18 @@ test('invite prints only the link on standard output, and warns of loopback', as
 test('who lists everyone, and members remove revokes access', async () => {
   const gone = await workspace.addPerson('gone');
   await addEcho(gone, 'theirs');
+  await gone.client.channel('@ada');
   expect(await bo.wilco('who')).toContainEqual(expect.objectContaining({ name: 'gone', status: expect.any(String) }));
   expect((await bo.run(['members', 'remove', 'gone'])).code).toBe(3);
   expect((await ada.wilco('members', 'remove', 'gone')).name).toBe('gone');
   expect((await ada.wilco('members', 'list')).map(({ name }) => name)).not.toContain('gone');
-  expect((await gone.run(['read', 'general'])).code).toBe(3);
+  expect(await gone.run(['read', 'general'])).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining('You were removed from this workspace.'),
+  });
   expect((await gone.run(['host'])).code).toBe(3);
+  expect((await ada.run(['channels', 'list'])).stdout).toContain('@gone (removed)');
+  expect(await ada.wilco('channels', 'list')).toContainEqual(expect.objectContaining({ name: '@gone' }));
 });
 
 test('channels are made, joined and left', async () => {

@@ -116,7 +116,7 @@ describe('attestation', () => {
     const claimed = agentOf(relay.ada, '', agent.key);
     expect((await claimed.wilco.call('me', {})).ownerPubkey).toBe(first.pubkey);
     await ada.publish(about(9031, first));
-    expect(await signIn(claimed)).toContain(`its owner ${first.pubkey} is not a member`);
+    expect(await signIn(claimed)).toBe("restricted: not a relay member: this agent's owner was removed");
   });
 });
 

@@ -1,7 +1,9 @@
 // Buzz's HTTP routes, in its formats.
+
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { z } from 'zod';
+import { messageForBuzz } from '../../../policy/not-admitted.ts';
 import { Refusal, type RefusalPrefix } from '../../../protocol/errors.ts';
 import { eventSchema, tagValue } from '../../../protocol/event.ts';
 import type { Filter } from '../../../protocol/filter.ts';
@@ -35,11 +37,10 @@ const inviteSchema = z.object({
 });
 
 function refusalResponse(context: Context, refusal: Refusal, status = STATUS_BY_PREFIX[refusal.prefix]): Response {
-  const { reason, message } = refusal;
+  const [{ reason }, message] = [refusal, messageForBuzz(refusal)];
   if (invalidLinkReasons.some((known) => known === reason)) return context.json({ error: reason, message }, 403);
-  if (reason === 'not_a_member') return context.json({ error: 'relay_membership_required', message }, 403);
-  if (reason === 'removed' || reason === 'unpaired')
-    return context.json({ error: 'relay_membership_required', message: `not a relay member: ${message}` }, 403);
+  if (reason === 'not_a_member' || reason === 'removed' || reason === 'unpaired')
+    return context.json({ error: 'relay_membership_required', message }, 403);
   return context.json({ error: refusal.wire.replace(/^auth-required: /, '') }, status);
 }
 

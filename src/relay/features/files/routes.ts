@@ -1,5 +1,7 @@
 // Blossom's routes. They accept a Blossom signature (kind 24242), a NIP-98 signature or a bearer token.
+
 import { type Context, Hono } from 'hono';
+import { messageForBuzz } from '../../../policy/not-admitted.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { hex64, tagValues } from '../../../protocol/event.ts';
 import { ANY_TYPE, MEDIA_PATH, mediaType, UPLOAD_PATH } from '../../../protocol/files.ts';
@@ -64,7 +66,7 @@ export function fileRoutes(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
   app.onError((thrown, context) => {
     // Blossom clients read the error from this header, which can hold only ASCII.
-    if (thrown instanceof WilcoError) context.header('x-reason', thrown.message.replace(/[^ -~]/g, '?'));
+    if (thrown instanceof WilcoError) context.header('x-reason', messageForBuzz(thrown).replace(/[^ -~]/g, '?'));
     return errorResponse(node, thrown, context);
   });
 

@@ -1,5 +1,6 @@
 // Sends and rate-limits the frames of one audio socket.
 import type { WebSocket } from 'ws';
+import { messageForBuzz } from '../../../policy/not-admitted.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import type { RelayFrame } from '../../../protocol/huddles.ts';
 import { limits } from '../../../protocol/limits.ts';
@@ -43,8 +44,8 @@ export class AudioSocket {
     else if (this.isOpen) this.#socket.send(JSON.stringify(frame));
   }
 
-  closeWith({ message, prefix }: Refusal): void {
-    this.sendControl({ type: 'error', message, code: prefix });
+  closeWith(refusal: Refusal): void {
+    this.sendControl({ type: 'error', message: messageForBuzz(refusal), code: refusal.prefix });
     this.#socket.close(1008);
   }
 }

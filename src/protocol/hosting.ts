@@ -1,7 +1,9 @@
 // The results that a host returns to its owner for the commands `survey` and `settings`.
+
 import { z } from 'zod';
 import { didYouMean } from './did-you-mean.ts';
 import { WilcoError } from './errors.ts';
+import { shellQuote } from './explain.ts';
 import type { AgentView, HostView } from './shapes.ts';
 import { respondToSchema } from './shapes.ts';
 
@@ -103,3 +105,6 @@ export const slashCommandsSchema = z.array(
   z.object({ name: z.string(), description: z.string(), hint: z.string().nullable() }),
 );
 export type SlashCommand = z.infer<typeof slashCommandsSchema>[number];
+
+/** The command that pairs a machine by this link, and starts its host. */
+export const pairCommand = (link: string): string => `wilco hosts pair ${shellQuote(link)}`;

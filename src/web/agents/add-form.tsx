@@ -2,7 +2,7 @@ import { Server } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { addAgent, isRepositoryOnHost, surveyHost } from '../../client/hosting.ts';
 import { freeHandle } from '../../protocol/handles.ts';
-import type { EditableSettings, FoundRuntime } from '../../protocol/hosting.ts';
+import { type EditableSettings, type FoundRuntime, pairCommand } from '../../protocol/hosting.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { AgentView, HostView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
@@ -24,7 +24,7 @@ interface AddProps {
 function NoHost({ hosts }: { hosts: HostView[] }): ReactNode {
   const { wilco } = useWorkspace();
   const [command, setCommand] = useState<string>();
-  const pair = async (): Promise<void> => setCommand(`wilco host --pair '${(await wilco.call('links.pair', {})).url}'`);
+  const pair = async (): Promise<void> => setCommand(pairCommand((await wilco.call('links.pair', {})).url));
   const action = command ? (
     <div className="pairing row">
       <Verbatim>{command}</Verbatim>
@@ -130,9 +130,9 @@ function FormForHost({ host, onAdded }: AddProps & { host: HostView }): ReactNod
 }
 
 /** Offers the runtimes on the user's host. Once a host is chosen, the form stays open even if that host restarts. */
-export function AddAgentForm({ onAdded }: AddProps): ReactNode {
+export function AddAgentForm({ firstHost, onAdded }: AddProps & { firstHost?: HostView }): ReactNode {
   const query = useOperation('hosts.list', {}, { refreshOn: [Kind.statusHint] });
-  const [host, setHost] = useState<HostView>();
+  const [host, setHost] = useState(firstHost);
   const online = query.data?.filter((it) => it.online) ?? [];
   if (!host && online[0]) setHost(online[0]);
   if (!host) return <Loaded query={query}>{(hosts) => <NoHost hosts={hosts} />}</Loaded>;

@@ -2,7 +2,7 @@ import { useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { editAgent, fetchAgentSettings, surveyHost } from '../../client/hosting.ts';
 import type { EditableSettings, FoundRuntime } from '../../protocol/hosting.ts';
-import type { AgentView } from '../../protocol/shapes.ts';
+import type { AgentView, HostView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Form } from '../ui/field.tsx';
@@ -19,14 +19,17 @@ interface EditProps {
   onClose: () => void;
 }
 
-export function AddAgentDialog({ onClose }: Pick<EditProps, 'onClose'>): ReactNode {
+export function AddAgentDialog({
+  firstHost,
+  onClose,
+}: Pick<EditProps, 'onClose'> & { firstHost?: HostView }): ReactNode {
   function onAdded({ name, sandbox }: AgentView): void {
     toast(`Added ${name}. It is in #general, and ${sandbox ? 'runs in a sandbox' : 'has no sandbox'}.`);
     onClose();
   }
   return (
     <Dialog wide title="Add an agent" onClose={onClose}>
-      <AddAgentForm onAdded={onAdded} />
+      <AddAgentForm firstHost={firstHost} onAdded={onAdded} />
     </Dialog>
   );
 }

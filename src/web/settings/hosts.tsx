@@ -3,11 +3,12 @@ import { agentsOn } from '../../protocol/hosting.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { HostView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
-import { showConfirmation } from '../ui/dialogs.tsx';
+import { showConfirmation, showDialog } from '../ui/dialogs.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { MemberStatus } from '../ui/status.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
+import { PairHost } from './pair-host.tsx';
 import { Section } from './section.tsx';
 
 function HostLine({ host }: { host: HostView }): ReactNode {
@@ -19,7 +20,7 @@ function HostLine({ host }: { host: HostView }): ReactNode {
   const confirmUnpairing = (): void =>
     showConfirmation(
       { title: `Unpair ${name}?`, verb: 'Unpair', onConfirm: () => wilco.call('hosts.remove', { name: pubkey }) },
-      `The host's key will never be accepted again. ${agentWarning}If your own key is on that machine too, it will still work.`,
+      `The host's key will never be accepted again, and its running turns will end. ${agentWarning}If your own key is on that machine too, it will still work.`,
     );
   return (
     <li>
@@ -38,13 +39,17 @@ function HostLine({ host }: { host: HostView }): ReactNode {
 
 export function Hosts(): ReactNode {
   const query = useOperation('hosts.list', {}, { refreshOn: [Kind.statusHint] });
-  const about = (
-    <>
-      The machines that run your agents. Run <code>wilco invite --host</code> to pair another.
-    </>
-  );
+  const { wilco } = useWorkspace();
+  async function pair(): Promise<void> {
+    const [before, link] = await Promise.all([wilco.call('hosts.list', {}), wilco.call('links.pair', {})]);
+    showDialog(<PairHost key={link.url} link={link} before={before} />);
+  }
   return (
-    <Section title="Hosts" about={about}>
+    <Section
+      title="Hosts"
+      about="The machines that run your agents."
+      action={<Button onClick={pair}>Pair a host</Button>}
+    >
       <Loaded query={query}>
         {(all) =>
           all.length > 0 && (

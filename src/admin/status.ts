@@ -3,12 +3,15 @@ import type { AgentShell } from '../home/agent-shell.ts';
 import type { Home } from '../home/home.ts';
 import { readHostError } from '../home/host-error.ts';
 import { HostLink } from '../home/host-link.ts';
+import { readAgentRemovals, readHostRefusal } from '../home/host-stops.ts';
 import { homeIdentity, isHostOnlyHome, readKeyIdentity } from '../home/identity.ts';
 import { findLockHolder, type ProcessName } from '../home/lock.ts';
+import { hasAccessEnded } from '../host/link/access.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { API_PATH } from '../protocol/http.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
+import { logPath } from './logs.ts';
 
 export interface Status extends Record<ProcessName, { pid: number | null }> {
   url: string;
@@ -52,6 +55,25 @@ function resolveCaller(home: Home, shell: AgentShell | undefined): Caller {
   return { home, url: transport.url, pubkey: identity.key.pubkey, source: identity.source, asHost, me };
 }
 
+function findHostWarnings(
+  home: Home,
+  { keeper, host }: Pick<Status, 'keeper' | 'host'>,
+  relayAnswers: boolean,
+): string[] {
+  const refusal = readHostRefusal(home);
+  if (refusal) return [`The host has stopped, and has ended its turns. ${refusal.message}`];
+  const warnings = readAgentRemovals(home).map(({ message }) => message);
+  if (!relayAnswers) return warnings;
+  if (host.pid === null && home.findWorkspace()?.relay) {
+    const fix = keeper.pid === null ? 'Run `wilco host` to start one.' : `${logPath(home, 'host')} says why it exits.`;
+    warnings.push(`No host is running here, so mentions of its agents are held. ${fix}`);
+  }
+  const heartbeatError = host.pid === null ? null : readHostError(home);
+  if (heartbeatError)
+    warnings.push(`The host is running, but its agents are offline because its heartbeats fail: ${heartbeatError}`);
+  return warnings;
+}
+
 /** Reports what is running in a home, and what the relay says if it answers. */
 export async function readStatus(defaultHome: Home, shell: AgentShell | undefined): Promise<Status> {
   const { home, url, pubkey, name, source, asHost, me } = resolveCaller(defaultHome, shell);
@@ -64,15 +86,12 @@ export async function readStatus(defaultHome: Home, shell: AgentShell | undefine
     pid: sandbox ? null : (findLockHolder(home, name)?.pid ?? null),
   });
   const [keeper, relay, host] = [processStatus('keeper'), processStatus('relay'), processStatus('host')];
-  // A host is not a member, so the relay always refuses its `me` call. That refusal is not a problem.
-  const warnings = failure && (!asHost || failure.retryable) ? [failure.message] : [];
+  const hostWarnings = sandbox ? [] : findHostWarnings(home, { keeper, host }, answer !== undefined);
+  // A host is not a member, so the relay always refuses its `me` call. That alone is not a problem.
+  const isNews = !asHost || failure?.retryable || (hasAccessEnded(failure) && !readHostRefusal(home));
+  const warnings = failure && isNews ? [failure.message] : [];
   if (answer?.diskTrouble) warnings.push(`Messages are refused: ${answer.diskTrouble}`);
-  if (answer && saved?.relay && host.pid === null) {
-    warnings.push('No host is running here, so mentions of its agents are held. Run `wilco host` to start one.');
-  }
-  const heartbeatError = answer && host.pid !== null ? readHostError(home) : null;
-  if (heartbeatError)
-    warnings.push(`The host is running, but its agents are offline because its heartbeats fail: ${heartbeatError}`);
+  warnings.push(...hostWarnings);
   const owner = saved?.relay?.owner;
   return {
     url: answer?.url ?? saved?.relay?.url ?? url,

@@ -19,6 +19,8 @@ export type DispatcherDeps = TurnQueueDeps &
     runHostCommand: CommandRunnerDeps['runCommand'];
     /** Called when a command has stopped an agent, or put it to sleep. */
     afterHalt?(): Promise<void>;
+    /** Called with the name of an agent that was removed while it had a turn running. */
+    onRemovedInTurn?(agent: string): void;
     removeSandboxesExcept?(agents: string[]): Promise<void>;
   };
 
@@ -122,6 +124,7 @@ export class Dispatcher {
   /** Reloads each agent's settings, and stops the runtimes of agents that were removed, stopped or changed. */
   #syncAgents(agents: NonNullable<HeartbeatReply['agents']>): void {
     const active = new Set(agents.filter(({ stopped }) => !stopped).map(({ pubkey }) => pubkey));
+    this.#reportRemovals(agents.map(({ pubkey }) => pubkey));
     this.#confinement = {};
     for (const { pubkey } of agents) {
       try {
@@ -146,6 +149,13 @@ export class Dispatcher {
     );
     // A daily limit may have been reached or raised.
     this.#deps.onChange();
+  }
+
+  #reportRemovals(placed: string[]): void {
+    for (const pubkey of this.#placed) {
+      if (placed.includes(pubkey) || this.runningTurns(pubkey).length === 0) continue;
+      this.#deps.onRemovedInTurn?.(this.#queueFor(pubkey).supervisor.agent?.name ?? pubkey);
+    }
   }
 
   /** A removed agent's processes must have ended first. More agents may be added or removed meanwhile. */

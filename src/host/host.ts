@@ -10,12 +10,12 @@ import { setMaxListeners } from 'node:events';
 import { agentPath, type HostedAgent, isSandboxed, readAgent } from '../home/agents.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { saveHostError } from '../home/host-error.ts';
 import { saveHostPath } from '../home/host-path.ts';
 import { migrateHome } from '../home/migrate.ts';
 import type { Settings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
+import { SECOND } from '../protocol/time.ts';
 import { AnswerSender } from './answers/answer-sender.ts';
 import { Outbox } from './answers/outbox.ts';
 import { runHostCommand } from './commands/host-commands.ts';
@@ -40,6 +40,7 @@ import { removeSandboxesExcept } from './sandbox/removal.ts';
 import { findAgentPlaces, openTrustedRepository } from './sandbox/trusted-repository.ts';
 import type { RequestDeps } from './socket/requests.ts';
 import { openSocket, serveSandbox } from './socket/server.ts';
+import { StatusFiles } from './status-files.ts';
 import { AgentTasks } from './tasks/agent-tasks.ts';
 import { InPlaceOutbox } from './tasks/in-place-outbox.ts';
 import type { Recording } from './tasks/in-place-turns.ts';
@@ -64,9 +65,14 @@ export interface Host {
    * Resolves at the first accepted heartbeat, however long the relay is unreachable. Rejects if the relay refuses it.
    */
   ready: Promise<void>;
+  /** Resolves if the host is unpaired or its owner is removed, once the host has closed itself. */
+  accessEnded: Promise<void>;
   /** Gives running turns `graceMs` to finish and post, releases the rest, stops every runtime and ends the lease. */
   close(options: { graceMs: number }): Promise<void>;
 }
+
+/** How long a host that has lost its access lets git save the ended turns. Unsaved files stay in their worktrees. */
+const SAVE_TIMEOUT_MS = 5 * SECOND;
 
 /** Creates an id for this run. It also names the previous run, so the relay need not wait for that lease to expire. */
 function createIdentity(home: Home): HeartbeatDeps['identity'] {
@@ -103,21 +109,15 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
 
   const link = new RelayLink(home);
   const outbox = new Outbox(home, log);
-  const onProblem = (problem: string | null): void => {
-    try {
-      saveHostError(home, problem);
-    } catch (err) {
-      log.error({ err }, 'Cannot save the state that `wilco status` shows.');
-    }
-  };
-  onProblem(null);
+  const status = new StatusFiles(home, log);
+  status.recordProblem(null);
   const heartbeat = new Heartbeat({
     link,
     identity: createIdentity(home),
     leaseMs: settings.timers.lease,
     clock,
     log,
-    onProblem,
+    onProblem: (problem) => status.recordProblem(problem),
   });
   const onChange = (): void => heartbeat.sendSoon();
   const relayTime = (): number => link.now();
@@ -194,6 +194,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       onStoppedTurn: ({ task }) =>
         void sendRevisions(task).catch((err) => log.debug({ err }, 'A revision is sent later.')),
       afterHalt: () => tasks.sweepBriefly(),
+      onRemovedInTurn: (agent) => status.recordRemovedInTurn(agent),
       removeSandboxesExcept: (agents) => removeSandboxesExcept(home, agents),
       answerSender,
       sendSteps: (agent, report) => link.call('steps', () => report, { agent }),
@@ -233,34 +234,49 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   };
   const socket = await openSocket(requestDeps);
 
-  return {
-    ready: heartbeat
-      .start({
-        report,
-        apply(sent, reply) {
-          checkReplyIds(reply);
-          dispatcher.apply(sent, reply);
-          chats.apply(sent.chats ?? [], reply.chats);
-        },
-        onRelayUnreachable: () => dispatcher.onRelayUnreachable(),
-      })
-      .then(() => {
-        void tasks.watch(closing.signal);
-        void pullRequests.watch(closing.signal);
-        void inPlace.outbox.watch(clock, closing.signal);
-        upgradeOldWork(
-          { findAgentPlaces: () => findAgentPlaces(home), openRepository, withTasksOf, relay, clock, log },
-          closing.signal,
-        ).catch((err) => log.error({ err }, 'Cannot look for the work of an earlier release.'));
-      }),
-    async close({ graceMs }) {
-      closing.abort();
-      await dispatcher.drain(graceMs);
-      socket.close();
-      answerSender.close();
-      closed.abort();
-      await heartbeat.goodbye(report());
-      clock.close();
+  let hasBeenAccepted = false;
+  function onFirstAccepted(): void {
+    hasBeenAccepted = true;
+    status.recordAccepted();
+    void tasks.watch(closing.signal);
+    void pullRequests.watch(closing.signal);
+    void inPlace.outbox.watch(clock, closing.signal);
+    upgradeOldWork(
+      { findAgentPlaces: () => findAgentPlaces(home), openRepository, withTasksOf, relay, clock, log },
+      closing.signal,
+    ).catch((err) => log.error({ err }, 'Cannot look for the work of an earlier release.'));
+  }
+
+  async function close({ graceMs }: { graceMs: number }): Promise<void> {
+    closing.abort();
+    await dispatcher.drain(graceMs);
+    socket.close();
+    answerSender.close();
+    closed.abort();
+    await heartbeat.goodbye(report());
+    clock.close();
+  }
+
+  let closeForGood: () => void;
+  const accessEnded = new Promise<void>((resolve) => {
+    closeForGood = () => resolve(close({ graceMs: 0 }));
+  });
+  const ready = heartbeat.start({
+    report,
+    apply(sent, reply) {
+      checkReplyIds(reply);
+      dispatcher.apply(sent, reply);
+      chats.apply(sent.chats ?? [], reply.chats);
+      if (!hasBeenAccepted) onFirstAccepted();
     },
-  };
+    onRelayUnreachable: () => dispatcher.onRelayUnreachable(),
+    onAccessEnded(refusal) {
+      status.recordAccessEnded(refusal);
+      // Closed first, so that no chat's hook gets another nudge.
+      socket.close();
+      clock.after(SAVE_TIMEOUT_MS, () => closed.abort());
+      closeForGood();
+    },
+  });
+  return { ready, accessEnded, close };
 }

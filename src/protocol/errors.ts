@@ -120,5 +120,4 @@ export const REJOIN = 'To join again, ask an admin for a new invite link, and op
 
 /** For a host whose key is refused. */
 export const PAIR_AGAIN =
-  'To pair the host again, run `wilco down` on its machine and delete keys/host.key in its WILCO_HOME. ' +
-  "Then run `wilco up` if its owner's key is there, or else `wilco host --pair LINK` with a link from `wilco invite --host`.";
+  "To pair it again, run `wilco hosts pair` on its machine. If its owner's key is not there, add a link from `wilco invite --host`.";

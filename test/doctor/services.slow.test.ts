@@ -8,6 +8,7 @@ import { databaseCheck } from '../../src/admin/doctor/checks/database.ts';
 import { runChecks } from '../../src/admin/doctor/doctor.ts';
 import { agentPath } from '../../src/home/agents.ts';
 import { saveHostError } from '../../src/home/host-error.ts';
+import { clearHostRefusal, saveHostRefusal } from '../../src/home/host-stops.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { place } from '../agents/scripted.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
@@ -61,6 +62,16 @@ describe('a running workspace', () => {
     const diagnosis = await doctor(ada);
     saveHostError(ada.home, null);
     finds('host.heartbeat', diagnosis, 'Upgrade the host.');
+  });
+
+  test('a host that has lost its access', async () => {
+    const { ada } = workspace;
+    const doctorAfter = (reason: 'unpaired' | 'removed') => {
+      saveHostRefusal(ada.home, { reason, message: 'Refused.' });
+      return doctor(ada).finally(() => clearHostRefusal(ada.home));
+    };
+    finds('host.unpaired', await doctorAfter('unpaired'), '`wilco hosts pair`');
+    finds('host.removed', await doctorAfter('removed'), 'wilco hosts pair LINK');
   });
 
   test('an agent may not run it', async () => {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { sendCommand } from '../../src/client/control.ts';
@@ -118,10 +118,13 @@ test('a link pairs once, and a paired home runs again by `up`', async () => {
 test('an unpaired host is told how to pair again, and that works', async () => {
   expect((await ada.run(['hosts', 'remove', 'box'])).stdout).toMatch(/Unpaired box.*Removed with it: .*late/s);
   await box.wilco('down');
-  expect((await box.run(['host'])).stderr).toMatch(/unpaired this host.*delete keys\/host\.key/);
+  expect((await box.run(['host'])).stderr).toMatch(/unpaired this host.*wilco hosts pair/);
 
-  rmSync(box.home.path('keys', 'host.key'));
-  await box.spawn(['host', '--pair', (await ada.wilco('invite', '--host')).url, '--name', 'box', '--json']).ready();
+  expect((await box.run(['hosts', 'pair'])).stderr).toContain('pairing needs a link');
+  const oldKey = box.home.key('host').pubkey;
+  expect((await box.run(['hosts', 'pair', link])).code).toBe(3);
+  expect(box.home.key('host').pubkey).toBe(oldKey);
+  await box.wilco('hosts', 'pair', (await ada.wilco('invite', '--host')).url, '--name', 'box');
   await ada.wilco('agents', 'add', 'late', ...onBox, '--model', 'back');
   expect(await answerOf(ada, 'late')).toBe('back');
 });

@@ -28,7 +28,7 @@ onBothEngines('unpairing a host', (engine) => {
       () => lost.answer(turn, 'late'),
       () => scout.call('who', {}),
     ])
-      await expect(attempt()).rejects.toThrow(/unpaired this host.*wilco host --pair/);
+      await expect(attempt()).rejects.toThrow(/unpaired this host.*wilco hosts pair/);
     const { code } = parseLink((await wilco.call('links.pair', {})).url);
     const asHost = new Wilco(new Transport({ url: relay.url, key: lost.key }));
     await expect(asHost.call('links.claim', { code })).rejects.toThrow('needs a key of its own');

@@ -8,6 +8,8 @@ export const WATCHDOG_PING_MS = 500;
 export interface ReadyInfo {
   url: string;
   firstRun?: boolean;
+  /** Why the relay is running without its host. */
+  hostError?: string;
 }
 
 /** `pulse` is the watchdog ping. Keep these values: a running keeper may be an older version than its children. */

@@ -1,13 +1,15 @@
 // `wilco up`: runs a relay and a host as children, and keeps them running.
 import type { Home } from '../../home/home.ts';
-import { acquireLock, alreadyRunningError, findLockHolder } from '../../home/lock.ts';
+import { acquireLock, alreadyRunningError, findLockHolder, type LockHolder } from '../../home/lock.ts';
 import { readSettings, type Settings } from '../../home/settings.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { AddressOptions } from '../address.ts';
 import { checkUpOptions, createWorkspace, isFirstRun, type OwnerOptions } from '../first-run.ts';
 import { createLineWriter, openLog } from '../logs.ts';
 import { prepareUndo } from '../undo.ts';
 import { stopProcess } from './down.ts';
+import { waitForHostAccess } from './host-access.ts';
 import { type ReadyInfo, toFlags, UnexpectedExitError } from './ipc.ts';
 import { watchRelay } from './relay-watch.ts';
 import { type KeeperDeps, ServiceProcess } from './service-process.ts';
@@ -18,15 +20,21 @@ export type UpOptions = AddressOptions & OwnerOptions;
 const HANG_TIMEOUT_IN_LEASES = 4;
 const MIN_HANG_TIMEOUT_MS = 5 * SECOND;
 
-/**
- * Stops services left behind by a dead keeper. A service that was started by hand is wanted, so this throws instead.
- */
-async function stopOrphanedServices(home: Home): Promise<void> {
-  for (const service of ['host', 'relay'] as const) {
-    const holder = findLockHolder(home, service);
-    if (holder?.kept) await stopProcess(home, service, true);
-    else if (holder) throw alreadyRunningError(home, service, holder);
-  }
+/** Stops a service that a dead keeper left behind. Returns one that was started by hand, since that is wanted. */
+async function stopIfOrphaned(home: Home, service: 'host' | 'relay'): Promise<LockHolder | undefined> {
+  const holder = findLockHolder(home, service);
+  if (!holder?.kept) return holder;
+  await stopProcess(home, service, true);
+  return undefined;
+}
+
+/** Returns why an old host may be left. That must not keep the relay from starting. */
+async function stopOrphanedServices(home: Home): Promise<string | undefined> {
+  const host = await stopIfOrphaned(home, 'host').catch(messageOf);
+  if (typeof host === 'object') throw alreadyRunningError(home, 'host', host);
+  const relay = await stopIfOrphaned(home, 'relay');
+  if (relay) throw alreadyRunningError(home, 'relay', relay);
+  return host;
 }
 
 function createKeeperDeps(
@@ -67,13 +75,15 @@ export async function runKeeper(
   const owner = checkUpOptions(home, options);
   const undo = prepareUndo(home);
   acquireLock(home, 'keeper');
-  await stopOrphanedServices(home);
+  const oldHostProblem = await stopOrphanedServices(home);
   // Another `wilco up` may have created the workspace before this process got the lock.
   const isNewWorkspace = owner !== undefined && !home.findWorkspace();
   if (isNewWorkspace) createWorkspace(home, owner, options);
 
   const deps = createKeeperDeps(home, bin, settings, echo);
-  const [relay, host] = [new ServiceProcess('relay', deps), new ServiceProcess('host', deps)];
+  if (oldHostProblem) deps.log(`Cannot stop an earlier host: ${oldHostProblem}`);
+  const relay = new ServiceProcess('relay', deps);
+  const host = new ServiceProcess('host', deps, () => waitForHostAccess(home, settings.timers.lease, deps.log));
   const stopServices = async (now: boolean): Promise<void> => {
     await host.stop(now);
     await relay.stop(now);
@@ -84,10 +94,11 @@ export async function runKeeper(
   const firstRun = isFirstRun(home);
   let relayInfo: ReadyInfo | undefined;
   try {
-    if (home.workspace().relay) relayInfo = await relay.start(toFlags({ port, listen, url }));
-    const hostInfo = await host.start();
-    if (relayInfo) void watchRelay(home, relayInfo.url, settings.timers, deps.log);
-    return { url: (relayInfo ?? hostInfo).url, firstRun };
+    if (!home.workspace().relay) return { url: (await host.start()).url, firstRun };
+    relayInfo = await relay.start(toFlags({ port, listen, url }));
+    void watchRelay(home, relayInfo.url, settings.timers, deps.log);
+    // The whole workspace needs the relay, so it runs on whatever becomes of the host.
+    return { url: relayInfo.url, firstRun, hostError: await host.startOrKeepTrying() };
   } catch (error) {
     await stopServices(true);
     // Once the relay has created its database, these keys must never be deleted. A relay that exited without reporting

@@ -19,11 +19,16 @@ export interface ServiceContext {
 export interface RunningService {
   url: string;
   ready: Promise<void>;
+  /** Settles once the service has closed itself, because the relay has ended its access. */
+  accessEnded?: Promise<void>;
   close(graceMs: number): Promise<void>;
 }
 
 /** A host keeps retrying while its relay is unreachable, and `wilco up` should not hang waiting for it. */
 const READY_TIMEOUT_MS = 10 * SECOND;
+
+/** The exit code of any command whose key is refused. */
+const EXIT_REFUSED = 3;
 
 export async function runService(
   home: Home,
@@ -57,6 +62,7 @@ export async function runService(
   }
 
   running = await start({ home, settings, log });
+  const accessEnded = running.accessEnded?.catch((error) => log.error(error, `the ${name} did not close cleanly`));
   try {
     await (hasKeeper
       ? Promise.race([running.ready, sleep(READY_TIMEOUT_MS, undefined, { ref: false })])
@@ -66,6 +72,7 @@ export async function runService(
     await running.close(0);
     throw error;
   }
+  void accessEnded?.then(() => process.exit(EXIT_REFUSED));
   log.info({ url: running.url, version: packageJson.version }, `the ${name} is up`);
   return { url: running.url };
 }

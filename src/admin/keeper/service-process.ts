@@ -17,6 +17,9 @@ export interface KeeperDeps {
   log: (line: string) => void;
 }
 
+/** Returns a promise if a restart is pointless until that resolves. */
+type WaitUntilStartable = () => Promise<void> | undefined;
+
 const MIN_RESTART_DELAY_MS = SECOND / 4;
 const MAX_RESTART_DELAY_MS = 30 * SECOND;
 /** A service that ran for this long was healthy, so its restart delay is reset. */
@@ -28,12 +31,14 @@ const STARTUP_ALLOWANCE_MS = 30 * SECOND;
 export class ServiceProcess {
   readonly #name: 'relay' | 'host';
   readonly #deps: KeeperDeps;
+  readonly #waitUntilStartable: WaitUntilStartable | undefined;
   #child: ChildProcess | undefined;
   #restartTimer: NodeJS.Timeout | undefined;
   #restartDelayMs = MIN_RESTART_DELAY_MS;
   #isStopping = false;
 
-  constructor(name: 'relay' | 'host', deps: KeeperDeps) {
+  constructor(name: 'relay' | 'host', deps: KeeperDeps, waitUntilStartable?: WaitUntilStartable) {
+    this.#waitUntilStartable = waitUntilStartable;
     this.#name = name;
     this.#deps = deps;
   }
@@ -47,6 +52,17 @@ export class ServiceProcess {
     const ready = await this.#waitForReady(child);
     this.#restartOnExit(child);
     return ready;
+  }
+
+  /** Like `start`, but a failed start is retried too. Returns why it failed, if it did. */
+  async startOrKeepTrying(): Promise<string | undefined> {
+    try {
+      await this.start();
+      return undefined;
+    } catch (error) {
+      this.#scheduleRestart(`The ${this.#name} did not start.`);
+      return messageOf(error);
+    }
   }
 
   async stop(now: boolean): Promise<void> {
@@ -101,22 +117,37 @@ export class ServiceProcess {
   #restartOnExit(child: ChildProcess): void {
     const startedAt = performance.now();
     child.once('close', () => {
-      if (this.#isStopping) return;
       if (performance.now() - startedAt > HEALTHY_UPTIME_MS) this.#restartDelayMs = MIN_RESTART_DELAY_MS;
-      const when = this.#restartDelayMs < SECOND ? 'now' : `in ${formatSpan(this.#restartDelayMs)}`;
-      this.#deps.log(`The ${this.#name} (pid ${child.pid}) ${describeExit(child)}. Restarting it ${when}.`);
-      this.#restartTimer = setTimeout(() => this.#restart(), this.#restartDelayMs);
-      this.#restartDelayMs = Math.min(2 * this.#restartDelayMs, MAX_RESTART_DELAY_MS);
+      this.#scheduleRestart(`The ${this.#name} (pid ${child.pid}) ${describeExit(child)}.`);
     });
   }
 
+  #scheduleRestart(why: string): void {
+    if (this.#isStopping) return;
+    const startable = this.#waitUntilStartable?.();
+    if (startable) {
+      void startable.then(() => this.#restart());
+      return;
+    }
+    const when = this.#restartDelayMs < SECOND ? 'now' : `in ${formatSpan(this.#restartDelayMs)}`;
+    this.#deps.log(`${why} Restarting it ${when}.`);
+    this.#restartTimer = setTimeout(() => this.#restart(), this.#restartDelayMs);
+    this.#restartDelayMs = Math.min(2 * this.#restartDelayMs, MAX_RESTART_DELAY_MS);
+  }
+
+  /** Never throws, because that would end the keeper, and the other service with it. */
   #restart(): void {
+    if (this.#isStopping) return;
     const { log } = this.#deps;
-    const child = this.#spawn([]);
-    this.#restartOnExit(child);
-    this.#waitForReady(child).then(
-      () => log(`The ${this.#name} is back (pid ${child.pid}).`),
-      (error) => log(messageOf(error)),
-    );
+    try {
+      const child = this.#spawn([]);
+      this.#restartOnExit(child);
+      this.#waitForReady(child).then(
+        () => log(`The ${this.#name} is back (pid ${child.pid}).`),
+        (error) => log(messageOf(error)),
+      );
+    } catch (error) {
+      this.#scheduleRestart(`The ${this.#name} cannot be started: ${messageOf(error)}.`);
+    }
   }
 }

@@ -49,7 +49,8 @@ async function startHostIn(context: ServiceContext): Promise<RunningService> {
   ]);
   await prepareHost(context.home);
   const host = await startHost({ ...context, bin });
-  return { url: context.home.workspace().url, ready: host.ready, close: (graceMs) => host.close({ graceMs }) };
+  const { ready, accessEnded } = host;
+  return { url: context.home.workspace().url, ready, accessEnded, close: (graceMs) => host.close({ graceMs }) };
 }
 
 async function runProcess(

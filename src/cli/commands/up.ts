@@ -12,7 +12,7 @@ import { addAddressOptions } from '../address.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
 import { parseHandleArgument } from '../input.ts';
-import { note, paint, show, warn } from '../output.ts';
+import { isJson, note, paint, show, warn } from '../output.ts';
 
 /** Imports the client lazily, so that a detached keeper never has it in memory. */
 async function createSignInUrl(home: Home): Promise<string | null> {
@@ -31,13 +31,14 @@ async function createSignInUrl(home: Home): Promise<string | null> {
   }
 }
 
-async function showStarted(home: Home, { url, firstRun }: ReadyInfo, detached: boolean): Promise<void> {
+async function showStarted(home: Home, { url, firstRun, hostError }: ReadyInfo, detached: boolean): Promise<void> {
   const { relay } = home.workspace();
   const title = relay ? `Wilco is up at ${url}` : `Your host is up, for the workspace at ${url}`;
-  const suggestion = firstRun ? 'wilco ask doctor "How are things?"' : 'wilco status';
+  const isNewAndReady = firstRun && !hostError;
+  const suggestion = isNewAndReady ? 'wilco ask doctor "How are things?"' : 'wilco status';
   // A service's output goes to a log file, which must not contain a sign-in link.
   const isLogged = fstatSync(process.stdout.fd).isFile();
-  show({ url, signInUrl: await createSignInUrl(home) }, ({ signInUrl }) => [
+  show({ url, signInUrl: await createSignInUrl(home), hostError }, ({ signInUrl }) => [
     paint('bold', `${title}.`) + (firstRun ? ` You are ${relay?.owner.name}, its owner.` : ''),
     ...(signInUrl
       ? [
@@ -45,11 +46,12 @@ async function showStarted(home: Home, { url, firstRun }: ReadyInfo, detached: b
         ]
       : []),
     `  ${detached ? 'Try' : 'In another terminal, try'}: ${suggestion}`,
-    ...(firstRun
+    ...(isNewAndReady
       ? ['  Then add a coding agent, in a git repository: wilco agents add scout --runtime claude --worktree']
       : []),
     `  ${detached ? 'Run `wilco down`' : 'Press Ctrl-C'} to stop it. The logs are in ${home.path('logs')}.`,
   ]);
+  if (hostError && !isJson()) warn(`No host is running, so agents on this machine are offline. ${hostError}`);
 }
 
 async function up({ detach: detached = false, ...options }: UpOptions & { detach?: boolean }): Promise<void> {

@@ -1,9 +1,11 @@
 // The loop that renews the lease and claims work. A hint only makes the next heartbeat come sooner.
 import type { Logger } from 'pino';
+import type { HostRefusal } from '../../home/host-stops.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import type { HostInput, HostOutput } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
+import { explainToHost, hasAccessEnded } from './access.ts';
 import type { RelayLink } from './relay-link.ts';
 
 export interface HeartbeatDeps {
@@ -27,6 +29,8 @@ export interface HeartbeatReporter {
   report(): HeartbeatReport;
   apply(report: HeartbeatReport, reply: HeartbeatReply): void;
   onRelayUnreachable(): void;
+  /** Called once, if the host is unpaired or its owner is removed. No heartbeat follows. */
+  onAccessEnded?(refusal: HostRefusal): void;
 }
 
 /** The result of one heartbeat. `settled` resolves with the error if it failed, and never rejects. */
@@ -87,9 +91,8 @@ export class Heartbeat {
 
   /** Ends the lease. A heartbeat still in flight has a lower number, so it cannot renew the lease. */
   async goodbye(last: HeartbeatReport): Promise<void> {
-    this.#closed = true;
-    this.#hints?.close();
-    this.sendSoon();
+    if (this.#closed) return;
+    this.#close();
     try {
       await this.#send({ ...last, mode: 'goodbye' }, GOODBYE_TIMEOUT_MS);
     } catch (error) {
@@ -97,6 +100,12 @@ export class Heartbeat {
         `Cannot tell the relay that the host is stopping, so its lease will expire instead: ${messageOf(error)}`,
       );
     }
+  }
+
+  #close(): void {
+    this.#closed = true;
+    this.#hints?.close();
+    this.sendSoon();
   }
 
   async #loop(reporter: HeartbeatReporter, onAccepted: () => void, onRefused: (error: unknown) => void): Promise<void> {
@@ -117,12 +126,18 @@ export class Heartbeat {
         this.#recordProblem(undefined);
         this.#current.settle();
         onAccepted();
-      } catch (error) {
+      } catch (thrown) {
+        const error = explainToHost(thrown);
         delay = Math.min(delay, RETRY_DELAY_MS);
         reporter.onRelayUnreachable();
         this.#recordProblem(messageOf(error));
         this.#current.settle(error);
         if (!(error instanceof WilcoError && error.retryable)) onRefused(error);
+        if (hasAccessEnded(error) && reporter.onAccessEnded) {
+          this.#close();
+          this.#next.settle(error);
+          reporter.onAccessEnded(error);
+        }
       }
       await sleep(clock, Math.max(0, sentAt + delay - clock.now()), this.#wakeUp.signal);
     }
@@ -141,7 +156,11 @@ export class Heartbeat {
       () => this.sendSoon(),
       (error) => {
         if (error.retryable) return;
-        this.#deps.log.error(`The relay refused to send hints, so work waits for the next heartbeat: ${error.message}`);
+        if (hasAccessEnded(error)) this.sendSoon();
+        else
+          this.#deps.log.error(
+            `The relay refused to send hints, so work waits for the next heartbeat: ${error.message}`,
+          );
         this.#hints = undefined;
       },
     );

@@ -22,8 +22,13 @@ export function pairedOwner(home: Home): string | undefined {
 
 export const isPaired = (home: Home): boolean => pairedOwner(home) !== undefined;
 
-/** Pairs this home as a host for whoever created the link. */
-export async function pairHost(home: Home, link: string, name = toHandle(hostname(), 'host')): Promise<void> {
+/** Pairs this home as a host for whoever created the link. `newKey` replaces the host's key, once it is paired. */
+export async function pairHost(
+  home: Home,
+  link: string,
+  name = toHandle(hostname(), 'host'),
+  newKey?: Key,
+): Promise<void> {
   const { type, code, url: linkUrl } = parseLink(link);
   // Checked first, because a link can be claimed only once.
   if (type !== 'pair')
@@ -31,8 +36,8 @@ export async function pairHost(home: Home, link: string, name = toHandle(hostnam
       'user_error',
       'That link is for a person to log in, not for a host. Use it with `wilco login`.',
     );
-  const key = home.findKey('host') ?? Key.generate();
-  home.saveKey('host', key);
+  const key = newKey ?? home.findKey('host') ?? Key.generate();
+  if (!newKey) home.saveKey('host', key);
 
   // A link has the relay's public address, which may not be the one that works from here.
   const known = home.findWorkspace();
@@ -41,4 +46,5 @@ export async function pairHost(home: Home, link: string, name = toHandle(hostnam
   if (claimed.type !== 'pair') throw new WilcoError('user_error', 'That link does not pair a host.');
   if (!known) home.saveWorkspace({ pubkey: claimed.workspace, url });
   writeJson(pairingPath(home), { workspace: claimed.workspace, owner: claimed.owner });
+  if (newKey) home.saveKey('host', newKey);
 }

@@ -1,5 +1,6 @@
 // Checks that work can reach each agent: the relay knows the agent, it is in a channel, and it accepts people's asks.
 import { agentPath } from '../../../home/agents.ts';
+import { hasAccessEnded } from '../../../host/link/access.ts';
 import { explain, shellQuote, shortId } from '../../../protocol/explain.ts';
 import type { QuotedDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { ChannelView } from '../../../protocol/shapes.ts';
@@ -75,8 +76,11 @@ export const admissionCheck: Check<AdmissionData> = {
       return !isError(channels) && !isInAnyChannel(pubkey, channels);
     };
     return {
+      // If the whole host is refused, the host's check says so once.
       refused: channelsByAgent.flatMap(({ name, pubkey, channels }) =>
-        isError(channels) ? [{ name, path: agentPath(context.home, pubkey), reason: channels.message }] : [],
+        isError(channels) && !hasAccessEnded(channels)
+          ? [{ name, path: agentPath(context.home, pubkey), reason: channels.message }]
+          : [],
       ),
       withoutChannel: ownAgents.filter(hasNoChannel).map(({ name }) => name),
       declined: needs?.declined ?? [],

@@ -1,5 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readHostError } from '../../../home/host-error.ts';
+import { type HostRefusal, readHostRefusal } from '../../../home/host-stops.ts';
+import { hasAccessEnded } from '../../../host/link/access.ts';
+import { PAIR_AGAIN } from '../../../protocol/errors.ts';
 import { logPath } from '../../logs.ts';
 import { type Check, error, type Finding } from '../check.ts';
 import { isError } from '../try-catch.ts';
@@ -11,9 +14,20 @@ interface HostData {
   isResponding: boolean;
   /** Why the host's heartbeats fail. Set only if the relay answers other callers. */
   heartbeatError: string | null;
+  refusal: HostRefusal | undefined;
 }
 
-function evaluate({ pid, keeperPid, log, isResponding, heartbeatError }: HostData): Finding[] {
+const REFUSAL_FINDINGS: Record<HostRefusal['reason'], Finding> = {
+  unpaired: error('host.unpaired', 'No host is running here, because its owner has unpaired it.', PAIR_AGAIN),
+  removed: error(
+    'host.removed',
+    'No host is running here, because its owner was removed from the workspace.',
+    'Run `wilco hosts pair LINK`, with a link that a member has made with `wilco invite --host`.',
+  ),
+};
+
+function evaluate({ pid, keeperPid, log, isResponding, heartbeatError, refusal }: HostData): Finding[] {
+  if (refusal) return [REFUSAL_FINDINGS[refusal.reason]];
   const restart = '`wilco down --now`, then `wilco up --detach`';
   if (pid === null) {
     const message = 'The host is not running, so its agents and chats are offline, and mentions of them are held.';
@@ -38,11 +52,15 @@ export const hostCheck: Check<HostData> = {
       context.pidOf('keeper'),
       context.chatStatuses(),
     ]);
+    const refusal = readHostRefusal(home);
+    // In a home that is only a host, the relay's check reports the same refusal.
+    if (refusal && (await context.identity()).isHost && hasAccessEnded((await context.relay()).reply)) return null;
     const heartbeatError = readHostError(home);
     const relayAnswers = async (): Promise<boolean> => !isError((await context.relay()).reply);
     return {
       pid,
       keeperPid,
+      refusal,
       log: logPath(home, 'host'),
       isResponding: !isError(chatList),
       heartbeatError: heartbeatError !== null && (await relayAnswers()) ? heartbeatError : null,

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
 import type { Home } from '../home/home.ts';
+import { sendChatCommand } from '../home/host-link.ts';
 import { clearHostRefusal } from '../home/host-stops.ts';
 import { homeIdentity } from '../home/identity.ts';
 import { findLockHolder } from '../home/lock.ts';
@@ -53,10 +54,17 @@ export async function pairMachine(home: Home, link: string | undefined, name: st
   clearHostRefusal(home);
 }
 
+/** A host takes its lock well before it has started. */
+const hostAnswers = (home: Home): Promise<boolean> =>
+  sendChatCommand(home, { type: 'list' }, SECOND).then(
+    () => true,
+    () => false,
+  );
+
 async function waitForKeeperToStartHost(home: Home): Promise<number> {
   for (const deadline = performance.now() + RESTART_TIMEOUT_MS; performance.now() < deadline; await sleep(50)) {
     const host = findLockHolder(home, 'host');
-    if (host) return host.pid;
+    if (host && (await hostAnswers(home))) return host.pid;
   }
   throw new WilcoError('error', `This machine is paired, but its host does not start. See ${logPath(home, 'host')}.`);
 }

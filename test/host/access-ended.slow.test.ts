@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { waitForHostAccess } from '../../src/admin/keeper/host-access.ts';
+import { sendChatCommand } from '../../src/home/host-link.ts';
 import { saveHostRefusal } from '../../src/home/host-stops.ts';
 import { findLockHolder } from '../../src/home/lock.ts';
 import { removeFromRelay } from '../../src/protocol/templates.ts';
@@ -53,6 +54,7 @@ test("the relay's own host ends its turn when it is unpaired, the relay runs on,
   expect(await problemsOf(ada)).toMatchObject([{ check: 'host.unpaired' }]);
 
   await ada.wilco('hosts', 'pair');
+  await expect(sendChatCommand(ada.home, { type: 'list' })).resolves.toEqual([]);
   await addEcho(ada, 'echo');
   expect((await ada.wilco('ask', 'echo', 'hi')).answer.from).toBe('echo');
   expect(await warningsOf(ada)).toEqual([]);

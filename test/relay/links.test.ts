@@ -109,3 +109,11 @@ test('a removed person rejoins from the same home, and a member is told to use a
   await relay.ada.wilco.publish(removeFromRelay(bo.pubkey));
   expect(await join({})).toEqual(bo);
 });
+
+test('a check tells a removed person that an invite from before their removal is dead', async () => {
+  const relay = await relayOn(sqlite);
+  const bo = await relay.person('bo');
+  const { code, type } = parseLink((await relay.ada.wilco.call('links.invite', {})).url);
+  await relay.ada.wilco.publish(removeFromRelay(bo.pubkey));
+  await expect(bo.wilco.call('links.check', { code, type })).rejects.toThrow('before you were removed');
+});

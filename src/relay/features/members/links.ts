@@ -49,13 +49,16 @@ export async function createLink(
   return { id: digest(code), code, url: formatLink(node.addresses.url, type, code), expiresAt, warnings };
 }
 
-export function requireValidLink(tx: Transaction, code: string, type?: LinkType): Link {
+export function requireValidLink(tx: Transaction, caller: string, code: string, type?: LinkType): Link {
   const link = tx.data.links.get(digest(code));
   // A link is valid only while its creator still has the right to create it.
   if (!link || (type && link.type !== type) || gate(tx.directory, link.by, { type: 'link', for: link.type }))
     throw invalidLink('invite_invalid', 'has a wrong character, belongs to another workspace, or was withdrawn', type);
   if (link.usesLeft === 0) throw invalidLink('invite_exhausted', 'has been used', link.type);
   if (link.expiresAt <= tx.now) throw invalidLink('invite_expired', 'has expired', link.type);
+  const known = tx.directory.identities.get(caller);
+  if (link.type === 'invite' && known?.type === 'person' && predatesRemoval(link, known))
+    throw invalidLink('invite_invalid', 'was made before you were removed from this workspace');
   return link;
 }
 
@@ -75,10 +78,8 @@ export function claimLink(
   if (claimed?.type === 'pair' && known?.type === 'host' && directory.admitted(caller) && known.owner === claimed.by)
     return { type: 'pair', workspace, owner: known.owner };
 
-  const link = requireValidLink(tx, code, type);
+  const link = requireValidLink(tx, caller, code, type);
   requireSecret(link, secretHash);
-  if (link.type === 'invite' && known?.type === 'person' && predatesRemoval(link, known))
-    throw invalidLink('invite_invalid', 'was made before you were removed from this workspace');
   const joined = link.type === 'invite' ? [...(link.joined ?? []), caller] : undefined;
   data.links.put({ ...link, usesLeft: link.usesLeft === null ? null : link.usesLeft - 1, sealed: null, joined });
   const owner = tx.party(link.by);

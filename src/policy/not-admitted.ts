@@ -18,7 +18,7 @@ export const ownerRemoved = (type: 'agent' | 'host'): Refusal =>
   new AccessEnded(
     'removed',
     `this ${type}'s owner was removed`,
-    `This ${type}'s owner was removed from this workspace. It can connect again once they rejoin with a new invite link.`,
+    `This ${type}'s owner was removed from this workspace. If they join again, they must ${type === 'host' ? 'pair' : 'add'} it again.`,
   );
 
 /** The refusal for a key that once had access and has lost it. Null for any other key. */

@@ -12,7 +12,6 @@ import { callHook, create } from '../workflows/support.ts';
 import { addAdmin, addBusyPerson, claim, invite } from './support.ts';
 
 const INVALID_LINK = { reason: 'invite_invalid' };
-const NOT_A_MEMBER = { reason: 'not_a_member' };
 
 onBothEngines('a person who goes', (engine) => {
   test.each(['is removed', 'leaves'])('%s, and gets nothing back on returning', async (how) => {
@@ -34,25 +33,25 @@ onBothEngines('a person who goes', (engine) => {
     await (how === 'leaves'
       ? bo.wilco.publish(event(Kind.leaveRelay, [['-']]))
       : ada.publish(removeFromRelay(bo.pubkey)));
-    async function expectAllGone() {
+    async function expectAllGone(reasons) {
       for (const link of links) await expect(claim(relay.actor('other'), link)).rejects.toMatchObject(INVALID_LINK);
       for (const it of [hook, agentHook]) expect((await callHook(it)).code).toBe(404);
-      for (const client of [agent, outside.wilco])
-        await expect(client.call('me', {})).rejects.toMatchObject(NOT_A_MEMBER);
-      await expect(host.beat()).rejects.toMatchObject(NOT_A_MEMBER);
+      await expect(outside.wilco.call('me', {})).rejects.toMatchObject({ reason: reasons.agent });
+      await expect(agent.call('me', {})).rejects.toMatchObject({ reason: reasons.host });
+      await expect(host.beat()).rejects.toMatchObject({ reason: reasons.host });
       expect(await ada.call('tasks.get', { id: task })).toMatchObject({ state: 'discarded', waitsFor: [] });
       const { workflow, notifier, run } = await tablesOf(relay.database);
       expect([workflow, notifier, run]).toEqual([[], [], [expect.stringContaining('cancelled')]]);
       expect(await (await Wire.as(relay.url, relay.ada)).count({ kinds: [Kind.workflow] })).toBe(0);
     }
-    await expectAllGone();
+    await expectAllGone({ agent: 'removed', host: 'removed' });
     for (const link of [usedInvite, unrelated]) await expect(claim(bo, link)).rejects.toMatchObject(INVALID_LINK);
     expect(await ada.call('invites.list', {})).toMatchObject([{ id: unrelated.id, uses: 5 }]);
 
     await claim(bo, await invite(relay.ada));
     expect((await bo.wilco.call('me', {})).me).toMatchObject({ name: 'bo', role: 'member' });
     await ada.publish(setRelayRole(bo.pubkey, 'admin'));
-    await expectAllGone();
+    await expectAllGone({ agent: 'not_a_member', host: 'unpaired' });
     expect([await bo.wilco.call('hosts.list', {}), await ada.call('agents.list', {})]).toEqual([[], []]);
     await (await createManualHost(relay, bo, 'desktop')).place('builder');
     expect(await ada.call('agents.list', {})).toMatchObject([{ name: 'builder', hosts: [{ name: 'desktop' }] }]);

@@ -58,7 +58,7 @@ onBothEngines('after the upgrade', (engine) => {
     await claim(bo, await invite(relay.ada));
     expect((await callHook(hook)).code).toBe(404);
     expect((await tablesOf(relay.database)).notifier).toEqual([]);
-    await expect(host.beat()).rejects.toMatchObject({ reason: 'not_a_member' });
+    await expect(host.beat()).rejects.toMatchObject({ reason: 'unpaired' });
     await expect(claim(relay.actor('host'), pairing)).rejects.toMatchObject({ reason: 'invite_invalid' });
   });
 });

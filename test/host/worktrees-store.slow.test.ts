@@ -244,6 +244,10 @@ test('a conversion that is killed at any step loses nothing when it runs again',
     steps++;
     // Another task's turn converts it too, and does not go on to commit its files.
     await thread('f').prepare();
+    // As git leaves it, if it is killed while it sets the branch.
+    owner(
+      `lock=../app.worktrees/bot/.store/app/.git/refs/heads/${oldBranch(id)}.lock; mkdir -p "$(dirname $lock)"; touch $lock`,
+    );
     isDone = owner('git worktree list').split('\n').length === 1;
     expect([agent(STATE), steps < 30]).toEqual([before, true]);
   }

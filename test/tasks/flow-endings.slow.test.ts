@@ -71,6 +71,9 @@ test('a failed turn keeps its work, and a discard deletes it while a turn runs o
   await until('its worktree has gone', () => !existsSync(worktree('dropped', busy.id)));
 
   await host.stop();
+  // As a git that was killed leaves them.
+  sh(`cd ${worktree('dropped', idle.id)}; store=$(git rev-parse --git-common-dir)
+    touch $store/packed-refs.lock $store/packed-refs.new $store/$(git symbolic-ref HEAD).lock`);
   await discard(ada.client, idle, idle.branches[0]);
   expect((await ada.client.call('tasks.get', { id: idle.id })).state).toBe('discarded');
   await host.start();

@@ -12,6 +12,8 @@ in_worktree() { git -C "$folder/$id" "$@"; }
 own=refs/heads/$branchPrefix$id
 # The worktree's last snapshot, which the next one must contain.
 last=refs/wilco/snapshots/$id
+# No other git is at work on this worktree, so these are left from one that was killed.
+unlock_refs() { rm -f "$store/$own.lock" "$store/$last.lock"; }
 # An ordinary user can neither move nor empty a read-only folder.
 make_writable() { find "$1" -type d ! -perm -700 -exec chmod u+rwx {} \\; ; }
 # Replaces a file in one step, because other turns may be reading it.
@@ -29,6 +31,7 @@ const LINK_SUBMODULES = `
 [ ! -d "$new/modules" ] || find "$worktree" -mindepth 2 -name .git -type f | while IFS= read -r file; do
   module=$new/modules/$(sed -n 's|^gitdir: .*/worktrees/[^/]*/modules/||p' "$file")
   [ -f "$module/config" ] || continue
+  rm -f "$module/config.lock"
   git config --file "$module/config" core.worktree "$(dirname "$file")"
   put "$file" "gitdir: $module"
 done
@@ -90,8 +93,7 @@ put "$store/owner-refs" "$copied"
 /** Prints "new" if it has made the folder, which FILL must then follow. */
 export const ADD = `
 worktree=$folder/$id unfinished=$store/wilco-unfinished-$id
-# No other git is at work on this worktree, so these are left from one that was killed.
-rm -f "$store/$own.lock" "$store/$last.lock"
+unlock_refs
 has() { in_store rev-parse --quiet --verify "$1^{commit}" >/dev/null; }
 has "$own" || in_store update-ref "$own" "$start"
 has "$last" || in_store update-ref "$last" "$own"
@@ -189,10 +191,14 @@ echo removed
 
 /** Follows REMOVE. */
 export const FORGET = `
+delete_refs() {
+  unlock_refs
+  for ref in "$own" "$last"; do in_store -c core.packedRefsTimeout=3000 update-ref -d "$ref" || return; done
+}
 if [ -e "$store/wilco-ready" ]; then
   in_store worktree prune
-  in_store update-ref -d "$own"
-  in_store update-ref -d "$last"
+  # Other turns share this lock, but a git that is alive does not hold it for seconds.
+  delete_refs 2>/dev/null || { rm -f "$store/packed-refs.lock" "$store/packed-refs.new"; delete_refs; }
   rm -f "$store/wilco-unfinished-$id"
 fi
 `;
@@ -212,7 +218,8 @@ if [ "$(cat "$worktree/.git" 2>/dev/null)" != "gitdir: $new" ]; then
   put "$store/wilco-copy/gitdir" "$worktree/.git"
   mkdir -p "$store/worktrees"
   mv "$store/wilco-copy" "$new"
-  [ -z "$tip" ] || in_store update-ref "refs/heads/$branchPrefix$id" "$tip"
+  unlock_refs
+  [ -z "$tip" ] || in_store update-ref "$own" "$tip"
   put "$worktree/.git" "gitdir: $new"
 fi
 ${LINK_SUBMODULES}

@@ -53,7 +53,10 @@ async function findRemovedIdentity(home: Home, url: string): Promise<Wilco | und
     await wilco.call('me', {});
     return undefined;
   } catch (error) {
-    if (error instanceof WilcoError && error.reason === 'removed') return wilco;
+    const reason = error instanceof WilcoError && error.reason;
+    if (reason === 'removed') return wilco;
+    // The relay does not know the key, and its advice is to run the very command that is running.
+    if (reason === 'not_a_member') return undefined;
     throw error;
   }
 }

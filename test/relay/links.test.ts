@@ -110,6 +110,18 @@ test('a removed person rejoins from the same home, and a member is told to use a
   expect(await join({})).toEqual(bo);
 });
 
+test('a home whose key the relay does not know, as after a restore, is told to use another home', async () => {
+  const relay = await relayOn(sqlite);
+  const home = new Home(scratchDir());
+  const link = parseLink((await relay.ada.wilco.call('links.invite', { uses: 2 })).url);
+  await joinWorkspace(home, link, { name: 'bo' });
+  home.saveKey('identity', relay.actor('stranger').key);
+  await expect(joinWorkspace(home, link, {})).rejects.toMatchObject({
+    code: 'conflict',
+    message: expect.stringContaining('set WILCO_HOME'),
+  });
+});
+
 test('a check tells a removed person that an invite from before their removal is dead', async () => {
   const relay = await relayOn(sqlite);
   const bo = await relay.person('bo');

@@ -35,6 +35,7 @@ const NOT_IDEMPOTENT: Record<OperationsWith<{ idempotent: false }>, true> = {
   'links.signIn': true,
   'links.pair': true,
   'links.claim': true,
+  'resets.create': true,
   'notifiers.add': true,
   'notifiers.test': true,
   'notifiers.remove': true,

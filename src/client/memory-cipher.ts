@@ -29,13 +29,20 @@ const secrets = new Map<string, Uint8Array>();
 
 export class MemoryCipher {
   readonly #secret: Uint8Array;
+  readonly #own: string;
   readonly #other: string;
 
   /** One key is the agent's and the other is its owner's, in either order. */
   constructor(key: Key, other: string) {
     this.#secret = secrets.get(key.pubkey + other) ?? getConversationKey(key.exportBytes(), other);
     secrets.set(key.pubkey + other, this.#secret);
+    this.#own = key.pubkey;
     this.#other = other;
+  }
+
+  isPartyTo(event: NostrEvent): boolean {
+    const parties = [event.pubkey, tagValue(event, 'p')];
+    return parties.includes(this.#own) && parties.includes(this.#other);
   }
 
   address(slug: string): string {

@@ -3,6 +3,7 @@
 import { didYouMean } from '../protocol/did-you-mean.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import type { NostrEvent } from '../protocol/event.ts';
+import { verifyHistory } from '../protocol/key-history.ts';
 import type { Key } from '../protocol/keys.ts';
 import { type MemoryEntry, toSlug } from '../protocol/memory.ts';
 import type { Output } from '../protocol/operations/index.ts';
@@ -63,69 +64,118 @@ export class Memory {
 interface Caller extends Pick<Route, 'call' | 'now'> {
   key: Key;
   /**
-   * An agent's owner, taken from its attestation. Asking the relay would let the relay name its own key to encrypt to.
+   * For an agent: the keys of its owner's that it trusts, oldest first. They never come from the relay alone, which
+   * could name its own key to encrypt to. Undefined for a person.
    */
-  owner: string | undefined;
+  ownerKeys: (() => Promise<string[]> | string[]) | undefined;
 }
 
-interface AgentCipher {
+/** An entry is encrypted between the agent and whichever key its owner had when it was written. */
+interface AgentMemory {
   agent: string;
+  /** One for each of the owner's keys, oldest first. */
+  ciphers: MemoryCipher[];
+  /** New entries use this one. */
+  newest: MemoryCipher;
+}
+
+interface StoredItem extends MemoryItem {
+  event: NostrEvent;
   cipher: MemoryCipher;
 }
 
-async function loadAgentCipher({ call, key, owner }: Caller, name: string | undefined): Promise<AgentCipher> {
-  const ownerPubkey = owner ?? (await call('me', {})).ownerPubkey;
-  if (name === undefined && !ownerPubkey)
+async function openAgentMemory({ call, key, ownerKeys }: Caller, name: string | undefined): Promise<AgentMemory> {
+  if (name === undefined && !ownerKeys)
     throw new WilcoError(
       'user_error',
       'Only agents have memory. Name one of your agents, as in `wilco mem ls --agent NAME`.',
     );
   const agent = name === undefined ? key.pubkey : (await call('agents.get', { name })).pubkey;
-  // Imported lazily, because it loads an elliptic-curve library that nothing else needs.
-  const { MemoryCipher } = await import('./memory-cipher.ts');
-  return { agent, cipher: new MemoryCipher(key, ownerPubkey ?? agent) };
+  // Imported lazily, because they load an elliptic-curve library that nothing else needs.
+  const [{ MemoryCipher }, { openSealedKeys }] = await Promise.all([
+    import('./memory-cipher.ts'),
+    import('./sealed-keys.ts'),
+  ]);
+  const ciphers = ownerKeys
+    ? (await ownerKeys()).map((owner) => new MemoryCipher(key, owner))
+    : openSealedKeys(key, (await call('keys.get', {})).sealedKeys)
+        .reverse()
+        .map((own) => new MemoryCipher(own, agent));
+  return { agent, ciphers, newest: ciphers.at(-1) as MemoryCipher };
 }
 
-async function loadEvents(
-  { call }: Caller,
-  { agent, cipher }: AgentCipher,
-  slug: string | undefined,
-): Promise<NostrEvent[]> {
+async function loadEvents({ call }: Caller, agent: string, d: string | undefined): Promise<NostrEvent[]> {
   const all: NostrEvent[] = [];
   for (let afterSeq: number | null = 0; afterSeq !== null; ) {
-    const page: Output<'memory.list'> = await call('memory.list', { agent, d: slug && cipher.address(slug), afterSeq });
+    const page: Output<'memory.list'> = await call('memory.list', { agent, d, afterSeq });
     all.push(...page.events);
     afterSeq = page.next;
   }
   return all;
 }
 
+/** Every stored version of every entry, or of one, in the order in which the relay stored them. */
+async function loadVersions(caller: Caller, { agent, ciphers }: AgentMemory, slug?: string): Promise<StoredItem[]> {
+  const [only, ...others] = ciphers;
+  const events = await loadEvents(caller, agent, slug && others.length === 0 ? only?.address(slug) : undefined);
+  return events.flatMap((event) => {
+    const cipher = ciphers.find((it) => it.isPartyTo(event));
+    const item = cipher?.open(event);
+    return cipher && item && (slug === undefined || item.slug === slug) ? [{ ...item, event, cipher }] : [];
+  });
+}
+
+const newestVersions = (versions: StoredItem[]): StoredItem[] => [
+  ...new Map(versions.map((it) => [it.slug, it])).values(),
+];
+
+async function save(caller: Caller, memory: AgentMemory, item: MemoryItem, earlier: StoredItem[]): Promise<void> {
+  // Date it after all earlier versions. Of two versions with the same second, the relay might keep either.
+  const at = Math.max(caller.now(), ...earlier.map(({ event }) => (event.created_at + 1) * SECOND));
+  const replaces = earlier.flatMap(({ cipher, event }) => (cipher === memory.newest ? [] : [['replaces', event.id]]));
+  const { tags, ...template } = memory.newest.seal(item);
+  await caller.call('publish', { event: caller.key.sign({ ...template, tags: [...tags, ...replaces] }, at) });
+}
+
 /** Memory access for a caller that has the agent's key or the owner's. */
 export const memoryRoute = (caller: Caller): MemoryRoute => ({
   async recall({ agent, slug }) {
-    const target = await loadAgentCipher(caller, agent);
-    const entries = new Map<string, MemoryEntry>();
-    for (const event of await loadEvents(caller, target, slug)) {
-      const note = target.cipher.open(event);
-      if (!note || (slug !== undefined && note.slug !== slug)) continue;
-      const by = event.pubkey === target.agent ? 'agent' : 'owner';
-      if (note.value === null) entries.delete(note.slug);
-      else entries.set(note.slug, { slug: note.slug, value: note.value, at: event.created_at * SECOND, by });
-    }
-    return [...entries.values()];
+    const memory = await openAgentMemory(caller, agent);
+    return newestVersions(await loadVersions(caller, memory, slug)).flatMap(({ slug, value, event }) => {
+      const by = event.pubkey === memory.agent ? 'agent' : 'owner';
+      return value === null ? [] : [{ slug, value, at: event.created_at * SECOND, by }];
+    });
   },
 
-  async memorize({ agent, ...note }) {
-    const target = await loadAgentCipher(caller, agent);
-    const template = target.cipher.seal(note);
-    const earlier = await loadEvents(caller, target, note.slug);
-    const isWrittenByOwner = target.agent !== caller.key.pubkey && note.value !== null;
-    if (isWrittenByOwner && (await caller.call('agents.get', { name: target.agent })).type === 'outside') {
+  async memorize({ agent, ...item }) {
+    const memory = await openAgentMemory(caller, agent);
+    const earlier = await loadVersions(caller, memory, item.slug);
+    const isByOwnerOfOutsideAgent =
+      memory.agent !== caller.key.pubkey &&
+      (await caller.call('agents.get', { name: memory.agent })).type === 'outside';
+    if (isByOwnerOfOutsideAgent && item.value !== null) {
       const cause = 'An outside agent reads only the memory that it wrote itself.';
       throw new WilcoError('user_error', `${cause} Ask it to remember this.`);
     }
-    // Date it after all earlier versions. Of two versions with the same second, the relay might keep either.
-    const at = Math.max(caller.now(), ...earlier.map(({ created_at }) => (created_at + 1) * SECOND));
-    await caller.call('publish', { event: caller.key.sign(template, at) });
+    await save(caller, memory, item, earlier);
   },
 });
+
+/** For an agent: encrypts every entry to its owner's newest key, which after a reset can open no earlier one. */
+export async function reencryptMemory(caller: Caller): Promise<void> {
+  const memory = await openAgentMemory(caller, undefined);
+  const versions = await loadVersions(caller, memory);
+  for (const { slug, value, cipher } of newestVersions(versions)) {
+    const earlier = versions.filter((it) => it.slug === slug);
+    if (cipher !== memory.newest && value !== null) await save(caller, memory, { slug, value }, earlier);
+  }
+}
+
+/** For an agent that has its own key: its attester, and the keys that signed changes connect to that one. */
+export async function keysOfAttester(call: Route['call'], attester: string): Promise<string[]> {
+  const { history } = await call('keys.get', {});
+  const keys = verifyHistory(history);
+  if (!keys?.sinceReset.includes(attester)) return [attester];
+  // Buzz's clients read only what is encrypted to the attester, so new entries stay with that key.
+  return [...keys.sinceReset.filter((key) => key !== attester), attester];
+}

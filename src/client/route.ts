@@ -8,7 +8,7 @@ import { writeKeyTag } from '../protocol/message-tags.ts';
 import type { Input, OperationName, Output } from '../protocol/operations/index.ts';
 import { DEFAULT_REPEAT, repeatPolicyFor } from './failover.ts';
 import { type FileRoute, fileRoute } from './files.ts';
-import { type MemoryRoute, memoryRoute } from './memory.ts';
+import { keysOfAttester, type MemoryRoute, memoryRoute } from './memory.ts';
 import { type SubscribeOptions, Subscription } from './subscription.ts';
 import type { Transport } from './transport.ts';
 import { type WatchOptions, watch } from './watch.ts';
@@ -33,11 +33,16 @@ export function signedRoute(transport: Transport, key: Key, headers: Record<stri
     call: (name, input) =>
       transport.post(`${API_PATH}/${name}`, () => input, { headers, repeat: repeatPolicyFor(name) }),
   };
+  const attester = transport.credentials.authTag?.[1];
   return {
     pubkey: key.pubkey,
     ...caller,
     ...fileRoute(transport, headers),
-    ...memoryRoute({ ...caller, key, owner: transport.credentials.authTag?.[1] }),
+    ...memoryRoute({
+      ...caller,
+      key,
+      ownerKeys: attester === undefined ? undefined : () => keysOfAttester(caller.call, attester),
+    }),
     publish: (template, writeKey) =>
       transport.post(`${API_PATH}/publish`, () => ({ event: sign(template, writeKey) }), {
         headers,

@@ -51,6 +51,7 @@ export type WorkspaceAct =
   | { type: 'createChannel'; private: boolean; invitees: Invitee[] }
   | { type: 'openDm'; others: string[] }
   | { type: 'link'; for: 'invite' | 'signIn' | 'pair' }
+  | { type: 'resetKey'; target: string }
   | { type: 'revokeInvite' }
   | { type: 'addPerson'; role: RelayRole }
   | { type: 'removePerson'; target: string }
@@ -77,8 +78,10 @@ export type WorkspaceAct =
 export type Act =
   | ChannelAct
   | WorkspaceAct
-  /** Using an invite, sign-in or pairing link. This is the only act open to a key that is not admitted yet. */
-  | { type: 'claimLink' };
+  /** Using a link. This is the only act open to a key that is not admitted yet. */
+  | { type: 'claimLink' }
+  /** Replacing a key or a recovery key. `by` is the key that signed the change. */
+  | { type: 'changeKey'; by: string };
 
 /** What a read looks at. */
 export type ReadAct =
@@ -94,4 +97,8 @@ export type ReadAct =
   | { type: 'readEvents' }
   | { type: 'readFile'; channels: string[]; uploaders: string[] }
   | { type: 'readAudit' }
+  /** The key history of the account that `key` signs for or recovers. */
+  | { type: 'readKeys'; key: string }
+  /** What resetting a person's key would do. */
+  | { type: 'readReset'; target: string }
   | { type: 'readMemory'; agent: string };

@@ -3,6 +3,7 @@ import { Refusal } from '../protocol/errors.ts';
 import type { Act, ReadAct } from './act.ts';
 import { mayActAs } from './callers.ts';
 import { checkChannelAct } from './channel-rules.ts';
+import { checkConfirmed, checkKeyHolder } from './keys.ts';
 import { notAdmitted } from './not-admitted.ts';
 import { mayReadChannel, mayReadFile, NOT_A_CHANNEL_MEMBER } from './read.ts';
 import { allowOnly, type PolicyResult } from './refusals.ts';
@@ -12,10 +13,12 @@ import { checkWorkspaceAct, mayInvite } from './workspace-rules.ts';
 export function gate(directory: Directory, pubkey: string, act: Act): PolicyResult {
   // The link's code is the credential, and it is checked against the rights of whoever made the link.
   if (act.type === 'claimLink') return null;
+  if (act.type === 'changeKey') return checkKeyHolder(directory, act.by);
   const actor = directory.admitted(pubkey);
   if (!actor) return notAdmitted(directory, pubkey);
   if (actor.type !== 'host') {
-    return 'channel' in act ? checkChannelAct(directory, actor, act) : checkWorkspaceAct(directory, actor, act);
+    if ('channel' in act) return checkChannelAct(directory, actor, act);
+    return checkWorkspaceAct(directory, actor, act) ?? checkConfirmed(directory, actor, act);
   }
   if (act.type === 'heartbeat') return null;
   if (act.type === 'hostTask') {
@@ -29,6 +32,7 @@ export function gate(directory: Directory, pubkey: string, act: Act): PolicyResu
 
 /** Every read passes this gate. */
 export function readGate(directory: Directory, pubkey: string, act: ReadAct): PolicyResult {
+  if (act.type === 'readKeys') return checkKeyHolder(directory, act.key);
   const reader = directory.admitted(pubkey);
   if (!reader) return notAdmitted(directory, pubkey);
   if (act.type === 'readEvents') return null;
@@ -49,6 +53,8 @@ export function readGate(directory: Directory, pubkey: string, act: ReadAct): Po
         reader.type === 'person' && reader.role !== 'member',
         "the workspace's owner and admins can read the audit trail",
       );
+    case 'readReset':
+      return checkWorkspaceAct(directory, reader, { type: 'resetKey', target: act.target });
     case 'readMemory':
       return allowOnly(
         pubkey === act.agent || pubkey === directory.agent(act.agent)?.owner,

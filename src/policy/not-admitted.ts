@@ -4,7 +4,7 @@ import { notARelayMember, type PolicyResult } from './refusals.ts';
 
 /** Buzz's clients match `not a relay member` on the wire. An operation's caller gets a plain sentence instead. */
 class AccessEnded extends Refusal {
-  constructor(reason: 'removed' | 'unpaired', why: string, message: string) {
+  constructor(reason: 'removed' | 'unpaired' | 'replaced', why: string, message: string) {
     super('restricted', `not a relay member: ${why}`, undefined, { reason });
     this.message = message;
   }
@@ -20,6 +20,27 @@ export const ownerRemoved = (type: 'agent' | 'host'): Refusal =>
     `this ${type}'s owner was removed`,
     `This ${type}'s owner was removed from this workspace. If they join again, they must ${type === 'host' ? 'pair' : 'add'} it again.`,
   );
+
+const HOW_REPLACED = {
+  rotate: 'on another device',
+  recover: 'with its recovery code',
+  reset: 'by a reset link',
+} as const;
+
+export function keyReplaced(directory: Directory, key: string): Refusal {
+  const account = directory.accountOf(key);
+  const [person, { all }] = [directory.identities.get(account), directory.keysOf(account)];
+  const next = all[all.indexOf(key) + 1];
+  const change = person?.type === 'person' ? person.keyChanges?.find((it) => it.key === next) : undefined;
+  const how = change && change.type !== 'addRecovery' ? ` ${HOW_REPLACED[change.type]}` : '';
+  const when = change ? ` on ${new Date(change.at).toISOString().slice(0, 10)}` : '';
+  return new AccessEnded(
+    'replaced',
+    'this key has been replaced',
+    `This key was replaced${when}${how}. Sign in again with a link from a device that has the new key (\`wilco open\`). ` +
+      'If it was not you, use your recovery code (`wilco login URL --recovery-file F`), or ask an admin for a reset link.',
+  );
+}
 
 /** The refusal for a key that once had access and has lost it. Null for any other key. */
 export function accessEnded({ identities }: Directory, pubkey: string): PolicyResult {

@@ -27,7 +27,7 @@ export function mayRead(directory: Directory, reader: string, { event, channel, 
   const identity = directory.admitted(reader);
   if (!identity) return false;
   if (identity.type === 'host') return audience === reader;
-  if (audience !== null) return audience === reader || event.pubkey === reader;
+  if (audience !== null) return audience === reader || directory.accountOf(event.pubkey) === reader;
   return channel === null || mayReadChannel(directory, reader, channel);
 }
 
@@ -69,10 +69,11 @@ export function checkFilterChannels(directory: Directory, reader: string, { tags
   return allClosed ? new Refusal('restricted', NOT_A_CHANNEL_MEMBER) : null;
 }
 
-export function checkFilterKinds(reader: string, filter: Filter): Refusal | null {
+export function checkFilterKinds(directory: Directory, reader: string, filter: Filter): Refusal | null {
   const { kinds } = filter;
   if (!kinds?.length || filter.ids || filter.tags.h?.length === 1) return null;
-  const onlySelf = (keys: string[] | undefined): boolean => keys?.length === 1 && keys[0] === reader;
+  const onlySelf = (keys: string[] | undefined): boolean =>
+    keys !== undefined && keys.length > 0 && keys.every((key) => directory.accountOf(key) === reader);
   if (kinds.includes(Kind.memory) && !onlySelf(filter.authors) && !onlySelf(filter.tags.p)) {
     return new Refusal('restricted', 'agent-engram reads require authors=[self] or #p=[self]');
   }

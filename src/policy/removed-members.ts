@@ -9,7 +9,7 @@ export function findRemovedMentions(directory: Directory, tagged: string[], text
   const removed = tagged.filter((pubkey) => directory.wasRemoved(pubkey)).map((pubkey) => directory.nameOf(pubkey));
   if (removed.length === 0) return [];
   // A reply tags the author that it replies to, and may mention the newcomer who has that handle.
-  const present = tagged.flatMap((pubkey) => directory.member(pubkey)?.name ?? []);
+  const present = tagged.flatMap((pubkey) => directory.member(directory.accountOf(pubkey))?.name ?? []);
   return parseMentions(text).words.filter((word) => removed.includes(word) && !present.includes(word));
 }
 

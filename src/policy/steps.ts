@@ -2,7 +2,7 @@
 import type { Directory } from '../protocol/directory.ts';
 import type { Step } from '../protocol/steps.ts';
 import { mayReadChannel } from './read.ts';
-import { acceptsWorkFrom } from './wake.ts';
+import { acceptsWorkFrom, accessOf } from './wake.ts';
 
 /** Each level includes those before it. */
 export type StepAccess = 'nothing' | 'counts' | 'plan' | 'steps' | 'private';
@@ -23,7 +23,8 @@ export function stepAccessOf(directory: Directory, viewer: string, turn: Watched
   if (!turn.couldPost) return 'counts';
   // These people could ask the agent for the same. Another agent could repeat it to anyone.
   const isPerson = directory.member(viewer)?.type === 'person';
-  if (!agent || !isPerson || !acceptsWorkFrom(agent, { pubkey: viewer, owner: null })) return 'plan';
+  if (!agent || !isPerson || !acceptsWorkFrom(accessOf(directory, agent), { pubkey: viewer, owner: null }))
+    return 'plan';
   return viewer === turn.origin ? 'private' : 'steps';
 }
 

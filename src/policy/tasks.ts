@@ -4,7 +4,7 @@ import type { Task } from '../ledger/tasks.ts';
 import type { Directory } from '../protocol/directory.ts';
 import { mayReadChannel } from './read.ts';
 import { originsOf } from './turn-scope.ts';
-import { acceptsWorkFrom } from './wake.ts';
+import { acceptsWorkFrom, accessOf } from './wake.ts';
 
 export interface TaskViewer {
   pubkey: string;
@@ -36,7 +36,10 @@ export function maySeeTask(directory: Directory, { pubkey, turns = [] }: TaskVie
 function personMayRead(directory: Directory, person: string, task: Seen, { owner, agents }: Work): boolean {
   const answers = (pubkey: string): boolean => {
     const agent = directory.agent(pubkey);
-    return agent !== undefined && (agent.owner === person || acceptsWorkFrom(agent, { pubkey: person, owner: null }));
+    return (
+      agent !== undefined &&
+      (agent.owner === person || acceptsWorkFrom(accessOf(directory, agent), { pubkey: person, owner: null }))
+    );
   };
   return person === owner || (isVisibleTo(directory, person, task) && agents.every(answers));
 }

@@ -3,7 +3,7 @@
 import type { Delivery } from '../ledger/delivery.ts';
 import type { LedgerStore } from '../ledger/ledger-store.ts';
 import { workOf } from '../ledger/turns.ts';
-import { Directory } from '../protocol/directory.ts';
+import type { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { TurnScope } from '../protocol/operations/definition.ts';
 import { checkExternalWork } from './external.ts';
@@ -42,5 +42,5 @@ export function directoryInTurns(directory: Directory, agent: string, turns: Del
   const shared = [...directory.channels].filter(
     ([id]) => isWritable(id) || origins.every((origin) => mayReadChannel(directory, origin, id)),
   );
-  return new Directory(directory.identities, new Map(shared));
+  return directory.withChannels(new Map(shared));
 }

@@ -1,15 +1,31 @@
 // Who may give an agent work. The relay and the host both check this, each with its own records.
 import { type Agent, confinementsOf, type Directory, ownerOf } from '../protocol/directory.ts';
 import type { Confinement, RespondTo } from '../protocol/shapes.ts';
+import { awaitsConfirmation, isSinceReset } from './keys.ts';
+
+interface Access {
+  /** Null while the agent does not obey its owner's key. */
+  owner: string | null;
+  respondTo: RespondTo;
+}
+
+/** Whom an agent accepts work from, as accounts. A key that was trusted before its account's reset no longer counts. */
+export function accessOf(directory: Directory, agent: Agent): Access {
+  const { owner, respondTo } = agent;
+  return {
+    owner: awaitsConfirmation(directory, agent) ? null : owner,
+    respondTo: Array.isArray(respondTo)
+      ? [...new Set(respondTo.flatMap((key) => (isSinceReset(directory, key) ? directory.accountOf(key) : [])))]
+      : respondTo,
+  };
+}
 
 /** Whether an agent accepts work from one person or agent. */
-export function acceptsWorkFrom(
-  agent: Pick<Agent, 'owner' | 'respondTo'>,
-  asker: { pubkey: string; owner: string | null },
-): boolean {
+export function acceptsWorkFrom(agent: Access, asker: { pubkey: string; owner: string | null }): boolean {
   const { respondTo, owner } = agent;
   if (respondTo === 'anyone' || respondTo === 'nobody') return respondTo === 'anyone';
-  return asker.pubkey === owner || asker.owner === owner || (respondTo !== 'owner' && respondTo.includes(asker.pubkey));
+  const isOwners = owner !== null && (asker.pubkey === owner || asker.owner === owner);
+  return isOwners || (respondTo !== 'owner' && respondTo.includes(asker.pubkey));
 }
 
 /** An agent that may do anything unasked would be a way out of a sandbox, so its owner must name who may use it. */
@@ -37,7 +53,7 @@ export function refusedSandboxedAskers(directory: Directory, agent: Agent, { fro
 export const acceptsAllAskers = (directory: Directory, agent: Agent, ask: Askers): boolean =>
   [ask.from, ask.origin, ...(ask.parties ?? [])].every((pubkey) => {
     const asker = directory.member(pubkey);
-    return asker !== undefined && acceptsWorkFrom(agent, { pubkey, owner: ownerOf(asker) });
+    return asker !== undefined && acceptsWorkFrom(accessOf(directory, agent), { pubkey, owner: ownerOf(asker) });
   });
 
 export const mayWake = (directory: Directory, agent: Agent, ask: Askers): boolean =>

@@ -7,7 +7,7 @@ import { allowOnly, type PolicyResult } from './refusals.ts';
 /** An agent's owner, even once the agent is removed. For a person, that person. */
 export function personBehind(directory: Directory, pubkey: string): string {
   const identity = directory.identities.get(pubkey);
-  return identity?.type === 'agent' ? identity.owner : pubkey;
+  return identity?.type === 'agent' ? identity.owner : directory.accountOf(pubkey);
 }
 
 /** A workflow is managed by its author and, if that is an agent, by its owner. */

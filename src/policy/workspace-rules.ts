@@ -45,6 +45,22 @@ function checkSetRole(actor: Member, target: string): PolicyResult {
     : null;
 }
 
+/** Nobody resets their own key, or a thief could end the recovery code that would stop them. */
+function checkReset(directory: Directory, actor: Member, target: string): PolicyResult {
+  const role = roleOf(directory.member(target));
+  if (role === null)
+    return new Refusal('invalid', `${directory.displayNameOf(target)} is not a person in this workspace`);
+  if (outranks(actor, role)) return null;
+  if (role === 'owner')
+    return notAuthorized("The key of the workspace's owner can be reset only in a shell on the relay's machine.");
+  if (target === actor.pubkey) return notAuthorized('To replace your own key, run `wilco key rotate`.');
+  return notAuthorized(
+    role === 'admin'
+      ? "Only the workspace's owner can reset an admin's key."
+      : "Only the workspace's owner and admins can reset a member's key.",
+  );
+}
+
 function checkArchive(directory: Directory, actor: Member, target: string): PolicyResult {
   const isOwn = target === actor.pubkey || directory.agent(target)?.owner === actor.pubkey;
   if (isOwn || outranks(actor, roleOf(directory.member(target)))) return null;
@@ -69,7 +85,7 @@ function checkSteer(
 
 /** An agent's first proven owner is permanent, and a person or a host never becomes an agent. */
 function checkOwner(directory: Directory, agent: string, owner: string): PolicyResult {
-  const known = directory.identities.get(agent);
+  const known = directory.identities.get(directory.holderOf(agent));
   if (known && known.type !== 'agent')
     return new Refusal('restricted', `that key belongs to the ${known.type} ${known.name}`);
   if (known && known.owner !== owner) return new Refusal('restricted', `that key already has another owner`);
@@ -107,6 +123,8 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
     case 'link':
       if (act.for === 'invite') return allowOnly(mayInvite(actor), "the workspace's owner and admins can invite");
       return allowOnly(actor.type === 'person', 'a person can make this link');
+    case 'resetKey':
+      return checkReset(directory, actor, act.target);
     case 'revokeInvite':
       return allowOnly(mayInvite(actor), "the workspace's owner and admins can revoke an invite");
     case 'addPerson':

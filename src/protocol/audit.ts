@@ -4,21 +4,29 @@ import { hex64 } from './event.ts';
 import { shortId } from './explain.ts';
 import { relayRoleSchema } from './shapes.ts';
 
-const party = z.object({ name: z.string().describe('The name at the time of the change.'), pubkey: hex64 });
+const party = z.object({
+  name: z.string().describe('The name at the time of the change.'),
+  pubkey: hex64.describe('For a person: their first key, so that it stays the same when their key is replaced.'),
+});
 
 /** A person, an agent or a host. */
 export type Party = z.infer<typeof party>;
 
 const invite = z.string().describe("The invite's id, which is not its code.");
 
-/** An invite is revoked on request, or when someone who has it is removed, or when its maker is no longer an admin. */
-const revocationCause = z.enum(['request', 'removal', 'demotion']);
+/** An invite is revoked on request, when someone who has it is removed, or when its maker loses their role or their key. */
+const revocationCause = z.enum(['request', 'removal', 'demotion', 'key_change']);
 export type RevocationCause = z.infer<typeof revocationCause>;
 
 /** `actor` made the change, and `subject` is who was changed. The filter by person reads these two and `owner`. */
 const parties = { actor: party, subject: party };
 /** `owner` is the person whose agent, host or invite it is. */
 const owned = { ...parties, owner: party };
+
+const reset = {
+  actor: party.optional().describe("Who made the link. Not set if it was made in a shell on the relay's machine."),
+  subject: party,
+};
 
 /** Entries are kept for ever, so a type's fields never change, and a new field is optional. */
 const auditChangeSchema = z.discriminatedUnion('type', [
@@ -39,6 +47,11 @@ const auditChangeSchema = z.discriminatedUnion('type', [
     expiresAt: z.number(),
   }),
   z.object({ type: z.literal('invite_revoked'), actor: party, owner: party, invite, cause: revocationCause }),
+  z.object({ type: z.literal('key_rotated'), ...parties, key: hex64 }),
+  z.object({ type: z.literal('key_recovered'), ...parties, key: hex64 }),
+  z.object({ type: z.literal('recovery_code_created'), ...parties }),
+  z.object({ type: z.literal('reset_link_created'), ...reset, expiresAt: z.number() }),
+  z.object({ type: z.literal('key_reset'), ...reset, key: hex64 }),
   z.object({ type: z.literal('host_paired'), ...owned }),
   z.object({ type: z.literal('host_unpaired'), ...owned }),
   z.object({ type: z.literal('agent_added'), ...owned, hosts: z.array(party) }),
@@ -69,16 +82,29 @@ const whose = ({ actor, owner }: { actor: Party; owner: Party }): string =>
 function describeRevocation(change: Extract<AuditChange, { type: 'invite_revoked' }>): string {
   const [id, maker] = [shortId(change.invite), change.owner.name];
   if (change.cause === 'request') return `${change.actor.name} revoked ${whose(change)} invite ${id}`;
-  const why =
-    change.cause === 'demotion' ? `${maker} is no longer an admin` : 'someone who had it is no longer a member';
+  const why = {
+    demotion: `${maker} is no longer an admin`,
+    removal: 'someone who had it is no longer a member',
+    key_change: 'the key that made it was replaced',
+  }[change.cause];
   return `${maker}'s invite ${id} was revoked, because ${why}`;
 }
 
 export function describeChange(change: AuditChange): string {
   if (change.type === 'workspace_restored')
     return `The workspace was restored on ${change.machine}, from a backup of ${utcMinute(change.backupTakenAt)}`;
-  const actor = change.actor.name;
+  const actor = change.actor?.name ?? "Someone with a shell on the relay's machine";
   switch (change.type) {
+    case 'key_rotated':
+      return `${actor} replaced their key`;
+    case 'key_recovered':
+      return `${actor} replaced their key with their recovery code`;
+    case 'recovery_code_created':
+      return `${actor} made a recovery code`;
+    case 'reset_link_created':
+      return `${actor} made a reset link for ${change.subject.name}`;
+    case 'key_reset':
+      return `${change.subject.name} got a new key by ${change.actor ? `${actor}'s reset link` : "a reset link from the relay's machine"}`;
     case 'workspace_created':
       return `${actor} created the workspace`;
     case 'workspace_handed_over':

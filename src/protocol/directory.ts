@@ -1,5 +1,7 @@
 import type { AuthTag } from './attestation.ts';
 import { markRemoved } from './display-names.ts';
+import { type AccountKeys, firstKeys, type KeyChange, type SealedKey } from './key-history.ts';
+import { indexKeys, type KeyIndex } from './key-index.ts';
 import type { ChannelRole, Confinement, RelayRole, RespondTo } from './shapes.ts';
 import { SOLO_LABEL } from './templates.ts';
 import type { Autonomy, Harness } from './terminal-chats.ts';
@@ -17,11 +19,14 @@ interface Named {
   addPolicy: AddPolicy;
 }
 
+/** `pubkey` is the person's first key, which identifies their account in every record even after it is replaced. */
 export interface Person extends Named {
   type: 'person';
   role: RelayRole;
   /** The length of the log when they last joined or were removed. Not set if that was before migration 0006. */
   seq?: number;
+  keyChanges?: KeyChange[];
+  sealedKeys?: SealedKey[];
 }
 
 export interface Agent extends Named {
@@ -61,6 +66,8 @@ export interface Host {
   name: string;
   /** An unpaired key is remembered, so that it can never be used again. */
   removed?: boolean;
+  /** The key of its owner's that it obeys, if that is not their first. */
+  ownerKey?: string;
 }
 
 export type Member = Person | Agent;
@@ -133,6 +140,7 @@ export class Directory {
   #handles: Map<string, Member> | undefined;
   #members: Member[] | undefined;
   #agents: Agent[] | undefined;
+  #keyIndex: KeyIndex | undefined;
 
   constructor(
     identities: ReadonlyMap<string, Identity> = new Map(),
@@ -147,7 +155,13 @@ export class Directory {
   }
 
   withChannel(channel: Channel): Directory {
-    return new Directory(this.identities, new Map(this.channels).set(channel.id, channel));
+    return this.withChannels(new Map(this.channels).set(channel.id, channel));
+  }
+
+  withChannels(channels: ReadonlyMap<string, Channel>): Directory {
+    const directory = new Directory(this.identities, channels);
+    directory.#keyIndex = this.#keyIndex;
+    return directory;
   }
 
   /**
@@ -159,6 +173,39 @@ export class Directory {
     if (identity.type === 'person') return identity;
     const owner = this.identities.get(identity.owner);
     return owner?.type === 'person' && !owner.removed ? identity : undefined;
+  }
+
+  /** The account that a key belongs or belonged to. Any key but a person's is returned as it is. */
+  accountOf(key: string): string {
+    return this.#keys.accounts.get(key) ?? key;
+  }
+
+  /** It may have stopped working. */
+  isRecoveryKey(key: string): boolean {
+    return this.#keys.recoveryAccounts.has(key);
+  }
+
+  /** Like `accountOf`, but for a recovery key too. */
+  holderOf(key: string): string {
+    return this.#keys.recoveryAccounts.get(key) ?? this.accountOf(key);
+  }
+
+  keysOf(account: string): AccountKeys {
+    return this.#keys.keys.get(account) ?? firstKeys(account);
+  }
+
+  /** The key that an account signs with now. This is the key that clients are shown. */
+  currentKey(key: string): string {
+    return this.#keys.keys.get(this.accountOf(key))?.current ?? key;
+  }
+
+  isKnownKey(key: string): boolean {
+    return this.identities.has(this.holderOf(key));
+  }
+
+  get #keys(): KeyIndex {
+    this.#keyIndex ??= indexKeys(this.identities.values());
+    return this.#keyIndex;
   }
 
   member(pubkey: string): Member | undefined {
@@ -204,13 +251,14 @@ export class Directory {
   }
 
   nameOf(pubkey: string): string {
-    return this.identities.get(pubkey)?.name ?? pubkey.slice(0, 8);
+    return this.identities.get(this.accountOf(pubkey))?.name ?? pubkey.slice(0, 8);
   }
 
   /** Whether the key is a former member's. An agent also counts while its owner is removed. */
   wasRemoved(pubkey: string): boolean {
-    const type = this.identities.get(pubkey)?.type;
-    return (type === 'person' || type === 'agent') && !this.admitted(pubkey);
+    const account = this.accountOf(pubkey);
+    const type = this.identities.get(account)?.type;
+    return (type === 'person' || type === 'agent') && !this.admitted(account);
   }
 
   /** The name to show to a person or a model. */

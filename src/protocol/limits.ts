@@ -2,6 +2,10 @@ const KiB = 1024;
 
 /** The fixed limits. Limits that an owner can change are settings. */
 export const limits = {
+  /** For each account. A recovery code still works beyond it. */
+  keyChangesPerDay: 50,
+  /** Those that work at one time: the newest, and the replaced ones that have not expired. */
+  recoveryCodes: 10,
   frameBytes: 512 * KiB,
   /** In one frame or body. Each invalid value produces a validation issue, and too many issues overflow the stack. */
   jsonValues: 50_000,

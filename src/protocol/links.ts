@@ -1,10 +1,11 @@
-// Links that let a key in: `<url>/invite/<code>`, `<url>/pair/<code>` and `<url>/sign-in/<code>#<secret>`.
+// Links that let a key in: `<url>/invite/<code>`, `<url>/pair/<code>`, `<url>/reset/<code>` and
+// `<url>/sign-in/<code>#<secret>`.
 import { WilcoError } from './errors.ts';
 
-export const linkTypes = ['invite', 'signIn', 'pair'] as const;
+export const linkTypes = ['invite', 'signIn', 'pair', 'reset'] as const;
 export type LinkType = (typeof linkTypes)[number];
 
-const linkPaths: Record<LinkType, string> = { invite: 'invite', signIn: 'sign-in', pair: 'pair' };
+const linkPaths: Record<LinkType, string> = { invite: 'invite', signIn: 'sign-in', pair: 'pair', reset: 'reset' };
 
 export interface Link {
   type: LinkType;
@@ -22,6 +23,7 @@ export const NEW_LINK_ADVICE: Record<LinkType, string> = {
   invite: 'Ask whoever invited you for a new one, from Settings or `wilco invite`.',
   signIn: 'Make a new one where you are signed in, in Settings or with `wilco open`.',
   pair: 'Make a new one in Settings, or with `wilco invite --host`.',
+  reset: 'Ask an admin for a new one, from Settings or `wilco members reset HANDLE`.',
 };
 
 /** A browser's address bar percent-encodes the quotes, brackets and spaces that were pasted with a link. */
@@ -37,12 +39,13 @@ const trimPunctuation = (text: string): string => /^.*[\p{L}\d]/u.exec(text)?.[0
 
 /** Accepts a link as people paste it: in quotes or brackets, wrapped over lines, or at the end of a sentence. */
 export function parseLink(text: string): Link {
-  const [, url, path, rest = ''] = /(https?:\/\/[^#?]+)\/(invite|sign-in|pair)\/(.+)/i.exec(withoutSpaces(text)) ?? [];
+  const [, url, path, rest = ''] =
+    /(https?:\/\/[^#?]+)\/(invite|sign-in|pair|reset)\/(.+)/i.exec(withoutSpaces(text)) ?? [];
   const [beforeHash = '', secret = ''] = withoutSpaces(percentDecode(rest)).toLowerCase().split(/#(.*)/);
   const code = trimPunctuation(beforeHash.replace(/\?.*/, ''));
   const type = linkTypes.find((candidate) => linkPaths[candidate] === path?.toLowerCase());
   if (!url || !code || !type) {
-    const fix = 'Copy all of it: it begins with http, and has /invite/, /sign-in/ or /pair/ in it.';
+    const fix = 'Copy all of it: it begins with http, and has /invite/, /sign-in/, /pair/ or /reset/ in it.';
     throw new WilcoError('user_error', `That is not a Wilco link. ${fix}`);
   }
   return { type, url, code, secret: trimPunctuation(secret) };

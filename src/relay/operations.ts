@@ -12,6 +12,8 @@ import { fileHandlers } from './features/files/operations.ts';
 import { pairedHostHandlers } from './features/hosts/operations.ts';
 import { huddleHandlers } from './features/huddles/operations.ts';
 import { inboxHandlers } from './features/inbox/operations.ts';
+import { keyHandlers } from './features/keys/operations.ts';
+import { resetHandlers } from './features/keys/resets.ts';
 import { checkLinkHandlers } from './features/members/check-link.ts';
 import { inviteHandlers } from './features/members/invites.ts';
 import { linkHandlers } from './features/members/links.ts';
@@ -40,6 +42,8 @@ export const operationHandlers: OperationHandlers = {
   ...removalHandlers,
   ...linkHandlers,
   ...checkLinkHandlers,
+  ...keyHandlers,
+  ...resetHandlers,
   ...agentHandlers,
   ...pairedHostHandlers,
   ...commandHandlers,

@@ -24,7 +24,7 @@ export function insertAuditEntry(
   return db.insertInto('audit_entry').values({
     seq: sql<number>`(select coalesce(max(seq), 0) + 1 from audit_entry)`,
     recorded_at: Math.floor(at),
-    actor: 'actor' in change ? change.actor.pubkey : null,
+    actor: ('actor' in change && change.actor?.pubkey) || null,
     subject: subject?.pubkey ?? null,
     subject_name: subject?.name ?? null,
     owner: 'owner' in change ? change.owner.pubkey : null,

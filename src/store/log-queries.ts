@@ -11,6 +11,8 @@ import type { Schema } from './schema.ts';
 export interface Query {
   filter: Filter;
   reader: string;
+  /** Every key that the reader has signed with. */
+  readerKeys: string[];
   channels: string[];
 }
 
@@ -39,7 +41,11 @@ function tagCondition(row: Row, name: string, values: string[], { tag, after, up
     : row.exists(tags.whereRef('event_tag.seq', '=', 'event.seq'));
 }
 
-function filterCondition(row: Row, { filter, reader, channels }: Query, plan: QueryPlan): Expression<SqlBool> {
+function filterCondition(
+  row: Row,
+  { filter, reader, readerKeys, channels }: Query,
+  plan: QueryPlan,
+): Expression<SqlBool> {
   const ref = (column: 'id' | Column): Expression<unknown> =>
     column === 'id' || plan.columns.includes(column) ? row.ref(column) : plan.unindexed(column);
   const among = (column: 'id' | Column, values: Array<string | number>): Expression<SqlBool> =>
@@ -51,7 +57,7 @@ function filterCondition(row: Row, { filter, reader, channels }: Query, plan: Qu
     row.or([
       row.and([row('audience', 'is', null), row.or([row('channel', 'is', null), among('channel', channels)])]),
       row('audience', '=', reader),
-      row.and([row('audience', 'is not', null), row('pubkey', '=', reader)]),
+      row.and([row('audience', 'is not', null), row('pubkey', 'in', readerKeys)]),
     ]),
     kinds ? among('kind', kinds) : row('kind', 'not in', OPT_IN_KINDS),
   ];

@@ -114,8 +114,8 @@ export class PostQueries {
   }
 
   /** The channel and thread of each of an author's newest events. */
-  recentBy(pubkey: string, limit: number): Promise<Pick<EventRow, 'channel' | 'thread' | 'seq'>[]> {
-    const own = this.#events.select(['channel', 'thread', 'seq']).where('pubkey', '=', pubkey);
+  recentBy(keys: string[], limit: number): Promise<Pick<EventRow, 'channel' | 'thread' | 'seq'>[]> {
+    const own = this.#events.select(['channel', 'thread', 'seq']).where('pubkey', 'in', keys);
     return own.orderBy('created_at', 'desc').limit(limit).execute();
   }
 

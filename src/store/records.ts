@@ -67,10 +67,12 @@ export interface Link {
   sealed: string | null;
   /** The length of the log when it was made. A link from before migration 0006 has none. */
   seq?: number;
-  /** For an invite: who has joined by it. */
+  /** For an invite: who has joined by it. For a reset link: the new key. */
   joined?: string[];
   /** For a sign-in link: what a claim must show. */
   secretHash?: string;
+  /** For a reset link: whose key it replaces. `by` is the relay if the link was made in a shell on its machine. */
+  target?: string;
 }
 
 /**

@@ -5,7 +5,13 @@ import { step } from './support.ts';
 
 function accessOf(viewer: string, { respondTo = ['bo', 'cy'] as unknown, couldPost = true, members = {} } = {}) {
   const people = ['ada', 'bo', 'cy', 'di'].map((pubkey) => ({ type: 'person', pubkey }));
-  const agents = ['scout', 'fizz'].map((pubkey) => ({ type: 'agent', pubkey, owner: 'ada', respondTo }));
+  const agents = ['scout', 'fizz'].map((pubkey) => ({
+    type: 'agent',
+    pubkey,
+    owner: 'ada',
+    respondTo,
+    hosts: ['laptop'],
+  }));
   const channel = { id: 'dev', private: Object.keys(members).length > 0, members };
   const directory = new Directory(
     new Map([...people, ...agents].map((it) => [it.pubkey, it])),

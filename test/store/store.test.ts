@@ -65,7 +65,7 @@ const count = (data: UnitOfWork) => {
 };
 
 const contents = async (store: Store, filter = {}) => {
-  const query = { filter: { tags: {}, ...filter }, reader: AUTHOR, channels: [CHANNEL] };
+  const query = { filter: { tags: {}, ...filter }, reader: AUTHOR, readerKeys: [AUTHOR], channels: [CHANNEL] };
   return (await store.log.newest(query, { limit: 10_000, upTo: store.head.seq })).map(({ event }) => event.content);
 };
 
@@ -176,7 +176,7 @@ onBothEngines('the store', (engine) => {
   test('a history of large events ends at its budget of bytes, and a replay continues from there', async () => {
     const { store } = await open(await engine.database());
     await store.write((data) => upTo(70).map((n) => post(data, `m${n}`, { content: ' '.repeat(250_000) })));
-    const queries = [{ filter: { tags: {} }, reader: AUTHOR, channels: [CHANNEL] }];
+    const queries = [{ filter: { tags: {} }, reader: AUTHOR, readerKeys: [AUTHOR], channels: [CHANNEL] }];
     const page = async (after: number) =>
       (await store.log.replay(queries, { after, upTo: 70, limit: 200 })).map(({ seq }) => seq);
     expect([(await contents(store)).length, await page(0), await page(67)]).toEqual([67, upTo(67), [68, 69, 70]]);

@@ -36,7 +36,7 @@ export const hasUsedMemory = (home: Home, agent: Pick<MemoryAgent, 'key'>): bool
 export function openMemory(home: Home, agent: MemoryAgent, wilco: Wilco): MemoryRoute {
   const route = memoryRoute({
     key: agent.key,
-    owner: ownerOf(agent),
+    ownerKeys: () => [ownerOf(agent)],
     now: () => wilco.now(),
     call: (name, input) => wilco.call(name, input),
   });

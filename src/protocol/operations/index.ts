@@ -12,6 +12,7 @@ import { pairedHostOperations } from './hosts.ts';
 import { huddleOperations } from './huddles.ts';
 import { inboxOperations } from './inbox.ts';
 import { inviteOperations } from './invites.ts';
+import { keyOperations } from './keys.ts';
 import { memberOperations } from './members.ts';
 import { memoryOperations } from './memory.ts';
 import { messageOperations } from './messages.ts';
@@ -30,6 +31,7 @@ export const operations = {
   ...workspaceOperations,
   ...memberOperations,
   ...inviteOperations,
+  ...keyOperations,
   ...agentOperations,
   ...pairedHostOperations,
   ...commandOperations,

@@ -1,4 +1,4 @@
-// Establishes who a client is, by NIP-42, NIP-98, Blossom or a bearer token. `admit` checks whether they are let in.
+// Establishes which key a client has, by NIP-42, NIP-98, Blossom or a bearer token. `admit` checks whether they are let in.
 
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { LRUCache } from 'lru-cache';

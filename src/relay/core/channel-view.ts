@@ -16,11 +16,11 @@ export function channelView(directory: Directory, channel: Channel, viewer: stri
     name: nameWith(members),
     type: channel.type === 'dm' ? 'dm' : isSolo(channel) ? 'solo' : 'stream',
     members,
-    pubkeys,
+    pubkeys: pubkeys.map((account) => directory.currentKey(account)),
     private: channel.private,
     archived,
     topic,
-    creator,
+    creator: directory.currentKey(creator),
     cap,
     ...(displayNames && { displayNames: { ...displayNames, name: nameWith(displayNames.members) } }),
   };

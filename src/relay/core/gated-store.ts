@@ -3,6 +3,7 @@
 import type { DeliveryChange } from '../../ledger/notices.ts';
 import type { Act, ReadAct } from '../../policy/act.ts';
 import { readGate } from '../../policy/gate.ts';
+import { checkKey } from '../../policy/keys.ts';
 import type { Directory } from '../../protocol/directory.ts';
 import type { Peers } from '../../store/cluster/peers.ts';
 import type { Head } from '../../store/schema.ts';
@@ -33,8 +34,10 @@ export interface GatedStoreOptions extends TransactionOptions {
 export class GatedStore {
   readonly #store: Store;
   readonly #options: GatedStoreOptions;
+  readonly #key: string | undefined;
 
-  constructor(store: Store, options: GatedStoreOptions) {
+  constructor(store: Store, options: GatedStoreOptions, key?: string) {
+    this.#key = key;
     this.#store = store;
     this.#options = options;
   }
@@ -78,6 +81,7 @@ export class GatedStore {
   /** For the relay's own writes, such as enforcing a deadline. */
   async writeAsRelay<Result>(apply: (tx: Transaction) => Result): Promise<Result> {
     const { result, changes } = await this.#store.write((data) => {
+      this.#checkKey(data.directory);
       const tx = new Transaction(data, this.#options);
       const result = apply(tx);
       tx.flushLedger();
@@ -97,7 +101,12 @@ export class GatedStore {
 
   /** The same store, for a reader who may see only part of the directory. */
   narrowedTo(narrow: (directory: Directory) => Directory): GatedStore {
-    return new GatedStore(this.#store.withNarrowedDirectory(narrow), this.#options);
+    return new GatedStore(this.#store.withNarrowedDirectory(narrow), this.#options, this.#key);
+  }
+
+  /** The same store, for one signing key. A request can be held open, so each use checks that the key still counts. */
+  forKey(key: string): GatedStore {
+    return new GatedStore(this.#store, this.#options, key);
   }
 
   /** Loads other nodes' commits, and resolves to the database's time. */
@@ -109,7 +118,13 @@ export class GatedStore {
     return this.#store.close();
   }
 
+  #checkKey(directory: Directory): void {
+    const refusal = this.#key && checkKey(directory, this.#key);
+    if (refusal) throw refusal;
+  }
+
   #authorizeRead(reader: string, act: ReadAct): void {
+    this.#checkKey(this.directory);
     const refusal = readGate(this.directory, reader, act);
     if (refusal) throw refusal;
   }

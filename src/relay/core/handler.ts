@@ -1,6 +1,7 @@
 // The interface that handlers of event kinds implement, and helpers for reading an event's tags.
 import type { Act } from '../../policy/act.ts';
 import { mayRead } from '../../policy/read.ts';
+import type { Directory } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { hex64, type NostrEvent, tagValue, tagValues } from '../../protocol/event.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
@@ -9,7 +10,7 @@ import type { Placement, Transaction } from './transaction.ts';
 export interface IncomingEvent {
   tx: Transaction;
   event: NostrEvent;
-  /** The authenticated key. It is the event's author, except for a gift wrap. */
+  /** The authenticated account. It is the event's author, except for a gift wrap. */
   actor: string;
   /** Set when a refused answer is posted again: the id of its ask. That ask has failed, so it cannot be inferred. */
   retriedAsk: string | undefined;
@@ -51,15 +52,16 @@ export function channelOf(event: NostrEvent): string {
 
 const isPubkey = (text: string | undefined): text is string => hex64.safeParse(text).success;
 
-/** The distinct keys in an event's `p` tags. Throws if a key is malformed, or if there are too few or too many. */
-export function pubkeysOf(event: NostrEvent, min: number, max: number): string[] {
-  const keys = [...new Set(tagValues(event, 'p'))];
+/** The distinct accounts in an event's `p` tags. Throws if a key is malformed, or if there are too few or too many. */
+export function pubkeysOf(directory: Directory, event: NostrEvent, min: number, max: number): string[] {
+  const keys = [...new Set(tagValues(event, 'p').map((key) => directory.accountOf(key)))];
   if (!keys.every(isPubkey)) throw new Refusal('invalid', 'a p tag must hold a public key in lowercase hex');
   if (keys.length >= min && keys.length <= max) return keys;
   throw new Refusal('invalid', `this kind takes ${min === max ? min : `${min} to ${max}`} p tag${max > 1 ? 's' : ''}`);
 }
 
-export const pubkeyOf = (event: NostrEvent): string => pubkeysOf(event, 1, 1)[0] as string;
+export const pubkeyOf = (directory: Directory, event: NostrEvent): string =>
+  pubkeysOf(directory, event, 1, 1)[0] as string;
 
 /** The value of an optional tag. Throws if it is not one of `choices`. */
 export function readChoiceTag<Choice extends string>(

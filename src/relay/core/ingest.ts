@@ -39,7 +39,7 @@ export async function checkAuthor(node: RelayNode, actor: string, event: NostrEv
   if (event.kind === Kind.socketAuth || event.kind === Kind.httpAuth || event.kind === Kind.fileAuth)
     throw new Refusal('invalid', 'an auth event cannot be published');
   if (!(await node.schnorr.verify(event))) throw new Refusal('invalid', 'bad event id or signature');
-  if (event.pubkey !== actor && event.kind !== Kind.giftWrap)
+  if (event.pubkey !== node.store.directory.currentKey(actor) && event.kind !== Kind.giftWrap)
     throw new Refusal('invalid', 'event pubkey does not match authenticated identity');
 }
 
@@ -49,14 +49,15 @@ export async function checkEvent(node: RelayNode, actor: string, event: NostrEve
   checkSize(event);
 }
 
-function writeKeyOf(event: NostrEvent): string | null {
+function writeKeyOf({ directory }: Transaction, event: NostrEvent): string | null {
   const key = readWriteKey(event);
-  return key === undefined ? null : digest(`${event.pubkey}:${key}`);
+  return key === undefined ? null : digest(`${directory.accountOf(event.pubkey)}:${key}`);
 }
 
 /** The entry of an earlier write with this event's id, or with its author and write key. */
-export function findDuplicate({ data }: Transaction, event: NostrEvent): LogEntry | undefined {
-  const key = writeKeyOf(event);
+export function findDuplicate(tx: Transaction, event: NostrEvent): LogEntry | undefined {
+  const { data } = tx;
+  const key = writeKeyOf(tx, event);
   const [sameKey] = key === null ? [] : data.events.where('write_key', key);
   return data.events.get(event.id) ?? sameKey;
 }
@@ -76,12 +77,12 @@ export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, re
   const handler = tx.kinds.handlers[event.kind];
   if (!handler) throw new Refusal('restricted', 'unknown event kind');
 
-  const address = addressOf(event);
+  const address = addressOf(tx.directory, event);
   const [previous] = address === null ? [] : tx.data.events.where('address', address);
   let entry: LogEntry | undefined;
   const saveEvent = (placement: Placement = {}): LogEntry => {
     if (previous) tx.data.erase(previous);
-    entry = tx.data.append({ address, ...placement, event, writeKey: writeKeyOf(event) });
+    entry = tx.data.append({ address, ...placement, event, writeKey: writeKeyOf(tx, event) });
     return entry;
   };
   const { act, apply } = handler({ tx, event, actor, saveEvent, retriedAsk });

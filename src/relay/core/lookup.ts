@@ -15,7 +15,7 @@ function refuseRemoved(directory: Directory, name: string, fix: string): void {
 
 export function findMember(directory: Directory, typed: string): Member {
   const name = normalizeHandle(typed);
-  const member = directory.handles.get(name) ?? directory.member(name);
+  const member = directory.handles.get(name) ?? directory.member(directory.accountOf(name));
   if (member) return member;
   refuseRemoved(directory, name, 'Run `wilco who` to list everyone.');
   throw new WilcoError(
@@ -26,7 +26,7 @@ export function findMember(directory: Directory, typed: string): Member {
 
 export function findAgent(directory: Directory, typed: string): Agent {
   const name = normalizeHandle(typed);
-  const member = directory.handles.get(name) ?? directory.member(name);
+  const member = directory.handles.get(name) ?? directory.member(directory.accountOf(name));
   if (member?.type === 'agent') return member;
   if (!member) refuseRemoved(directory, name, 'Run `wilco agents status` to list the agents.');
   const nearest = didYouMean(

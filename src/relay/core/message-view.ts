@@ -12,9 +12,9 @@ import type { RelayNode } from './node.ts';
 /** A message as operations return it. The parts of a long message are joined into one. */
 export function messageView(node: RelayNode, ...parts: [MessageWithEdit, ...MessageWithEdit[]]): MessageView {
   const { event, channel, thread, storedAt, seq } = parts[0].entry;
-  const pubkey = authorOf(event, node.pubkey);
-  const fromRelay = pubkey === node.pubkey;
   const { directory } = node.store;
+  const pubkey = directory.currentKey(authorOf(event, node.pubkey));
+  const fromRelay = pubkey === node.pubkey;
   const text = parts.map(({ entry, edit }) => (edit ?? entry).event.content).join('');
   const removedMentions = findRemovedMentions(directory, tagValues(event, 'p'), text);
   return {

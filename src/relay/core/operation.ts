@@ -6,8 +6,10 @@ import type { RelayNode } from './node.ts';
 
 export interface Call {
   node: RelayNode;
-  /** The key whose rights the gate checks. */
+  /** The account or agent whose rights the gate checks. */
   caller: string;
+  /** The key that signed the request, or got its bearer token. */
+  key: string;
   /** The host through which an agent calls, if any. */
   host: string | null;
   /** False if the request came with a bearer token. */

@@ -56,7 +56,7 @@ export function checkFilters(node: RelayNode, reader: string, raw: unknown, rout
       throw new Refusal('invalid', 'page works only in POST /query, and not with after_seq');
     const refusal =
       (route === 'socket' ? checkFilterChannels(node.store.directory, reader, filter) : null) ??
-      checkFilterKinds(reader, filter);
+      checkFilterKinds(node.store.directory, reader, filter);
     if (refusal) throw refusal;
   }
   return filters;
@@ -70,7 +70,7 @@ export function buildQuery(node: RelayNode, reader: string, filter: Filter): Que
   const channels = readableChannels(directory, reader).filter((channel) =>
     filterCoversChannel(directory, filter, channel, reader),
   );
-  return { filter, reader, channels: channels.map(({ id }) => id) };
+  return { filter, reader, readerKeys: directory.keysOf(reader).all, channels: channels.map(({ id }) => id) };
 }
 
 /** Checks the gate again after a query, because the reader may have lost access while it ran. */

@@ -10,7 +10,7 @@ import { notARelayMember } from '../../policy/refusals.ts';
 import type { AuditChange, Party } from '../../protocol/audit.ts';
 import type { Channel, Directory, Identity, Member } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
-import { digest, eventId, type NostrEvent, type Template, tagValue } from '../../protocol/event.ts';
+import { digest, eventId, type NostrEvent, type Tag, type Template, tagValue } from '../../protocol/event.ts';
 import { isAddressable, isReplaceable, Kind } from '../../protocol/kinds.ts';
 import { type Timers, toSeconds } from '../../protocol/time.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
@@ -20,11 +20,18 @@ import { ledgerStore } from './ledger-store.ts';
 
 export type Placement = Omit<NewLogEntry, 'event'>;
 
-/** The address of a replaceable event, or null. Only the newest event at an address is kept (NIP-01). */
-export function addressOf(event: Pick<NostrEvent, 'kind' | 'pubkey' | 'tags'>): string | null {
-  if (!isReplaceable(event.kind) && !isAddressable(event.kind)) return null;
-  return digest(`${event.kind}:${event.pubkey}:${isAddressable(event.kind) ? (tagValue(event, 'd') ?? '') : ''}`);
+/**
+ * The address of a replaceable event, or null. Only the newest event at an address is kept (NIP-01). Each key keeps its
+ * own profile and lists, so that Nostr clients can still name the author of an old event.
+ */
+export function addressOf(directory: Directory, event: Pick<NostrEvent, 'kind' | 'pubkey' | 'tags'>): string | null {
+  const { kind, pubkey } = event;
+  if (isReplaceable(kind)) return digest(`${kind}:${pubkey}:`);
+  return isAddressable(kind) ? digest(`${kind}:${directory.accountOf(pubkey)}:${tagValue(event, 'd') ?? ''}`) : null;
 }
+
+/** The tags of the relay's events that name a member. */
+const MEMBER_TAGS = new Set(['p', 'P', 'member', 'buzz:workflow-owner', 'buzz:workflow-mention']);
 
 /** A member can add each emoji to an event once. */
 export const reactionAddress = (actor: string, target: string, emoji: string): string =>
@@ -108,6 +115,8 @@ export class Transaction {
   }
 
   putIdentity(identity: Identity): void {
+    if (!this.directory.identities.has(identity.pubkey) && this.directory.isKnownKey(identity.pubkey))
+      throw new Refusal('restricted', "that key is, or was, a person's key or recovery key", 'Use a new key.');
     this.data.directory = this.directory.withIdentity(identity);
   }
 
@@ -125,9 +134,19 @@ export class Transaction {
     return { name: this.directory.identities.get(pubkey)?.name ?? pubkey, pubkey };
   }
 
+  /** Posts a message from the relay that starts a thread. */
+  postNotice(channel: string, code: string, content: string, tags: Tag[] = []): void {
+    const event = this.unsignedEvent({
+      kind: Kind.message,
+      tags: [['h', channel], ['notice', code], ...tags],
+      content,
+    });
+    this.data.append({ event, channel, thread: event.id });
+  }
+
   /** Adds one of the relay's own events to the log, replacing any earlier event at its address. */
   appendRelayEvent({ kind, tags, content }: Template, placement: Placement = {}): LogEntry {
-    const address = addressOf({ kind, tags, pubkey: this.relay });
+    const address = addressOf(this.directory, { kind, tags, pubkey: this.relay });
     const [previous] = address ? this.data.events.where('address', address) : [];
     if (previous) this.data.erase(previous);
     // Clients keep the newer of two versions, so each version must be at least a second later than the last. Events
@@ -145,9 +164,13 @@ export class Transaction {
     this.data.hint({ event, channel: null, audience: host });
   }
 
-  /** Creates an event from the relay, without its signature. */
+  /** Creates an event from the relay, without its signature. It names people by the keys that their clients have now. */
   unsignedEvent(template: Template, notBefore = 0): NostrEvent {
-    const fields = { pubkey: this.relay, created_at: Math.max(toSeconds(this.now), notBefore), ...template };
+    const tags = template.tags.map((tag) => {
+      const [name = '', value] = tag;
+      return value && MEMBER_TAGS.has(name) ? tag.with(1, this.directory.currentKey(value)) : tag;
+    });
+    const fields = { pubkey: this.relay, created_at: Math.max(toSeconds(this.now), notBefore), ...template, tags };
     return { id: eventId(fields), ...fields, sig: '' };
   }
 }

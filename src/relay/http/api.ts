@@ -13,6 +13,7 @@ import { type OperationName, operations } from '../../protocol/operations/index.
 import { asWilcoError } from '../core/errors.ts';
 import type { RelayNode } from '../core/node.ts';
 import type { Call, OperationHandlers } from '../core/operation.ts';
+import { signerOf } from '../core/signer.ts';
 import { openApi } from './openapi.ts';
 import {
   admitSender,
@@ -34,7 +35,8 @@ const STATUS_BY_CODE: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
 };
 
 /** Builds the call. The caller is the sender or, if a host names one of its agents, that agent. */
-export function createCall(node: RelayNode, context: Context<Env>, sender: Sender): Call {
+export function createCall(relay: RelayNode, context: Context<Env>, sender: Sender): Call {
+  const { node, key, account } = signerOf(relay, sender.pubkey);
   const { directory } = node.store;
   const agent = context.req.header(AGENT_HEADER);
   if (agent !== undefined && !mayActAs(directory, sender.pubkey, agent)) {
@@ -47,7 +49,8 @@ export function createCall(node: RelayNode, context: Context<Env>, sender: Sende
   const isHost = directory.admitted(sender.pubkey)?.type === 'host';
   return {
     node,
-    caller: agent ?? sender.pubkey,
+    caller: agent ?? account,
+    key,
     host: isHost ? sender.pubkey : null,
     isSigned: sender.signature !== null,
   };

@@ -8,6 +8,7 @@ import { firstIssue, Refusal, WilcoError } from '../../protocol/errors.ts';
 import { digest, jsonOf, type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { RelayNode } from '../core/node.ts';
+import { type Signer, signerOf } from '../core/signer.ts';
 import { checkValueCount } from '../core/size-limits.ts';
 import { admit } from '../features/members/admission.ts';
 
@@ -18,6 +19,7 @@ export const MAX_BODY_BYTES = 4 * limits.frameBytes;
 export const MAX_HOST_BODY_BYTES = 8 * limits.answerBytes;
 
 export interface Sender {
+  /** The key that signed the request, or got its token. */
   pubkey: string;
   /** Null for a bearer token. */
   signature: NostrEvent | null;
@@ -47,14 +49,16 @@ export async function admitSender(
   node: RelayNode,
   { req }: Context<Env>,
   { pubkey, signature }: Sender,
-): Promise<void> {
+): Promise<Signer> {
   await node.cluster.catchUp();
   const header = req.header('x-auth-tag');
   // A malformed header counts as an invalid attestation, not as a missing one.
   const tag = header === undefined ? undefined : tagSchema.safeParse(header).data;
   const tags = header === undefined ? signature?.tags : [tag?.[0] === 'auth' ? tag : ['auth']];
-  if (signature) await admit(node, { ...signature, tags: tags ?? [] });
-  else if (!node.store.directory.admitted(pubkey)) throw notAdmitted(node.store.directory, pubkey);
+  if (signature) return admit(node, { ...signature, tags: tags ?? [] });
+  const signer = signerOf(node, pubkey);
+  if (!node.store.directory.admitted(signer.account)) throw notAdmitted(node.store.directory, signer.account);
+  return signer;
 }
 
 /**

@@ -2,6 +2,7 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { limits } from '../../protocol/limits.ts';
+import type { Signer } from '../core/signer.ts';
 import { FrameBuffer } from './frames.ts';
 import type { Subscription } from './subscription.ts';
 
@@ -13,7 +14,7 @@ const EMPTY = Buffer.alloc(0);
 /** The sending side of one client's socket. */
 export class Connection {
   /** Set once the client is authenticated and admitted. */
-  pubkey: string | null = null;
+  signer: Signer | null = null;
   readonly subscriptions = new Map<string, Subscription>();
   readonly #socket: WebSocket;
   readonly #stream: Duplex;

@@ -1,4 +1,5 @@
 // Sends new events to subscribers.
+import { checkKey } from '../../policy/keys.ts';
 import { mayRead, mayReadChannel } from '../../policy/read.ts';
 import type { Directory } from '../../protocol/directory.ts';
 import type { ScopedEvent } from '../../protocol/filter.ts';
@@ -47,6 +48,7 @@ export class FanOut implements FeedListener {
   }
 
   onStored(entries: LogEntry[]): void {
+    if (this.#directory !== this.#node.store.directory) this.#closeReplacedKeys();
     let withheld: Set<string> | undefined;
     for (const entry of entries) {
       this.#send(entry, (subscription) => {
@@ -80,6 +82,16 @@ export class FanOut implements FeedListener {
     }
   }
 
+  /** The account may still read, so the gate would not stop these. */
+  #closeReplacedKeys(): void {
+    for (const connection of this.connections) {
+      const refusal = connection.signer && checkKey(this.#node.store.directory, connection.signer.key);
+      if (!refusal) continue;
+      for (const subscription of connection.subscriptions.values()) this.end(subscription, refusal.wire);
+      connection.close(refusal.wire);
+    }
+  }
+
   /** The gate already withholds events from readers who have lost access. This tells them that they have lost it. */
   #endRevokedSubscriptions(): void {
     const { directory } = this.#node.store;
@@ -91,8 +103,9 @@ export class FanOut implements FeedListener {
     const stillHasAccess = (id: string, pubkey: string): boolean =>
       mayReadChannel(directory, pubkey, id) && (isMember(directory, id, pubkey) || !isMember(before, id, pubkey));
     for (const connection of this.connections) {
-      const { pubkey, subscriptions } = connection;
-      if (pubkey === null) continue;
+      const { signer, subscriptions } = connection;
+      if (!signer) continue;
+      const pubkey = signer.account;
       const admitted = directory.admitted(pubkey) !== undefined;
       for (const subscription of subscriptions.values()) {
         const { channels } = subscription;

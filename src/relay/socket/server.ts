@@ -79,7 +79,7 @@ export class SocketServer {
       PING_INTERVAL_MS,
     );
     const deadline = setTimeout(() => {
-      if (connection.pubkey === null)
+      if (connection.signer === null)
         connection.close(`auth-required: answer the AUTH challenge within ${AUTH_TIMEOUT_MS / SECOND} s`);
     }, AUTH_TIMEOUT_MS);
     socket.on('pong', () => {
@@ -94,13 +94,13 @@ export class SocketServer {
       this.#unauthenticated.delete(connection);
       fanOut.connections.delete(connection);
       for (const subscription of connection.subscriptions.values()) fanOut.end(subscription);
-      if (connection.pubkey !== null) node.presences.removeSocket(connection.pubkey);
+      if (connection.signer) node.presences.removeSocket(connection.signer.account);
     });
   }
 
   /** Closes the oldest unauthenticated socket, not the newest, so that idle sockets cannot keep members out. */
   #makeRoomFor(connection: Connection): void {
-    for (const other of this.#unauthenticated) if (other.pubkey !== null) this.#unauthenticated.delete(other);
+    for (const other of this.#unauthenticated) if (other.signer) this.#unauthenticated.delete(other);
     const [oldest] = this.#unauthenticated.add(connection);
     if (!oldest || this.#unauthenticated.size <= limits.unauthenticatedSockets) return;
     this.#unauthenticated.delete(oldest);

@@ -1,6 +1,7 @@
 // Handles one client's frames (NIP-01, NIP-42, NIP-45). Even a malformed frame gets a response.
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
+import { checkKey } from '../../policy/keys.ts';
 import { didYouMean } from '../../protocol/did-you-mean.ts';
 import { firstIssue, Refusal } from '../../protocol/errors.ts';
 import { eventSchema, jsonOf, type NostrEvent } from '../../protocol/event.ts';
@@ -9,6 +10,7 @@ import { limits } from '../../protocol/limits.ts';
 import { asRefusal, shuttingDown } from '../core/errors.ts';
 import { ingest, okText } from '../core/ingest.ts';
 import { checkFilters, countEvents } from '../core/read-events.ts';
+import type { Signer } from '../core/signer.ts';
 import { checkValueCount } from '../core/size-limits.ts';
 import { admit } from '../features/members/admission.ts';
 import type { Connection } from './connection.ts';
@@ -133,20 +135,22 @@ export class Session {
     this.#processQueue();
   }
 
-  #requirePubkey(): string {
-    if (this.#connection.pubkey === null) throw new Refusal('auth-required', 'not authenticated');
-    return this.#connection.pubkey;
+  #requireSigner(): Signer {
+    const { signer } = this.#connection;
+    if (!signer) throw new Refusal('auth-required', 'not authenticated');
+    const refusal = checkKey(signer.node.store.directory, signer.key);
+    if (refusal) throw refusal;
+    return signer;
   }
 
   #publish(raw: unknown): Promise<string> {
-    const { node } = this.#deps;
-    if (node.isClosing) throw shuttingDown();
-    return ingest(node, this.#requirePubkey(), parseEvent(raw), okText).finally(node.activeRequests.begin());
+    if (this.#deps.node.isClosing) throw shuttingDown();
+    const { node, account } = this.#requireSigner();
+    return ingest(node, account, parseEvent(raw), okText).finally(node.activeRequests.begin());
   }
 
   async #query(type: string, id: string, filters: unknown[]): Promise<void> {
-    const { node } = this.#deps;
-    const reader = this.#requirePubkey();
+    const { node, account: reader } = this.#requireSigner();
     if (type === 'REQ') await subscribe(this.#deps, this.#connection, reader, id, filters);
     else
       this.#connection.send('COUNT', id, {
@@ -159,13 +163,13 @@ export class Session {
     const { node } = this.#deps;
     const connection = this.#connection;
     // Some clients answer the challenge again for each request that was refused before they signed in.
-    if (connection.pubkey !== null && connection.pubkey !== event.pubkey)
+    if (connection.signer && connection.signer.key !== event.pubkey)
       throw new Refusal('auth-required', 'already authenticated');
     await node.auth.verifySocket(event, { challenge: this.#challenge, host: this.#host });
-    await admit(node, event);
-    if (connection.pubkey === null && connection.isOpen) {
-      connection.pubkey = event.pubkey;
-      node.presences.addSocket(event.pubkey);
+    const signer = await admit(node, event);
+    if (!connection.signer && connection.isOpen) {
+      connection.signer = signer;
+      node.presences.addSocket(signer.account);
     }
     return '';
   }

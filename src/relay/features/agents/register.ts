@@ -1,5 +1,6 @@
 // Adds an agent to the workspace, from a profile that it has signed.
 
+import { checkAttester } from '../../../policy/keys.ts';
 import { checkAttestation } from '../../../protocol/attestation.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import { firstIssue, Refusal } from '../../../protocol/errors.ts';
@@ -32,7 +33,7 @@ export async function verifyAgentProfile(node: RelayNode, profile: NostrEvent): 
   if (!attested.valid) throw new Refusal('invalid', `the attestation is invalid, as ${attested.why}`);
   const name = handleSchema.safeParse(readProfileName(profile));
   if (!name.success) throw new Refusal('invalid', firstIssue(name.error));
-  return { pubkey, owner: attested.owner, authTag: attested.tag, name: name.data };
+  return { pubkey, owner: node.store.directory.accountOf(attested.owner), authTag: attested.tag, name: name.data };
 }
 
 /** `by` is the owner, or the host that the agent is to run on. */
@@ -44,6 +45,9 @@ export async function registerAgent(
   const attested = await verifyAgentProfile(node, profile);
   const { pubkey, owner } = attested;
   return node.store.write(by, { type: 'addAgent', agent: pubkey, owner }, (tx) => {
+    // The owner cannot reuse an old attestation: after a reset, a replayed profile would hand the agent over.
+    const refusal = checkAttester(tx.directory, attested, by);
+    if (refusal) throw refusal;
     const before = tx.directory.agent(pubkey);
     const isEdit = before?.hosts.includes(by) ?? false;
     const hosts = by === owner ? [] : [...new Set([...(before?.hosts ?? []), by])];

@@ -10,7 +10,7 @@ import type { OperationHandlers } from '../../core/operation.ts';
 /** Unlike other look-ups, this finds those who were removed, and those who have another handle by now. */
 async function findKeys(directory: Directory, audit: AuditQueries, typed: string): Promise<string[]> {
   const name = normalizeHandle(typed);
-  if (directory.identities.has(name)) return [name];
+  if (directory.identities.has(directory.accountOf(name))) return [directory.accountOf(name)];
   const known = [...directory.identities.values()];
   const earlier = handleSchema.safeParse(name).success ? await audit.keysNamed(name) : [];
   const named = known.filter((it) => it.name === name || earlier.includes(it.pubkey));

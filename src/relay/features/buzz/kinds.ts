@@ -28,8 +28,8 @@ const storePlain: KindHandler = ({ tx, event, actor, saveEvent }) => {
 };
 
 /** These kinds are private, so without this check agents could use them to get around the DM rule. */
-const storeAddressed: KindHandler = ({ event, saveEvent }) => {
-  const audience = pubkeyOf(event);
+const storeAddressed: KindHandler = ({ tx, event, saveEvent }) => {
+  const audience = pubkeyOf(tx.directory, event);
   const act: Act =
     event.kind === Kind.giftWrap
       ? { type: 'openDm', others: [audience] }

@@ -12,6 +12,7 @@ import { asRefusal } from '../../core/errors.ts';
 import { checkAuthor, ingest, okText } from '../../core/ingest.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { checkFilters, countEvents, eventsAfter, newestEvents, type Route } from '../../core/read-events.ts';
+import { type Signer, signerOf } from '../../core/signer.ts';
 import { admitSender, type Env, identifySender, readBody, type Sender } from '../../http/request.ts';
 import { reportRefusedAnswer } from '../deliveries/refused-answers.ts';
 import { claimLink, createLink, invalidLink, invalidLinkReasons } from '../members/links.ts';
@@ -39,7 +40,7 @@ const inviteSchema = z.object({
 function refusalResponse(context: Context, refusal: Refusal, status = STATUS_BY_PREFIX[refusal.prefix]): Response {
   const [{ reason }, message] = [refusal, messageForBuzz(refusal)];
   if (invalidLinkReasons.some((known) => known === reason)) return context.json({ error: reason, message }, 403);
-  if (reason === 'not_a_member' || reason === 'removed' || reason === 'unpaired')
+  if (reason === 'not_a_member' || reason === 'removed' || reason === 'unpaired' || reason === 'replaced')
     return context.json({ error: 'relay_membership_required', message }, 403);
   return context.json({ error: refusal.wire.replace(/^auth-required: /, '') }, status);
 }
@@ -48,17 +49,14 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
   app.onError((error, context) => refusalResponse(context, asRefusal(node, error)));
 
-  async function authenticateMember(context: Context<Env>): Promise<Sender> {
+  async function authenticateMember(context: Context<Env>): Promise<[Sender, Signer]> {
     const sender = await identifySender(node, context);
-    await admitSender(node, context, sender);
-    return sender;
+    return [sender, await admitSender(node, context, sender)];
   }
 
   app.post('/events', async (context) => {
     const sender = await identifySender(node, context);
-    try {
-      await admitSender(node, context, sender);
-    } catch (error) {
+    const signer = await admitSender(node, context, sender).catch(async (error: unknown) => {
       // A known agent that has lost its attestation may be trying to answer, and someone is waiting for that answer.
       if (error instanceof Refusal && node.store.directory.agent(sender.pubkey)) {
         node.rates.take('write', sender.pubkey);
@@ -67,13 +65,13 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
         await reportRefusedAnswer(node, event, error);
       }
       throw error;
-    }
+    });
     const event = await readBody(context, sender, eventSchema);
     try {
       return context.json({
         event_id: event.id,
         accepted: true,
-        message: await ingest(node, sender.pubkey, event, okText),
+        message: await ingest(signer.node, signer.account, event, okText),
       });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -85,30 +83,30 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
     }
   });
 
-  async function readFilters(context: Context<Env>, route: Route): Promise<[string, Filter[]]> {
-    const sender = await authenticateMember(context);
-    return [sender.pubkey, checkFilters(node, sender.pubkey, await readBody(context, sender, z.unknown()), route)];
+  async function readFilters(context: Context<Env>, route: Route): Promise<[RelayNode, string, Filter[]]> {
+    const [sender, { node, account }] = await authenticateMember(context);
+    return [node, account, checkFilters(node, account, await readBody(context, sender, z.unknown()), route)];
   }
 
   app.post('/query', async (context) => {
-    const [reader, filters] = await readFilters(context, '/query');
+    const [node, reader, filters] = await readFilters(context, '/query');
     const read = filters.some(({ afterSeq }) => afterSeq !== undefined) ? eventsAfter : newestEvents;
     const found = await read(node, reader, filters, node.store.head.seq);
     return context.json([...found, ...(await presenceEvents(node, reader, filters))].map(({ event }) => event));
   });
 
   app.post('/count', async (context) =>
-    context.json({ count: await countEvents(node, ...(await readFilters(context, '/count'))) }),
+    context.json({ count: await countEvents(...(await readFilters(context, '/count'))) }),
   );
 
   app.post('/api/invites', async (context) => {
-    const sender = await authenticateMember(context);
+    const [sender, signer] = await authenticateMember(context);
     if (sender.signature && tagValue(sender.signature, 'payload') === undefined) {
       throw new Refusal('auth-required', 'NIP-98: this request needs a payload tag');
     }
     const { ttl_secs, max_uses = null } = await readBody(context, sender, inviteSchema);
     const ttlMs = ttl_secs ? ttl_secs * SECOND : 3 * DAY;
-    const { code, url, expiresAt } = await createLink(node, sender.pubkey, {
+    const { code, url, expiresAt } = await createLink(signer.node, signer.account, {
       type: 'invite',
       ttlMs,
       usesLeft: max_uses,
@@ -121,9 +119,13 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
     const sender = await identifySender(node, context);
     const { code } = await readBody(context, sender, z.object({ code: z.string().max(200) }));
     node.rates.take('claim', sender.pubkey);
-    const claimed = await node.store.write(sender.pubkey, { type: 'claimLink' }, (tx) => {
-      const before = tx.directory.member(sender.pubkey);
-      if (claimLink(tx, sender.pubkey, code, undefined).type !== 'invite')
+    const {
+      node: { store },
+      account,
+    } = signerOf(node, sender.pubkey);
+    const claimed = await store.write(account, { type: 'claimLink' }, (tx) => {
+      const before = tx.directory.member(account);
+      if (claimLink(tx, account, code, undefined).type !== 'invite')
         throw invalidLink('invite_invalid', 'is not an invite');
       return { status: before ? 'already_member' : 'joined', role: before?.type === 'person' ? before.role : 'member' };
     });

@@ -50,6 +50,12 @@ function appendMemberEvents(tx: Transaction, channel: Channel): void {
   );
 }
 
+/** Publishes a channel's lists again, because a key in them has changed. */
+export function republishChannel(tx: Transaction, channel: Channel): void {
+  appendMetadataEvent(tx, channel);
+  appendMemberEvents(tx, channel);
+}
+
 /** Adds a line to the channel's history (kind 40099). */
 export function logChannelChange(
   tx: Transaction,

@@ -20,6 +20,10 @@ function setHidden(tx: Transaction, channel: Channel, viewer: string, hidden: bo
     ...channel,
     hiddenBy: hidden ? [...channel.hiddenBy, viewer] : channel.hiddenBy.filter((key) => key !== viewer),
   });
+  appendHiddenDmsEvent(tx, viewer);
+}
+
+export function appendHiddenDmsEvent(tx: Transaction, viewer: string): void {
   const hiddenDms = tx.directory
     .liveChannels()
     .flatMap(({ id, hiddenBy }) => (hiddenBy.includes(viewer) ? [['h', id]] : []));
@@ -45,12 +49,12 @@ function openDm({ tx, event, actor, saveEvent }: IncomingEvent, others: string[]
 
 export const dmKinds: KindHandlers = {
   [Kind.openDm]: (incoming) => {
-    const others = pubkeysOf(incoming.event, 1, limits.dmMembers);
+    const others = pubkeysOf(incoming.tx.directory, incoming.event, 1, limits.dmMembers);
     return { act: { type: 'openDm', others }, apply: () => openDm(incoming, others) };
   },
   [Kind.widenDm]: (incoming) => {
     const channel = channelOf(incoming.event);
-    const added = pubkeysOf(incoming.event, 1, limits.dmMembers);
+    const added = pubkeysOf(incoming.tx.directory, incoming.event, 1, limits.dmMembers);
     return {
       act: { type: 'widenDm', channel, added },
       apply: () => openDm(incoming, [...Object.keys(incoming.tx.channel(channel).members), ...added]),

@@ -110,7 +110,7 @@ function checkNameIsFree(tx: Transaction, channel: Pick<Channel, 'id' | 'name'> 
 const handleCreate: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
   const { name, archived: _, autoJoin: __, cap: ___, ...fields } = parseFields(event);
-  const others = pubkeysOf(event, 0, limits.tags).filter((pubkey) => pubkey !== actor);
+  const others = pubkeysOf(tx.directory, event, 0, limits.tags).filter((pubkey) => pubkey !== actor);
   if (!UUID.test(id)) throw new Refusal('invalid', "a channel's id is a lowercase UUID");
   if (name === undefined) throw new Refusal('invalid', 'a channel needs a name tag');
   if (others.length > limits.initialMembers)

@@ -20,8 +20,9 @@ import { addToChannel, defaultRole, removeFromChannel } from './changes.ts';
 /** If the event gives no role, an existing member keeps their current one. */
 function parseInvitees({ tx, event }: IncomingEvent, channel: string): Invitee[] {
   const sharedRole = readChoiceTag(event, 'role', channelRoleSchema.options);
-  return pubkeysOf(event, 1, 100).map((pubkey) => {
-    const ownRole = event.tags.find(([name, value]) => name === 'p' && value === pubkey)?.[2] || undefined;
+  return pubkeysOf(tx.directory, event, 1, 100).map((pubkey) => {
+    const ownRole =
+      event.tags.find(([name, key = '']) => name === 'p' && tx.directory.accountOf(key) === pubkey)?.[2] || undefined;
     const role = channelRoleSchema.optional().safeParse(ownRole);
     if (!role.success) throw new Refusal('invalid', `a role must be one of ${channelRoleSchema.options.join(', ')}`);
     return {
@@ -107,7 +108,7 @@ const handleJoin: KindHandler = ({ tx, event, actor, saveEvent }) => {
 
 export const channelMemberKinds: KindHandlers = {
   [Kind.addToChannel]: handleAdd,
-  [Kind.removeFromChannel]: removalHandler(({ event }) => pubkeyOf(event)),
+  [Kind.removeFromChannel]: removalHandler(({ tx, event }) => pubkeyOf(tx.directory, event)),
   [Kind.leaveChannel]: removalHandler(({ actor }) => actor),
   [Kind.joinChannel]: handleJoin,
 };

@@ -45,7 +45,11 @@ function recordDecision(tx: Transaction, agent: string, event: NostrEvent, verdi
       'that request is no longer pending',
       'Run `wilco approvals` to list pending requests.',
     );
-  saveDecision(tx, turn, approval, { by: event.pubkey, verdict, always: always && verdict === 'approved' });
+  saveDecision(tx, turn, approval, {
+    by: tx.directory.accountOf(event.pubkey),
+    verdict,
+    always: always && verdict === 'approved',
+  });
   for (const { id } of waiting) tx.ledger.apply(id, { type: 'decide', approval: request, verdict });
 }
 
@@ -60,7 +64,7 @@ export function handleFailedCommand(tx: Transaction, { target, event }: Command)
 }
 
 function applyCommand(tx: Transaction, agent: Agent, action: Action, event: NostrEvent): void {
-  if (event.pubkey !== agent.owner) enforceThrottle(tx, agent.pubkey, action);
+  if (tx.directory.accountOf(event.pubkey) !== agent.owner) enforceThrottle(tx, agent.pubkey, action);
   // With no host online the decision fails, so its request must keep waiting.
   if ((action === 'approve' || action === 'deny') && hasLiveHost(tx, agent))
     recordDecision(tx, agent.pubkey, event, action === 'approve' ? 'approved' : 'denied');
@@ -77,7 +81,7 @@ function initialState(tx: Transaction, target: Agent | Host, action: Action): Pi
 
 export const commandKinds: KindHandlers = {
   [Kind.command]: ({ tx, event, saveEvent }) => {
-    const [pubkey, action] = [pubkeyOf(event), readChoiceTag(event, 'action', actionSchema.options)];
+    const [pubkey, action] = [pubkeyOf(tx.directory, event), readChoiceTag(event, 'action', actionSchema.options)];
     if (!action) throw new Refusal('invalid', 'a command needs an action tag');
     const question = action === 'answer' ? findAnsweredQuestion(tx, pubkey, event) : undefined;
     return {

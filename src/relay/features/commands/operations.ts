@@ -24,9 +24,9 @@ export function approvalsFor(tx: Transaction, owner: string): ApprovalView[] {
 
 export const commandHandlers: OperationHandlers<'commands.get' | 'approvals.list' | 'approvals.get'> = {
   'commands.get': ({ node, caller }, { id }) =>
-    node.store.read(caller, { type: 'readOwn' }, ({ data }) => {
+    node.store.read(caller, { type: 'readOwn' }, ({ data, directory }) => {
       const command = data.commands.get(id);
-      if (!command || ![command.owner, command.event.pubkey].includes(caller)) {
+      if (!command || ![command.owner, directory.accountOf(command.event.pubkey)].includes(caller)) {
         throw new WilcoError('not_found', `You have sent no command with the id ${id} in the last hour.`);
       }
       return { state: command.state, error: command.error, result: command.result };

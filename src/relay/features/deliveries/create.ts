@@ -37,7 +37,7 @@ export function recipientsOfMessage(
     author,
     channel: tx.channel(place.channel),
     text: event.content,
-    tagged: tagValues(event, 'p'),
+    tagged: tagValues(event, 'p').map((key) => tx.directory.accountOf(key)),
     implied: () => (readMessageTags(event).aside ? undefined : findImpliedAgent(tx, place)),
   });
   if (addressed.mentioned.length > limits.mentions) {

@@ -44,7 +44,8 @@ function retry(tx: Transaction, delivery: Delivery, caller: string, { to, consen
   }
   const refusedAnswer = tx.data.keptAnswers.get(delivery.id)?.event;
   const isOwner = tx.directory.agent(delivery.to)?.owner === caller;
-  const consent = consents.find((event) => isOwner && isConsent(event, { owner: caller, delivery: delivery.id }));
+  const owner = tx.directory.currentKey(caller);
+  const consent = consents.find((event) => isOwner && isConsent(event, { owner, delivery: delivery.id }));
   if (to !== undefined) handOver(tx, delivery, caller, to);
   else if (refusedAnswer) applyEvent(tx, refusedAnswer.pubkey, refusedAnswer, delivery.id);
   else if (isBad(delivery.state)) tx.ledger.reopen(delivery, caller, consent);

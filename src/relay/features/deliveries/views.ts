@@ -7,7 +7,7 @@ import { findBlockingRequest } from '../../../ledger/queue.ts';
 import { blockerOf } from '../../../ledger/stuck.ts';
 import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
-import { acceptsAllAskers, refusedSandboxedAskers } from '../../../policy/wake.ts';
+import { acceptsAllAskers, accessOf, refusedSandboxedAskers } from '../../../policy/wake.ts';
 import type { Circumstances, DeliveryView } from '../../../protocol/delivery.ts';
 import { type Agent, type Chat, type Directory, isChat } from '../../../protocol/directory.ts';
 import { namesOf } from '../../../protocol/display-names.ts';
@@ -37,7 +37,8 @@ function findSandboxRefusal(
   const askers = acceptsAllAskers(directory, agent, ask) ? refusedSandboxedAskers(directory, agent, ask) : [];
   if (askers.length === 0) return undefined;
   const handlesOf = (pubkeys: string[]): string[] => pubkeys.flatMap((pubkey) => directory.member(pubkey)?.name ?? []);
-  const listed = Array.isArray(agent.respondTo) ? agent.respondTo : [];
+  const { respondTo } = accessOf(directory, agent);
+  const listed = Array.isArray(respondTo) ? respondTo : [];
   return {
     askers: handlesOf(askers),
     respondTo: agent.respondTo === 'anyone' ? null : handlesOf([...listed, ...askers]),

@@ -51,13 +51,14 @@ export function dropUpload(data: UnitOfWork, { id, file }: Upload): void {
 export function attachFiles(data: UnitOfWork, { event }: LogEntry, channel: string): void {
   const named = readFiles(event);
   checkFileCount(named.length);
+  const author = data.directory.accountOf(event.pubkey);
   for (const { sha256, size } of named) {
-    const file = findVisibleFile(data, event.pubkey, sha256);
+    const file = findVisibleFile(data, author, sha256);
     if (!file) throw new Refusal('invalid', `the file ${shortId(sha256)} is not stored here`, 'Attach it again.');
     if (file.size !== size)
       throw new Refusal('invalid', `the imeta tag of ${shortId(sha256)} must say size ${file.size}`);
     data.messageFiles.put({ id: `${event.id}:${file.id}`, file: file.id, message: event.id, channel });
-    const own = data.uploads.where('file', file.id).filter(({ by }) => by === event.pubkey);
+    const own = data.uploads.where('file', file.id).filter(({ by }) => by === author);
     for (const upload of own) dropUpload(data, upload);
   }
 }

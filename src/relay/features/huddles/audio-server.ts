@@ -112,15 +112,14 @@ export class AudioServer {
 
   async #join(client: AudioClient, { event, parent_channel_id, protocol_version: version }: AuthFrame): Promise<void> {
     const { audioSocket, huddle } = client;
-    const { pubkey } = event;
     client.hasSentAuth = true;
     await this.#node.auth.verifySocket(event, client);
     await this.#node.cluster.catchUp();
-    await admit(this.#node, event);
+    const { key, account: pubkey } = await admit(this.#node, event);
     this.#node.rates.take('write', pubkey);
     client.peer = await this.#calls.join(
       audioSocket,
-      { huddle, pubkey },
+      { huddle, pubkey, key },
       { parent: parent_channel_id ?? undefined, version },
     );
     this.#unjoined.delete(audioSocket);

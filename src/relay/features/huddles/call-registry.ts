@@ -1,5 +1,6 @@
 // The calls on this node, in sync with the directory. It says who has a seat; the sockets say who is still connected.
 import { checkStayInHuddle } from '../../../policy/huddles.ts';
+import { checkKey } from '../../../policy/keys.ts';
 import { huddleOver, type PolicyResult } from '../../../policy/refusals.ts';
 import type { Directory, HuddleStream } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -7,7 +8,7 @@ import { randomHex } from '../../../protocol/keys.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { AudioSocket } from './audio-socket.ts';
-import { AudioCall, type Peer } from './call.ts';
+import { AudioCall, type Peer, type SignedSeat } from './call.ts';
 import { endHuddle, freeSeat, type JoinOptions, joinAct, type Seat, takeSeat } from './changes.ts';
 
 export class CallRegistry {
@@ -32,11 +33,11 @@ export class CallRegistry {
   }
 
   /** Takes a seat and adds the socket to the call, or throws a refusal. */
-  async join(socket: AudioSocket, who: Omit<Seat, 'id'>, joining: Omit<JoinOptions, 'node'>): Promise<Peer> {
+  async join(socket: AudioSocket, who: Omit<SignedSeat, 'id'>, joining: Omit<JoinOptions, 'node'>): Promise<Peer> {
     const seat = { ...who, id: randomHex(8) };
     this.#occupied.add(seat.id);
     try {
-      await this.#node.store.write(
+      await this.#node.store.forKey(seat.key).write(
         seat.pubkey,
         (tx) => joinAct(tx, seat, joining),
         (tx) => takeSeat(tx, seat, { ...joining, node: this.#node.cluster.id }),
@@ -68,12 +69,12 @@ export class CallRegistry {
     return this.#calls.get(peer.seat.huddle);
   }
 
-  #refuseSeat({ id, huddle, pubkey }: Seat, before: Directory): PolicyResult {
+  #refuseSeat({ id, huddle, pubkey, key }: SignedSeat, before: Directory): PolicyResult {
     const { directory } = this.#node.store;
     const stream = directory.huddle(huddle);
     if (!stream) return huddleOver();
     if (stream.huddle.seats[pubkey] !== id) return new Refusal('duplicate', 'you have joined this huddle elsewhere');
-    return checkStayInHuddle(before, directory, pubkey, stream);
+    return checkKey(directory, key) ?? checkStayInHuddle(before, directory, pubkey, stream);
   }
 
   #dropUnauthorized(): void {

@@ -3,14 +3,17 @@ import type { PeerView } from '../../../protocol/huddles.ts';
 import type { AudioSocket } from './audio-socket.ts';
 import type { Seat } from './changes.ts';
 
+/** A seat, with the key that its socket signed in with. */
+export type SignedSeat = Seat & { key: string };
+
 export interface Peer {
-  seat: Seat;
+  seat: SignedSeat;
   socket: AudioSocket;
   index: number;
   muted: boolean;
 }
 
-const peerView = ({ seat, index, muted }: Peer): PeerView => ({ pubkey: seat.pubkey, peer_index: index, muted });
+const peerView = ({ seat, index, muted }: Peer): PeerView => ({ pubkey: seat.key, peer_index: index, muted });
 
 /** The peers in one call. Audio is forwarded unchanged, and is never decoded or stored. */
 export class AudioCall {
@@ -21,7 +24,7 @@ export class AudioCall {
     this.#version = version;
   }
 
-  add(seat: Seat, socket: AudioSocket): Peer {
+  add(seat: SignedSeat, socket: AudioSocket): Peer {
     const taken = new Set([...this.peers].map(({ index }) => index));
     const peer = { seat, socket, index: 0, muted: false };
     while (taken.has(peer.index)) peer.index++;

@@ -23,9 +23,9 @@ export function revokeLink(tx: Transaction, { id, type, by }: Link, actor: strin
 }
 
 /** Links from before migration 0006 do not say who used them, so anyone who joined back then may have. */
-export function mayKnowLink(person: Person, { type, by, seq, joined = [] }: Link): boolean {
+export function mayKnowLink(person: Person, { type, by, seq, target, joined = [] }: Link): boolean {
   const isUnrecorded = type === 'invite' && seq === undefined && person.seq === undefined;
-  return by === person.pubkey || joined.includes(person.pubkey) || isUnrecorded;
+  return [by, target, ...joined].includes(person.pubkey) || isUnrecorded;
 }
 
 /** A person who has been removed can return only by an invite that was made since. */

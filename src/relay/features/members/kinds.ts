@@ -18,7 +18,7 @@ export function requireMember(tx: Transaction, pubkey: string): Member {
 const archiveHandler =
   (archived: boolean): KindHandler =>
   ({ tx, event, actor, saveEvent }) => {
-    const target = pubkeyOf(event);
+    const target = pubkeyOf(tx.directory, event);
     return {
       act: { type: 'archive', target },
       apply() {
@@ -38,7 +38,7 @@ const archiveHandler =
 
 export const memberKinds: KindHandlers = {
   [Kind.addToRelay]: ({ tx, event, actor }) => {
-    const [pubkey, role] = [pubkeyOf(event), readChoiceTag(event, 'role', ROLES) ?? 'member'] as const;
+    const [pubkey, role] = [pubkeyOf(tx.directory, event), readChoiceTag(event, 'role', ROLES) ?? 'member'] as const;
     return {
       act: { type: 'addPerson', role },
       apply() {
@@ -50,7 +50,7 @@ export const memberKinds: KindHandlers = {
     };
   },
   [Kind.setRelayRole]: ({ tx, event, actor, saveEvent }) => {
-    const target = pubkeyOf(event);
+    const target = pubkeyOf(tx.directory, event);
     return {
       act: { type: 'setRole', target },
       apply() {

@@ -26,10 +26,15 @@ export const invalidLink = (
   type: LinkType = 'invite',
 ): Refusal => new Refusal('restricted', `This link ${why}`, NEW_LINK_ADVICE[type], { reason });
 
+interface NewLink extends Pick<Link, 'usesLeft' | 'sealed' | 'secretHash'> {
+  type: Exclude<LinkType, 'reset'>;
+  ttlMs: number;
+}
+
 export async function createLink(
   node: RelayNode,
   by: string,
-  { type, ttlMs, ...rest }: Pick<Link, 'type' | 'usesLeft' | 'sealed' | 'secretHash'> & { ttlMs: number },
+  { type, ttlMs, ...rest }: NewLink,
 ): Promise<Output<'links.invite'> & { code: string }> {
   node.rates.take('write', by);
   const code = randomHex(16);
@@ -49,10 +54,15 @@ export async function createLink(
   return { id: digest(code), code, url: formatLink(node.addresses.url, type, code), expiresAt, warnings };
 }
 
+/** A link is valid only while its creator still has the right to create it. */
+function isStillAllowed({ directory, relay }: Transaction, { type, by, target = '' }: Link): boolean {
+  if (by === relay) return directory.member(target) !== undefined;
+  return !gate(directory, by, type === 'reset' ? { type: 'resetKey', target } : { type: 'link', for: type });
+}
+
 export function requireValidLink(tx: Transaction, caller: string, code: string, type?: LinkType): Link {
   const link = tx.data.links.get(digest(code));
-  // A link is valid only while its creator still has the right to create it.
-  if (!link || (type && link.type !== type) || gate(tx.directory, link.by, { type: 'link', for: link.type }))
+  if (!link || (type && link.type !== type) || !isStillAllowed(tx, link))
     throw invalidLink('invite_invalid', 'has a wrong character, belongs to another workspace, or was withdrawn', type);
   if (link.usesLeft === 0) throw invalidLink('invite_exhausted', 'has been used', link.type);
   if (link.expiresAt <= tx.now) throw invalidLink('invite_expired', 'has expired', link.type);
@@ -76,7 +86,7 @@ export function claimLink(
   const claimed = data.links.get(digest(code));
   if (claimed?.type === 'invite' && member?.type === 'person') return { type: 'invite', workspace, name: member.name };
   if (claimed?.type === 'pair' && known?.type === 'host' && directory.admitted(caller) && known.owner === claimed.by)
-    return { type: 'pair', workspace, owner: known.owner };
+    return { type: 'pair', workspace, owner: known.ownerKey ?? known.owner };
 
   const link = requireValidLink(tx, caller, code, type);
   requireSecret(link, secretHash);
@@ -102,10 +112,13 @@ export function claimLink(
         type: 'host',
         pubkey: caller,
         owner: link.by,
+        ownerKey: directory.currentKey(link.by),
         name: freeHandle(name ?? 'host', (taken) => directory.hostsOf(link.by).some((it) => it.name === taken)),
       });
       tx.audit({ type: 'host_paired', actor: owner, subject: tx.party(caller), owner });
-      return { type: 'pair', workspace, owner: link.by };
+      return { type: 'pair', workspace, owner: directory.currentKey(link.by) };
+    case 'reset':
+      throw new WilcoError('user_error', 'That is a reset link. Open it in a browser, or run `wilco login LINK`.');
   }
 }
 
@@ -115,7 +128,7 @@ const withoutCode = ({ url, expiresAt, warnings }: Output<'links.invite'>): Outp
   warnings,
 });
 
-export const linkHandlers: OperationHandlers<`links.${LinkType | 'claim'}`> = {
+export const linkHandlers: OperationHandlers<`links.${NewLink['type'] | 'claim'}`> = {
   async 'links.invite'({ node, caller }, { ttlMs, uses }) {
     const link = await createLink(node, caller, { type: 'invite', ttlMs, usesLeft: uses, sealed: null });
     return { id: link.id, ...withoutCode(link) };

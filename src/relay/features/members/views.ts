@@ -3,6 +3,7 @@ import { type Presence, presenceOf, statusOf } from '../../../ledger/presence.ts
 import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { cannotBeWoken, typeOfAgent } from '../../../policy/recipient-status.ts';
+import { accessOf } from '../../../policy/wake.ts';
 import {
   type Agent,
   type Chat,
@@ -30,6 +31,7 @@ export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentV
   const presence = presenceOf(agent, liveLeases(data));
   const open = data.deliveries.where('open_to', agent.pubkey);
   const claims = open.flatMap(({ state, claim }) => (state === 'working' && claim ? [claim] : []));
+  const { respondTo } = accessOf(directory, agent);
   const isOwner = viewer === agent.owner;
   const error = isOwner ? data.lastErrors.get(agent.pubkey) : undefined;
   return {
@@ -39,9 +41,7 @@ export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentV
     ...agentStatus(tx, agent, presence),
     pid: presence.runtime?.pid ?? null,
     type: typeOfAgent(agent),
-    ...(Array.isArray(agent.respondTo)
-      ? namesOf(directory, { respondTo: agent.respondTo })
-      : { respondTo: agent.respondTo }),
+    ...(Array.isArray(respondTo) ? namesOf(directory, { respondTo }) : { respondTo }),
     hosts: hostViews(tx, agent.hosts),
     sandbox: agent.hosts.length > 0 && confinementsOf(agent).every((it) => it === 'sandboxed'),
     tool: (isOwner && claims.find(({ tool }) => tool !== null)?.tool) || null,
@@ -74,8 +74,10 @@ function chatView(directory: Directory, agent: Chat, { runtime }: Presence, view
 export function memberView(node: RelayNode, tx: Transaction, member: Member, viewer: string): MemberView {
   const { data, directory } = tx;
   const { name, pubkey, type, archived } = member;
-  if (type === 'person')
-    return { name, pubkey, type, owner: null, role: member.role, status: node.presences.statusOf(pubkey), archived };
+  if (type === 'person') {
+    const status = node.presences.statusOf(pubkey);
+    return { name, pubkey: directory.currentKey(pubkey), type, owner: null, role: member.role, status, archived };
+  }
   const presence = presenceOf(member, liveLeases(data));
   const { status } = agentStatus(tx, member, presence);
   const chat = isChat(member) ? chatView(directory, member, presence, viewer) : {};

@@ -7,7 +7,7 @@ import { targetNotFound } from '../../../policy/channel-rules.ts';
 import { checkExternalEdit } from '../../../policy/external.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
-import { digest, tagValue, tagValues } from '../../../protocol/event.ts';
+import { tagValue, tagValues } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { parseMentions } from '../../../protocol/mentions.ts';
 import { readMessageTags } from '../../../protocol/message-tags.ts';
@@ -21,7 +21,7 @@ import {
   type KindHandler,
   type KindHandlers,
 } from '../../core/handler.ts';
-import type { Transaction } from '../../core/transaction.ts';
+import { addressOf, type Transaction } from '../../core/transaction.ts';
 import { logChannelChange } from '../channels/changes.ts';
 import { createDeliveries, recipientsOfMessage } from '../deliveries/create.ts';
 import { detachFiles } from '../files/attachments.ts';
@@ -41,16 +41,19 @@ function syncAsksWithMentions(tx: Transaction, { event, seq }: LogEntry, mention
 }
 
 const handleEdit: KindHandler = (incoming) => {
-  const { tx, event, saveEvent } = incoming;
+  const { tx, event, actor, saveEvent } = incoming;
   const channel = channelOf(event);
   const target = findVisibleEntry(incoming, tagValue(event, 'e'));
   // Even with no target the gate is asked first, so that an outsider learns nothing about the channel.
-  const author = target?.event.kind === Kind.message && target.channel === channel ? target.event.pubkey : '';
+  const author =
+    target?.event.kind === Kind.message && target.channel === channel
+      ? tx.directory.accountOf(target.event.pubkey)
+      : '';
   return {
     act: { type: 'amend', verb: 'edit', channel, author },
     apply() {
       if (!target?.thread) throw targetNotFound('edit');
-      const editor = tx.member(event.pubkey);
+      const editor = tx.member(actor);
       const external = findExternalWork(tx.ledger.store, editor.pubkey, readMessageTags(event));
       const refusal = external && checkExternalEdit(external, tx.data.deliveries.where('message', target.event.id));
       if (refusal) throw refusal;
@@ -81,13 +84,19 @@ const handleEdit: KindHandler = (incoming) => {
   };
 };
 
+/** `kind:pubkey:d`, as the log has it. */
+function storedAddress({ directory }: Transaction, address: string): string {
+  const [kind, pubkey = '', ...d] = address.split(':');
+  return addressOf(directory, { kind: Number(kind), pubkey, tags: [['d', d.join(':')]] }) ?? '';
+}
+
 function findDeletionTarget(incoming: IncomingEvent): LogEntry | undefined {
   const [ids, addresses] = [tagValues(incoming.event, 'e'), tagValues(incoming.event, 'a')];
   if (ids.length + addresses.length !== 1)
     throw new Refusal('invalid', 'a deletion names exactly one event, by an e or an a tag');
   // NIP-09: an address refers to its versions up to the time of the deletion.
   const addressed = addresses
-    .flatMap((address) => incoming.tx.data.events.where('address', digest(address)))
+    .flatMap((address) => incoming.tx.data.events.where('address', storedAddress(incoming.tx, address)))
     .find(({ event }) => event.created_at <= incoming.event.created_at);
   return findVisibleEntry(incoming, ids[0] ?? addressed?.event.id);
 }
@@ -107,7 +116,10 @@ const deletionHandler =
     const target = findDeletionTarget(incoming);
     const named = verb === 'moderate' || tagValue(event, 'h') !== undefined ? channelOf(event) : undefined;
     const channel = named ?? target?.channel ?? null;
-    const author = target && target.channel === channel && !isPermanent(target) ? authorOf(target.event, tx.relay) : '';
+    const author =
+      target && target.channel === channel && !isPermanent(target)
+        ? tx.directory.accountOf(authorOf(target.event, tx.relay))
+        : '';
     const kind = target?.event.kind;
     return {
       act: channel === null ? { type: 'deleteEvent', author, kind } : { type: 'amend', verb, channel, author, kind },

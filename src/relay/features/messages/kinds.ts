@@ -88,10 +88,10 @@ function deliverMessage(
   createDeliveries(tx, fyiRecipients(tx.directory, tx.channel(entry.channel), involved), options, 'fyi');
 }
 
-function postMessage({ tx, event, saveEvent, retriedAsk }: IncomingEvent, channel: string): HandlerResult {
+function postMessage({ tx, event, actor, saveEvent, retriedAsk }: IncomingEvent, channel: string): HandlerResult {
   const refusal = checkDmHasReader(tx.directory, tx.channel(channel));
   if (refusal) throw refusal;
-  const author = tx.member(event.pubkey);
+  const author = tx.member(actor);
   const marks = readMessageTags(event);
   const position = findThreadPosition(tx, event, channel);
   const first = findFirstPart(tx, event, channel);

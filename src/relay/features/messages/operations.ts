@@ -53,11 +53,10 @@ const findThreadToCorrect = ({ node, caller }: Call, channel: string, text: stri
       .at(-1)?.session.thread;
   });
 
-const memberRef = ({ name, pubkey, type }: Member): Pick<Member, 'name' | 'pubkey' | 'type'> => ({
-  name,
-  pubkey,
-  type,
-});
+const memberRef = (
+  { directory }: Transaction,
+  { name, pubkey, type }: Member,
+): Pick<Member, 'name' | 'pubkey' | 'type'> => ({ name, pubkey: directory.currentKey(pubkey), type });
 
 function describePublished(
   tx: Transaction,
@@ -124,16 +123,16 @@ export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.
         tags: [
           ['h', channel.id],
           ...(reply ? threadTags(reply) : []),
-          ...recipients.map(({ pubkey }) => ['p', pubkey]),
+          ...recipients.map(({ pubkey }) => ['p', tx.directory.currentKey(pubkey)]),
         ],
         recipients: deliveries.map((delivery) => ({
-          ...memberRef(tx.member(delivery.to)),
+          ...memberRef(tx, tx.member(delivery.to)),
           mentioned: mentioned.some(({ pubkey }) => pubkey === delivery.to),
           state: delivery.state,
           reason: delivery.reason,
           circumstances: deliveryView(tx, delivery, caller).circumstances,
         })),
-        outsiders: outsiders.map((member) => ({ ...memberRef(member), warning: outsiderWarning(member) })),
+        outsiders: outsiders.map((member) => ({ ...memberRef(tx, member), warning: outsiderWarning(member) })),
         warnings,
       };
     });

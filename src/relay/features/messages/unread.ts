@@ -24,7 +24,9 @@ const placeOf = ({ channel, thread, message }: Delivery): PostLocation =>
 async function findRepliedThreads({ node, caller }: Call): Promise<Array<PostLocation & { seq: number }>> {
   const { posts } = node.store.query(caller, { type: 'readOwn' });
   const own = new Map<string, { channel: string; seq: number }>();
-  for (const { channel, thread, seq } of await posts.recentBy(caller, FOLLOWED_EVENTS)) {
+  const { directory } = node.store;
+  const recent = await posts.recentBy(directory.keysOf(caller).all, FOLLOWED_EVENTS);
+  for (const { channel, thread, seq } of recent) {
     if (channel && thread && seq > (own.get(thread)?.seq ?? 0)) own.set(thread, { channel, seq });
   }
   return (await posts.replies([...own.keys()])).flatMap(({ thread, pubkey, lastSeq: seq }) => {
@@ -65,7 +67,7 @@ export const unreadHandlers: OperationHandlers<`unread.${'list' | 'mark'}`> = {
     return Promise.all(
       summaries.map(async (summary) => {
         const authors = await posts.authorsAfter(summary.channel, summary.readUpTo ?? 0, MAX_UNREAD);
-        return { ...summary, unread: authors.filter((author) => author !== caller).length };
+        return { ...summary, unread: authors.filter((author) => store.directory.accountOf(author) !== caller).length };
       }),
     );
   },

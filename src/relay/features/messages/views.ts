@@ -59,7 +59,7 @@ async function loadAnswers({ node, caller: viewer }: Call, roots: string[]): Pro
 function reactionViews({ store, pubkey: relay }: RelayNode, viewer: string, reactions: LogEntry[]): Post['reactions'] {
   const byEmoji = new Map<string, { from: string[]; mine: string | null }>();
   for (const { event } of reactions) {
-    const [{ content: emoji, id }, pubkey] = [event, authorOf(event, relay)];
+    const [{ content: emoji, id }, pubkey] = [event, store.directory.accountOf(authorOf(event, relay))];
     const view = byEmoji.get(emoji) ?? { from: [], mine: null };
     view.from.push(pubkey);
     byEmoji.set(emoji, pubkey === viewer ? { ...view, mine: id } : view);
@@ -67,20 +67,26 @@ function reactionViews({ store, pubkey: relay }: RelayNode, viewer: string, reac
   return [...byEmoji].map(([emoji, { from, mine }]) => ({ emoji, ...namesOf(store.directory, { from }), mine }));
 }
 
-/** Counts replies by author. The relay signs a workflow's replies, but they count for the workflow's author. */
-async function countReplies({ posts }: Queries, relay: string, roots: string[]): Promise<Replies[]> {
-  const counted = await posts.replies(roots);
+/** Counts replies by account. The relay signs a workflow's replies, but they count for the workflow's author. */
+async function countReplies(
+  { store, pubkey: relay }: RelayNode,
+  { posts }: Queries,
+  roots: string[],
+): Promise<Replies[]> {
+  const byKey = await posts.replies(roots);
   const signed = await posts.repliesBy(
     relay,
-    counted.flatMap(({ pubkey, thread }) => (pubkey === relay ? thread : [])),
+    byKey.flatMap(({ pubkey, thread }) => (pubkey === relay ? thread : [])),
   );
-  const all = new Map(counted.flatMap((it) => (it.pubkey === relay ? [] : [[it.thread + it.pubkey, it]])));
-  for (const { event, thread, seq, storedAt } of signed) {
-    if (thread === null) continue;
-    const pubkey = authorOf(event, relay);
+  const byWorkflow = signed.flatMap(({ event, thread, seq, storedAt }) =>
+    thread === null ? [] : { thread, pubkey: authorOf(event, relay), count: 1, lastSeq: seq, lastAt: storedAt },
+  );
+  const all = new Map<string, Replies>();
+  for (const it of [...byKey.filter(({ pubkey }) => pubkey !== relay), ...byWorkflow]) {
+    const [{ thread }, pubkey] = [it, store.directory.accountOf(it.pubkey)];
     const { count = 0, lastSeq = 0, lastAt = 0 } = all.get(thread + pubkey) ?? {};
-    const last = { lastSeq: Math.max(lastSeq, seq), lastAt: Math.max(lastAt, storedAt) };
-    all.set(thread + pubkey, { thread, pubkey, count: count + 1, ...last });
+    const last = { lastSeq: Math.max(lastSeq, it.lastSeq), lastAt: Math.max(lastAt, it.lastAt) };
+    all.set(thread + pubkey, { thread, pubkey, count: count + it.count, ...last });
   }
   return [...all.values()];
 }
@@ -105,7 +111,7 @@ export async function postViews(call: Call, queries: Queries, entries: LogEntry[
   const [messages, reactions, replies, answers] = await Promise.all([
     loadFullMessages(node, queries, live),
     queries.posts.about(live.map(idOf), Kind.reaction),
-    countReplies(queries, node.pubkey, rootsOf(entries)),
+    countReplies(node, queries, rootsOf(entries)),
     loadAnswers(call, rootsOf(live)),
   ]);
   const messagesById = new Map(messages.map((message) => [message.id, message]));

@@ -7,7 +7,7 @@ export const outageHandlers: OperationHandlers<'notifiers.forOutage'> = {
   'notifiers.forOutage'({ node, caller }, { operator }) {
     if (caller !== node.pubkey) throw notAuthorized("Only the workspace's own key can read other people's notifiers.");
     return node.store.readAsRelay((tx) => {
-      const people = new Set([operator, tx.directory.workspaceOwner()?.pubkey]);
+      const people = new Set([operator && tx.directory.accountOf(operator), tx.directory.workspaceOwner()?.pubkey]);
       const notifiers = [...people].flatMap((person) => (person ? notifiersOf(tx, person) : []));
       // Two people may have the same address, such as that of a team's channel.
       return [...new Map(notifiers.map((notifier) => [notifier.url, targetOf(tx, notifier)])).values()];

@@ -13,7 +13,7 @@ export async function presenceEvents(node: RelayNode, reader: string, filters: F
   );
   if (subjects.length === 0) return [];
   const events = await node.store.read(reader, { type: 'readEvents' }, (tx) =>
-    [...new Set(subjects)].flatMap((pubkey) => {
+    [...new Set(subjects.map((key) => tx.directory.accountOf(key)))].flatMap((pubkey) => {
       const member = tx.directory.member(pubkey);
       if (!member) return [];
       const hold =

@@ -32,13 +32,13 @@ function findTypedDeliveries(tx: Transaction, event: NostrEvent, channel: string
 }
 
 export async function relayEphemeral(node: RelayNode, event: NostrEvent): Promise<void> {
-  const { kind, pubkey } = event;
+  const [{ kind }, pubkey] = [event, node.store.directory.accountOf(event.pubkey)];
   // An agent may not type in a DM with anyone but its owner, so it may name only its delivery. Such an event updates
   // the ledger and is not forwarded.
   const needsChannel = kind === Kind.typing && tagValue(event, 'delivery') === undefined;
   const channel = needsChannel || tagValue(event, 'h') !== undefined ? channelOf(event) : null;
-  const audience = kind === Kind.observerFrame ? pubkeyOf(event) : null;
-  const subjects = kind === Kind.agentsPresence ? pubkeysOf(event, 1, 256) : null;
+  const audience = kind === Kind.observerFrame ? pubkeyOf(node.store.directory, event) : null;
+  const subjects = kind === Kind.agentsPresence ? pubkeysOf(node.store.directory, event, 1, 256) : null;
   const others = subjects ?? (audience === null ? null : [audience]);
   const sendAct: Act = channel === null ? { type: 'publishOutsideChannel' } : { type: 'post', channel };
   const acts: Act[] = [sendAct];

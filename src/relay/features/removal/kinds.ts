@@ -30,7 +30,7 @@ function remove(tx: Transaction, member: Member, actor: string): void {
 
 export const removalKinds: KindHandlers = {
   [Kind.removeFromRelay]: ({ tx, event, actor }) => {
-    const target = pubkeyOf(event);
+    const target = pubkeyOf(tx.directory, event);
     return {
       act: { type: 'removePerson', target },
       apply() {

@@ -27,7 +27,7 @@ export const removalHandlers: OperationHandlers<'members.belongings'> = {
       const person = findRemovablePerson(tx, caller, name);
       const { workflows, links, branches } = recordsOwnedBy(tx, person);
       const live = workflows.filter(
-        ({ channel, event }) => directory.channel(channel) && directory.member(event.pubkey),
+        ({ channel, event }) => directory.channel(channel) && directory.member(directory.accountOf(event.pubkey)),
       );
       const readable = live.filter(({ channel }) => mayReadChannel(directory, caller, channel));
       return {

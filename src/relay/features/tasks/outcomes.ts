@@ -60,5 +60,11 @@ export function applyDiscard(tx: Transaction, host: string, command: NostrEvent)
   if (branch.outcome?.type === 'landed')
     throw new Refusal('duplicate', `${branch.name} has already landed`, 'To undo that, use `git revert`.');
   if (!branch.outcome)
-    closeBranch(tx, branch, { type: 'discarded', by: command.pubkey, at: tx.now, commit: null, command });
+    closeBranch(tx, branch, {
+      type: 'discarded',
+      by: tx.directory.accountOf(command.pubkey),
+      at: tx.now,
+      commit: null,
+      command,
+    });
 }

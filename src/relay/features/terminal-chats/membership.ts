@@ -1,6 +1,8 @@
 // How a chat joins the workspace and its owner's rooms, leaves, and comes back.
+
 import { roomsOf } from '../../../policy/autonomy.ts';
 import { gate } from '../../../policy/gate.ts';
+import { checkAttester } from '../../../policy/keys.ts';
 import type { JoinRequest } from '../../../protocol/chat-reports.ts';
 import { type Channel, type Chat, isChat, isSolo, leftAt } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -63,6 +65,9 @@ export function joinChat(
   const { profile, exactName, session, harness, repo, autonomy, respondTo } = joining;
   const known = tx.directory.identities.get(pubkey);
   if (known && !isChat(known)) throw new Refusal('restricted', `that key belongs to the agent ${known.name}`);
+
+  const refusal = checkAttester(tx.directory, { pubkey, authTag }, host);
+  if (refusal) throw refusal;
 
   const chat = addAgent(tx, {
     pubkey,

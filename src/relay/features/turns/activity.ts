@@ -4,6 +4,7 @@ import { mayActAs } from '../../../policy/callers.ts';
 import { gate } from '../../../policy/gate.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { maySeeSteps, stepAccessOf } from '../../../policy/steps.ts';
+import { accessOf } from '../../../policy/wake.ts';
 import type { Activity } from '../../../protocol/activity.ts';
 import type { ScopedEvent } from '../../../protocol/filter.ts';
 import type { ActivityReport } from '../../../protocol/host-operations.ts';
@@ -35,7 +36,7 @@ function activityEvents(
   const couldPost = gate(directory, agent.pubkey, { type: 'post', channel }) === null;
   const text = draft.fromModel && couldPost ? draft.text : '';
   // A draft may turn out to be a remark between steps, and quote their output, so it goes to the same people.
-  const { owner, respondTo } = agent;
+  const [{ owner }, { respondTo }] = [agent, accessOf(directory, agent)];
   const watched = { agent: agent.pubkey, channel, origin: turn.chain.origin, couldPost };
   const listed = (text !== '' && Array.isArray(respondTo) ? respondTo : []).filter(
     (pubkey) => pubkey !== owner && maySeeSteps(stepAccessOf(directory, pubkey, watched)),

@@ -206,7 +206,7 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
       ? ((await loadEvidence(node, chainStart.event))?.events ?? [chainStart.event])
       : [];
   const proof = first ? proofOf(node, first) : null;
-  const origin = { name: directory.displayNameOf(chain.origin), pubkey: chain.origin, proof };
+  const origin = { name: directory.displayNameOf(chain.origin), pubkey: directory.currentKey(chain.origin), proof };
   const involved = earlierAsker === undefined ? chain.parties : [...(chain.parties ?? []), earlierAsker];
   return {
     ...turn,

@@ -19,6 +19,7 @@ import { reactionAddress, type Transaction } from '../../core/transaction.ts';
 import { logChannelChange, saveChannel } from '../channels/changes.ts';
 import { recipientsOfMessage } from '../deliveries/create.ts';
 import { postThreadNotice } from '../deliveries/notices.ts';
+import { workflowAuthor } from './author.ts';
 
 type Action<Name> = Extract<Step, { action: Name }>;
 
@@ -73,7 +74,7 @@ export function recipientsOfStep(
  */
 function createAsks({ tx, run }: RunContext, message: LogEntry & { channel: string }, recipients: Member[]): void {
   const { event, channel, thread, seq } = message;
-  const from = run.event.pubkey;
+  const from = workflowAuthor(tx, run);
   const by = run.cause?.author ?? from;
   const parties = [...new Set([...(run.chain.parties ?? []), from, by])];
   const place = { message: event.id, event: event.id, channel, thread: thread ?? event.id, seq };
@@ -100,7 +101,7 @@ export function sendMessage(context: RunContext, step: Action<'send_message'>): 
   const { tx, run, values, subject } = context;
   const { channel, recipients, mentioned, warnings } = recipientsOfStep(
     tx,
-    tx.member(run.event.pubkey),
+    tx.member(workflowAuthor(tx, run)),
     run.channel,
     step,
   );
@@ -128,11 +129,11 @@ export function sendMessage(context: RunContext, step: Action<'send_message'>): 
 
 /** Like every step, this has already passed the gate as a post in the workflow's channel. */
 export function addReaction({ tx, run, subject }: RunContext, step: Action<'add_reaction'>): void {
-  const { channel, event } = run;
+  const { channel } = run;
   // A manual run has no message to react to, but should still go on to its later steps.
   if (!subject) return;
   const target = subject.event.id;
-  const address = reactionAddress(event.pubkey, target, step.emoji);
+  const address = reactionAddress(workflowAuthor(tx, run), target, step.emoji);
   if (tx.data.events.where('address', address).length > 0) return;
   const tags = [...bylineOf(run, step), ['h', channel], ['e', target]];
   tx.data.append({
@@ -144,7 +145,7 @@ export function addReaction({ tx, run, subject }: RunContext, step: Action<'add_
 }
 
 export function setTopic({ tx, run, values }: RunContext, step: Action<'set_channel_topic'>): void {
-  const actor = run.event.pubkey;
+  const actor = workflowAuthor(tx, run);
   tx.authorize(actor, { type: 'editChannel', channel: run.channel, fields: ['topic'], makesPrivate: false });
   const topic = render(step.topic, values).replace(/\s+/g, ' ').trim();
   checkSize({ content: '', tags: [['topic', topic]] });

@@ -15,17 +15,18 @@ import { checkValueCount } from '../../core/size-limits.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { UUID } from '../channels/kinds.ts';
 import { recipientsOfStep } from './actions.ts';
+import { workflowAuthor } from './author.ts';
 import { cancelRuns, partiesServedBy, startRun } from './runs.ts';
 import { triggeredBy } from './triggers.ts';
 import { webhookSecret } from './views.ts';
 
 /** Warns of what would go wrong in a run now. These are not errors, since the author's rights may change by then. */
-function findWarnings(tx: Transaction, { event, channel }: Workflow, { definition, at }: ParsedWorkflow): string[] {
-  const author = tx.member(event.pubkey);
+function findWarnings(tx: Transaction, workflow: Workflow, { definition, at }: ParsedWorkflow): string[] {
+  const author = tx.member(workflowAuthor(tx, workflow));
   return definition.steps.flatMap((step, index) => {
     if (step.action !== 'send_message') return [];
     try {
-      const { warnings, unmentioned } = recipientsOfStep(tx, author, channel, step);
+      const { warnings, unmentioned } = recipientsOfStep(tx, author, workflow.channel, step);
       const unasked = unmentioned.filter(({ type }) => type === 'agent' && step.notify);
       const asksItself = author.type === 'agent' && mentionsIn(step.text).words.includes(author.name);
       return [
@@ -44,7 +45,7 @@ function checkCanSave(tx: Transaction, actor: string, channel: string, before: W
   if (before && before.channel !== channel)
     throw new Refusal('invalid', 'a workflow cannot be moved to another channel');
 
-  const own = tx.data.workflows.where('state', 'saved').filter(({ event }) => event.pubkey === actor);
+  const own = tx.data.workflows.where('state', 'saved').filter((it) => workflowAuthor(tx, it) === actor);
   if (!before && own.length >= limits.workflows)
     throw new Refusal('invalid', `a member has at most ${limits.workflows} workflows`, 'Delete one first.');
 }
@@ -54,7 +55,12 @@ const handleSave: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const id = tagValue(event, 'd') ?? '';
   const before = tx.data.workflows.get(id);
   return {
-    act: { type: 'saveWorkflow', channel, author: before?.event.pubkey, workingFor: partiesServedBy(tx, actor) },
+    act: {
+      type: 'saveWorkflow',
+      channel,
+      author: before && workflowAuthor(tx, before),
+      workingFor: partiesServedBy(tx, actor),
+    },
     apply() {
       if (!UUID.test(id)) throw new Refusal('invalid', "a workflow's d tag is a lowercase UUID");
       checkCanSave(tx, actor, channel, before);
@@ -92,7 +98,7 @@ const handleRun: KindHandler = ({ tx, event, actor, saveEvent }) => {
     throw new Refusal('invalid', 'workflow not found');
   const { channel } = workflow;
   return {
-    act: { type: 'runWorkflow', channel, author: workflow.event.pubkey },
+    act: { type: 'runWorkflow', channel, author: workflowAuthor(tx, workflow) },
     apply() {
       const body = jsonOf(hookBodySchema).safeParse(event.content || '{}');
       if (!body.success) throw new Refusal('invalid', firstIssue(body.error));

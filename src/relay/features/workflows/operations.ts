@@ -8,6 +8,7 @@ import type { Workflow } from '../../../store/workflow-records.ts';
 import { findChannel } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { workflowAuthor } from './author.ts';
 import { runView } from './runs.ts';
 import { visibleWorkflows, workflowView } from './views.ts';
 
@@ -53,7 +54,7 @@ export const workflowHandlers: OperationHandlers<`workflows.${'list' | 'get' | '
     const { name } = parseWorkflow(input.source).definition;
     return node.store.read(caller, { type: 'readChannel', channel }, (tx) => {
       const same = visibleWorkflows(tx, caller).find(
-        (it) => it.channel === channel && it.event.pubkey === caller && hasName(it, name),
+        (it) => it.channel === channel && workflowAuthor(tx, it) === caller && hasName(it, name),
       );
       return { name, replaces: same ? workflowView(node, tx, same, caller) : null };
     });

@@ -12,12 +12,14 @@ import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { errorResponse } from '../../http/api.ts';
 import { type Env, isSameSecret, parseBody, readBytes } from '../../http/request.ts';
+import { workflowAuthor } from './author.ts';
 import { hasTooManyRuns, runId, startRun, valuesOf } from './runs.ts';
 import { webhookSecret } from './views.ts';
 
-function findWebhookWorkflow({ data, directory }: Transaction, id: string): Workflow {
-  const workflow = data.workflows.get(id);
-  if (workflow?.definition.trigger.on === 'webhook' && directory.member(workflow.event.pubkey)) return workflow;
+function findWebhookWorkflow(tx: Transaction, id: string): Workflow {
+  const workflow = tx.data.workflows.get(id);
+  if (workflow?.definition.trigger.on === 'webhook' && tx.directory.member(workflowAuthor(tx, workflow)))
+    return workflow;
   throw new WilcoError(
     'not_found',
     "No workflow has this webhook. Run `wilco workflows show NAME` to see a workflow's address.",

@@ -10,6 +10,7 @@ import { isActiveRun, type Run, triggerKey } from '../../../store/workflow-recor
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { addReaction, type RunContext, sendMessage, setTopic } from './actions.ts';
+import { workflowAuthor } from './author.ts';
 import { endRun, removeWorkflow, valuesOf } from './runs.ts';
 import { triggerSchedule } from './triggers.ts';
 
@@ -63,7 +64,7 @@ function executeStep(tx: Transaction, run: Run, step: Step): void {
     return;
   }
   // Checked even if the step posts elsewhere, as an author who has lost this channel cannot delete the workflow.
-  tx.authorize(run.event.pubkey, { type: 'post', channel: run.channel });
+  tx.authorize(workflowAuthor(tx, run), { type: 'post', channel: run.channel });
   const changes = conditionIsMet(step.if, context.values) ? executeAction(context, step) : {};
   // The run keeps its `dueAt`, and so its place in the queue.
   const next: Run = { ...run, state: 'pending', step: run.step + 1, ...changes };

@@ -4,7 +4,7 @@ import { originsOf } from '../../../policy/turn-scope.ts';
 import { personBehind } from '../../../policy/workflows.ts';
 import { digest } from '../../../protocol/event.ts';
 import { shortId } from '../../../protocol/explain.ts';
-import { Kind } from '../../../protocol/kinds.ts';
+
 import { limits } from '../../../protocol/limits.ts';
 import { DAY } from '../../../protocol/time.ts';
 import { namesIn } from '../../../protocol/workflow/definition.ts';
@@ -14,6 +14,7 @@ import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Run, Workflow } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { enqueueNotification } from '../notifiers/queue.ts';
+import { workflowAuthor } from './author.ts';
 
 const RETENTION_MS = 30 * DAY;
 
@@ -76,8 +77,10 @@ export function startRun(tx: Transaction, workflow: Workflow, id: string, start:
   else tx.data.runs.put(run);
 }
 
-function notifyAuthor(tx: Transaction, { id, workflow, event, definition, channel, error }: Run): void {
-  const person = personBehind(tx.directory, event.pubkey);
+function notifyAuthor(tx: Transaction, run: Run): void {
+  const { id, workflow, definition, channel, error } = run;
+  const author = workflowAuthor(tx, run);
+  const person = personBehind(tx.directory, author);
   // Anyone can choose the name, so it is quoted.
   const subject = `the workflow ${JSON.stringify(definition.name)}`;
   const cause = `${error?.replace(/\.$/, '')}. Run \`wilco workflows runs ${shortId(workflow)}\` to see its runs.`;
@@ -89,11 +92,9 @@ function notifyAuthor(tx: Transaction, { id, workflow, event, definition, channe
     message: null,
     about: null,
   });
-  if (gate(tx.directory, event.pubkey, { type: 'post', channel })) return;
-  const recipientTags = [...new Set([event.pubkey, person])].map((pubkey) => ['p', pubkey]);
-  const tags = [['h', channel], ...recipientTags, ['notice', 'workflow_failed'], ['run', id]];
-  const notice = tx.unsignedEvent({ kind: Kind.message, tags, content: `A run of ${subject} failed: ${cause}` });
-  tx.data.append({ event: notice, channel, thread: notice.id });
+  if (gate(tx.directory, author, { type: 'post', channel })) return;
+  const recipientTags = [...new Set([author, person])].map((pubkey) => ['p', pubkey]);
+  tx.postNotice(channel, 'workflow_failed', `A run of ${subject} failed: ${cause}`, [...recipientTags, ['run', id]]);
 }
 
 export function endRun(
@@ -109,7 +110,7 @@ export function endRun(
   if (!workflow || state === 'cancelled') return;
   // If the author has lost the channel, they cannot even delete the workflow, and it would fail forever.
   const hasLostChannel =
-    state === 'failed' && gate(directory, run.event.pubkey, { type: 'post', channel: run.channel }) !== null;
+    state === 'failed' && gate(directory, workflowAuthor(tx, run), { type: 'post', channel: run.channel }) !== null;
   data.workflows.put({ ...workflow, lastRun: runView(ended), ...(hasLostChannel && { enabled: false, dueAt: null }) });
   // The same failure twice in a row is reported only once.
   if (state === 'failed' && workflow.lastRun?.error !== error) notifyAuthor(tx, ended);

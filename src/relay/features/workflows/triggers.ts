@@ -8,6 +8,7 @@ import { nextScheduledTime, triggerMatches } from '../../../protocol/workflow/de
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { type Run, triggerKey } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { workflowAuthor } from './author.ts';
 import { partiesServedBy, removeWorkflow, runId, startRun, valuesOf } from './runs.ts';
 
 /** A run continues the chain of the event that triggered it. `work` is what that event's author was working on. */
@@ -16,11 +17,12 @@ export function triggeredBy(
   { event }: LogEntry,
   work: Delivery | undefined,
 ): Pick<Run, 'cause' | 'chain'> {
-  const origin = personBehind(tx.directory, event.pubkey);
-  const newChain = { origin, event: event.id, ...(origin !== event.pubkey && { budget: event.pubkey }) };
+  const author = tx.directory.accountOf(event.pubkey);
+  const origin = personBehind(tx.directory, author);
+  const newChain = { origin, event: event.id, ...(origin !== author && { budget: author }) };
   // Only a message is tagged with its turn. Any other event may come from any of its author's turns.
-  const parties = event.kind === Kind.message ? work?.chain.parties : partiesServedBy(tx, event.pubkey);
-  return { cause: { event: event.id, author: event.pubkey }, chain: { ...(work?.chain ?? newChain), parties } };
+  const parties = event.kind === Kind.message ? work?.chain.parties : partiesServedBy(tx, author);
+  return { cause: { event: event.id, author }, chain: { ...(work?.chain ?? newChain), parties } };
 }
 
 /** Called only for members' events, never for those that the relay signs, so one workflow cannot trigger another. */
@@ -33,7 +35,7 @@ export function triggerWorkflows(
   const { directory, data } = tx;
   if (entry.channel === null) return;
   for (const workflow of data.workflows.where('watches', triggerKey(entry.channel, trigger))) {
-    if (!mayReadChannel(directory, workflow.event.pubkey, workflow.channel)) continue;
+    if (!mayReadChannel(directory, workflowAuthor(tx, workflow), workflow.channel)) continue;
     const values = { 'trigger.author': directory.nameOf(entry.event.pubkey) };
     if (triggerMatches(workflow.definition.trigger, valuesOf({ ...workflow, values }, entry)))
       startRun(tx, workflow, runId(workflow, entry.event.id), { trigger, values, ...triggeredBy(tx, entry, work()) });
@@ -45,7 +47,7 @@ export function triggerSchedule(tx: Transaction, id: string): void {
   const { data, directory, now } = tx;
   const workflow = data.workflows.get(id);
   if (!workflow || workflow.dueAt === null || workflow.dueAt > now) return;
-  if (!directory.channel(workflow.channel) || !directory.member(workflow.event.pubkey)) {
+  if (!directory.channel(workflow.channel) || !directory.member(workflowAuthor(tx, workflow))) {
     removeWorkflow(tx, id);
     return;
   }

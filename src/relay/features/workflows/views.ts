@@ -10,6 +10,7 @@ import type { Workflow } from '../../../store/workflow-records.ts';
 import { channelView } from '../../core/channel-view.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { workflowAuthor } from './author.ts';
 import { partiesServedBy } from './runs.ts';
 
 export const webhookSecret = (tx: Transaction, { seed }: Workflow): string => tx.secretFor(`webhook:${seed}`);
@@ -18,10 +19,11 @@ export const webhookSecret = (tx: Transaction, { seed }: Workflow): string => tx
 export const visibleWorkflows = (tx: Transaction, viewer: string): Workflow[] =>
   tx.data.workflows
     .where('state', 'saved')
-    .filter(({ channel, event }) => tx.directory.channel(channel) && tx.directory.member(event.pubkey))
+    .filter((it) => tx.directory.channel(it.channel) && tx.directory.member(workflowAuthor(tx, it)))
     .filter(
       (it) =>
-        mayReadChannel(tx.directory, viewer, it.channel) || viewer === personBehind(tx.directory, it.event.pubkey),
+        mayReadChannel(tx.directory, viewer, it.channel) ||
+        viewer === personBehind(tx.directory, workflowAuthor(tx, it)),
     )
     .toSorted((a, b) => a.definition.name.localeCompare(b.definition.name) || a.id.localeCompare(b.id));
 
@@ -34,7 +36,8 @@ function describeTrigger(trigger: Trigger): string {
 
 export function workflowView(node: RelayNode, tx: Transaction, workflow: Workflow, viewer: string): WorkflowView {
   const { id, event, definition, channel, enabled, dueAt, lastRun } = workflow;
-  const hasSecret = definition.trigger.on === 'webhook' && managesWorkflow(tx.directory, viewer, workflow.event.pubkey);
+  const hasSecret =
+    definition.trigger.on === 'webhook' && managesWorkflow(tx.directory, viewer, workflowAuthor(tx, workflow));
   const url = `${node.addresses.url}${HOOKS_PATH}/${id}`;
   return {
     id,
@@ -64,6 +67,6 @@ export const failingWorkflows = (node: RelayNode, tx: Transaction, viewer: strin
   visibleWorkflows(tx, viewer)
     .filter(
       (workflow) =>
-        workflow.lastRun?.state === 'failed' && managesWorkflow(tx.directory, viewer, workflow.event.pubkey),
+        workflow.lastRun?.state === 'failed' && managesWorkflow(tx.directory, viewer, workflowAuthor(tx, workflow)),
     )
     .map((workflow) => workflowView(node, tx, workflow, viewer));

@@ -1,6 +1,5 @@
 // What a client asks when it connects: who it is, where it is, and what is there.
 
-import { ownerOf } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { proofDigest } from '../../../protocol/proof.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
@@ -10,11 +9,11 @@ import { memberHandlers } from '../members/operations.ts';
 import { memberView } from '../members/views.ts';
 
 export const workspaceHandlers: OperationHandlers<'token' | 'me' | 'workspace' | 'prove'> = {
-  token({ node, caller, host, isSigned }) {
+  token({ node, key, isSigned }) {
     // Otherwise tokens could be renewed forever after the agent's attestation has expired.
     if (!isSigned)
       throw new Refusal('auth-required', 'a token is traded for a NIP-98 signature, not for another token');
-    return node.auth.issueToken(host ?? caller);
+    return node.auth.issueToken(key);
   },
 
   me: ({ node, caller }) =>
@@ -24,7 +23,7 @@ export const workspaceHandlers: OperationHandlers<'token' | 'me' | 'workspace' |
         workspace: node.pubkey,
         url: node.addresses.url,
         me: memberView(node, tx, me, caller),
-        ownerPubkey: ownerOf(me),
+        ownerPubkey: me.type === 'agent' ? tx.directory.currentKey(me.owner) : null,
         diskTrouble: node.disk.writeRefusal()?.message ?? null,
       };
     }),
@@ -38,8 +37,8 @@ export const workspaceHandlers: OperationHandlers<'token' | 'me' | 'workspace' |
     return { members, agents, channels };
   },
 
-  async prove({ node: { store, schnorr }, caller, host }, { nonce }) {
-    const [sig = ''] = await schnorr.sign([proofDigest(host ?? caller, nonce)]);
+  async prove({ node: { store, schnorr }, key }, { nonce }) {
+    const [sig = ''] = await schnorr.sign([proofDigest(key, nonce)]);
     // This concerns the relay's own log, and contains no member's data.
     const restoration = await store.readAsRelay(({ data }) => data.restorations.get(store.head.log_id));
     return { sig, restoredFrom: restoration?.from ?? null };

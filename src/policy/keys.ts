@@ -1,0 +1,108 @@
+// What follows from a change of key: the old key is refused, and after a reset the new one is not yet trusted.
+import { type Agent, type Directory, type Host, type Member, ownerOf } from '../protocol/directory.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { WorkspaceAct } from './act.ts';
+import { keyReplaced, notAdmitted } from './not-admitted.ts';
+import { allowOnly, type PolicyResult } from './refusals.ts';
+
+/** Refuses a key that its account has replaced. The gate sees only accounts, so every request passes this too. */
+export const checkKey = (directory: Directory, key: string): PolicyResult =>
+  directory.currentKey(key) === key ? null : keyReplaced(directory, key);
+
+/** Lets in a person's current key, and the recovery keys that no later change has ended. */
+export function checkKeyHolder(directory: Directory, key: string): PolicyResult {
+  const account = directory.holderOf(key);
+  const holder = directory.admitted(account);
+  if (!holder) return notAdmitted(directory, account);
+  if (!directory.isRecoveryKey(key))
+    return checkKey(directory, key) ?? allowOnly(holder.type === 'person', 'a person can change a key');
+  return directory.keysOf(account).recovery.some(({ pubkey }) => pubkey === key) ? null : recoveryCodeEnded();
+}
+
+export const recoveryCodeEnded = (): Refusal =>
+  new Refusal(
+    'restricted',
+    'this recovery code no longer works, because of a newer code or a reset',
+    'Use your newest code, or ask an admin for a reset link: `wilco members reset HANDLE`.',
+  );
+
+/** Whether trust that was given to this key passes to its account's current key. A reset ends that. */
+export const isSinceReset = (directory: Directory, key: string): boolean =>
+  directory.keysOf(directory.accountOf(key)).sinceReset.includes(key);
+
+/** Whether its owner's key was reset, and the new key has not been confirmed on its own machine. */
+export function awaitsConfirmation(directory: Directory, subject: Agent | Host): boolean {
+  const { sinceReset } = directory.keysOf(subject.owner);
+  if (subject.type === 'host') return !sinceReset.includes(subject.ownerKey ?? subject.owner);
+  if (subject.hosts.length === 0) return !sinceReset.includes(subject.authTag[1]);
+  return subject.hosts.some((pubkey) => {
+    const host = directory.admitted(pubkey);
+    return host?.type === 'host' && awaitsConfirmation(directory, host);
+  });
+}
+
+export function howToConfirm(subject: Agent | Host): string {
+  if (subject.type === 'host') return 'Run `wilco hosts confirm` on its machine.';
+  return subject.hosts.length > 0
+    ? "Run `wilco hosts confirm` on its host's machine."
+    : `Attest it again with \`wilco agents add ${subject.name} --outside --key-file F\`.`;
+}
+
+/** The agents and hosts over which an act uses an owner's rights. Removing them is left open, since they may be lost. */
+function subjectsOf(act: WorkspaceAct): string[] {
+  switch (act.type) {
+    case 'command':
+      return [act.target];
+    case 'steer':
+    case 'answerQuestion':
+      return [act.delivery.to];
+    case 'ownerPrivate':
+    case 'writeMemory':
+      return act.others;
+    case 'deleteEvent':
+      return [act.author];
+    case 'dismiss':
+      return [act.agent];
+    case 'fileLease':
+      return [act.holder];
+    default:
+      return [];
+  }
+}
+
+/** Whoever made a reset link may have used it, so the new key gains nothing over the account's agents and hosts. */
+export function checkConfirmed(directory: Directory, actor: Member, act: WorkspaceAct): PolicyResult {
+  const person = ownerOf(actor) ?? actor.pubkey;
+  for (const pubkey of subjectsOf(act)) {
+    const subject = directory.admitted(pubkey);
+    if (!subject || subject === actor || subject.type === 'person' || subject.owner !== person) continue;
+    if (!awaitsConfirmation(directory, subject)) continue;
+    const cause = `${directory.nameOf(person)}'s key was reset, and ${subject.name} does not obey the new one yet`;
+    return new Refusal('restricted', cause, howToConfirm(subject), { reason: 'unconfirmed' });
+  }
+  return null;
+}
+
+/**
+ * A replaced key's attestation counts only where it was already in use: for the same outside agent, or for an agent on
+ * the host that sends it. `host` is null if no host does.
+ */
+export function checkAttester(
+  directory: Directory,
+  { pubkey, authTag }: Pick<Agent, 'pubkey' | 'authTag'>,
+  host: string | null,
+): PolicyResult {
+  const [, signer, conditions] = authTag;
+  if (directory.currentKey(signer) === signer) return null;
+  const agent = directory.agent(pubkey);
+  const isInPlace = host === null ? agent?.hosts.length === 0 : agent?.hosts.includes(host);
+  return isInPlace && agent?.authTag[1] === signer && agent.authTag[2] === conditions ? null : attesterReplaced();
+}
+
+export const attesterReplaced = (): Refusal =>
+  new Refusal(
+    'restricted',
+    'not a relay member: the key that made the attestation has been replaced',
+    'Its owner can add the agent again with their new key: `wilco agents add`.',
+    { reason: 'not_a_member' },
+  );

@@ -37,11 +37,13 @@ const archiveHandler =
   };
 
 export const memberKinds: KindHandlers = {
-  [Kind.addToRelay]: ({ tx, event, actor }) => {
+  [Kind.addToRelay]: ({ tx, event, actor, saveEvent }) => {
     const [pubkey, role] = [pubkeyOf(tx.directory, event), readChoiceTag(event, 'role', ROLES) ?? 'member'] as const;
     return {
       act: { type: 'addPerson', role },
       apply() {
+        // Stored, so that a repeat does not bring back someone who has been removed since.
+        saveEvent({ audience: actor });
         if (tx.directory.member(pubkey)?.type === 'person') return undefined;
         addPerson(tx, { pubkey, role });
         tx.audit({ type: 'member_added', actor: tx.party(actor), subject: tx.party(pubkey), role });

@@ -73,7 +73,14 @@ export function addPerson(
       `That key belongs to the ${known.type} ${known.name}, and cannot become a person's.`,
     );
   }
-  const person: Person = { ...newMemberFields(tx, pubkey, name, 'person'), type: 'person', role, seq: tx.data.head };
+  const person: Person = {
+    // A returning person keeps their key history, or their first key would count again.
+    ...known,
+    ...newMemberFields(tx, pubkey, name, 'person'),
+    type: 'person',
+    role,
+    seq: tx.data.head,
+  };
   // Agents and hosts are admitted while their owner is, so a returning person's would otherwise return too.
   for (const old of [...agentsOf(tx, pubkey), ...tx.directory.hostsOf(pubkey)])
     tx.putIdentity({ ...old, removed: true });

@@ -29,12 +29,13 @@ function remove(tx: Transaction, member: Member, actor: string): void {
 }
 
 export const removalKinds: KindHandlers = {
-  [Kind.removeFromRelay]: ({ tx, event, actor }) => {
+  [Kind.removeFromRelay]: ({ tx, event, actor, saveEvent }) => {
     const target = pubkeyOf(tx.directory, event);
     return {
       act: { type: 'removePerson', target },
       apply() {
-        // This event is not stored, so a repeat cannot be recognized by its write key.
+        // Stored, so that a repeat does not remove someone who has joined again.
+        saveEvent({ audience: actor });
         const known = tx.directory.identities.get(target);
         if (known?.type === 'person' && known.removed) return { reply: 'duplicate: already removed' };
         remove(tx, requireMember(tx, target), actor);

@@ -7,7 +7,7 @@ const asBrowser = { headers: { accept: 'text/html' } };
 
 test("a browser gets the app under a strict policy at any path, except for the relay's own paths", async () => {
   const { url } = await relayOn(sqlite);
-  for (const path of ['/', '/agents/scout', '/invite/abc']) {
+  for (const path of ['/', '/agents/scout', '/invite/abc', '/reset/abc']) {
     const page = await fetch(url + path, asBrowser);
     expect(await page.text()).toContain('<div id="app">');
     expect(page.headers.get('cache-control')).toBe('no-cache');
@@ -20,7 +20,8 @@ test("a browser gets the app under a strict policy at any path, except for the r
   expect(await (await fetch(url, { headers: { accept: 'application/nostr+json' } })).json()).toMatchObject({
     name: 'Wilco',
   });
-  expect(await (await fetch(`${url}/invite/abc`)).text()).toContain('wilco login LINK');
+  for (const type of ['invite', 'reset'])
+    expect(await (await fetch(`${url}/${type}/abc`)).text()).toContain('wilco login LINK');
 });
 
 test('the scripts before the first paint are compressed, cached permanently, and at most 250 kB', async () => {

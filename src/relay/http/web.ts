@@ -61,6 +61,6 @@ export function webRoutes(): Hono<Env> {
     const isPage = context.req.header('accept')?.includes('text/html') && !/^\/(api|assets)\//.test(context.req.path);
     return isPage ? page(context, next) : next();
   });
-  app.on('GET', ['/', '/:type{invite|sign-in|pair}/:code'], ({ text }) => text(WELCOME));
+  app.on('GET', ['/', '/:type{invite|sign-in|pair|reset}/:code'], ({ text }) => text(WELCOME));
   return app;
 }

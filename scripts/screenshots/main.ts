@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { startBrowsers } from '../../bench/support/browser.ts';
 import { runMain } from '../../bench/support/scope.ts';
+import { addRecoveryKey } from '../../src/client/keys.ts';
+import { Key } from '../../src/protocol/keys.ts';
 import { paths } from '../../src/web/paths.ts';
 import type { Machine } from '../../test/support/machine.ts';
 import { ROOT } from '../../test/support/programs.ts';
@@ -65,10 +67,11 @@ await runMain(async (scope) => {
     },
   );
 
-  const signInOnBoth = async (machine: Machine): Promise<Screens> => ({
-    desktop: await signIn(machine),
-    phone: await signIn(machine, undefined, PHONE),
-  });
+  async function signInOnBoth(machine: Machine): Promise<Screens> {
+    // Without a recovery code, every picture would show the offer of one.
+    await addRecoveryKey(machine.home.workspace().url, machine.home.key('identity'), Key.generate());
+    return { desktop: await signIn(machine), phone: await signIn(machine, undefined, PHONE) };
+  }
   const screens = await signInOnBoth(ada);
   await captureViews(screens, { 'welcome-no-host': { path: paths.welcome, shows: 'You have no host yet' } });
   await startHost(ada, 'ada-laptop');

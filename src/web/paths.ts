@@ -35,4 +35,6 @@ export const paths = {
   usage: '/usage',
   audit: (query: Query = {}): string => withQuery('/audit', query),
   settings: '/settings',
+  /** Scrolls to the section with this title. */
+  settingsSection: (title: string): string => withQuery('/settings', { section: title }),
 };

@@ -1,7 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { rotateKey } from '../../src/client/keys.ts';
 import { listAgents } from '../../src/home/agents.ts';
+import { Key } from '../../src/protocol/keys.ts';
 import { Script } from '../agents/scripted.ts';
 import { scriptedPath } from '../host/add-helpers.ts';
 import { LONG_LEASE, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
@@ -47,6 +49,7 @@ describeInBrowser('the page of agents', ({ signIn }) => {
   test('adds, changes, controls and removes an agent, and shows others only what they may see', async () => {
     const { ada, host } = workspace;
     const bo = await workspace.addPerson('bo');
+    const cy = await workspace.addPerson('cy');
     await workspace.addOutsideAgent('bot');
     const profile = join(ada.dir, '.hermes/profiles/work');
     mkdirSync(profile, { recursive: true });
@@ -80,7 +83,15 @@ describeInBrowser('the page of agents', ({ signIn }) => {
     await expect.poll(() => page.getByLabel('Profile').inputValue()).toBe(profile);
     await page.getByLabel('Who may ask').selectOption('some');
     await page.getByRole('checkbox', { name: 'bo' }).check();
+    await page.getByRole('checkbox', { name: 'cy' }).check();
     await expectAccessible(page);
+    await page.getByRole('button', { name: 'Save' }).click();
+    await page.getByText('Updated scout.').waitFor();
+    // The host lists cy by a key that cy then replaces.
+    await rotateKey(workspace.url, cy.home.key('identity'), Key.generate());
+    await page.reload();
+    await choose('Edit');
+    await page.getByRole('checkbox', { name: 'cy', checked: true }).click();
     await page.getByRole('button', { name: 'Save' }).click();
     await page.getByText('Updated scout.').waitFor();
     expect(listAgents(ada.home)).toMatchObject([{ preset: 'hermes', profile, respondTo: [bo.client.pubkey] }]);

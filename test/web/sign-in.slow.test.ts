@@ -1,23 +1,11 @@
 // These run on plain HTTP under a name that is not localhost, as on a LAN, where browsers withhold several APIs.
 import { expect, test } from 'vitest';
-import { createSignInLink } from '../../src/client/sign-in.ts';
 import { removeFromRelay } from '../../src/protocol/templates.ts';
-import { sqlite } from '../support/engines.ts';
-import { relayOn } from '../support/relay.ts';
 import { until } from '../support/until.ts';
 import { expectAccessible } from './support/axe.ts';
 import { describeInBrowser, untilText } from './support/browser.ts';
 import { button, rowWith, say, sidebarLink } from './support/chat.ts';
-
-const ON_A_LAN = ['--host-resolver-rules=MAP wilco.test 127.0.0.1', '--no-proxy-server'];
-
-async function relayOnLan() {
-  const relay = await relayOn(sqlite, { url: 'http://wilco.test' });
-  const origin = relay.url.replace('127.0.0.1', 'wilco.test');
-  const withPort = (link: string) => link.replace('http://wilco.test', origin);
-  const linkFor = async ({ wilco, key }) => withPort(await createSignInLink(wilco, key));
-  return { relay, origin, withPort, linkFor };
-}
+import { ON_A_LAN, relayOnLan } from './support/lan.ts';
 
 describeInBrowser(
   'signing in',
@@ -42,7 +30,8 @@ describeInBrowser(
       await expectAccessible(bo);
       await bo.getByLabel('Your name').fill('Bo');
       await button(bo, 'Join').click();
-      await bo.getByRole('link', { name: 'Keep a copy of your key' }).click();
+      await button(bo, 'Not now').click();
+      await button(bo, 'Settings').click();
       await button(bo, 'Export the key').click();
       const nsec = await bo.getByLabel('Secret key').inputValue();
       await expectAccessible(bo);

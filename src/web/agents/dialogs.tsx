@@ -1,6 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { editAgent, fetchAgentSettings, surveyHost } from '../../client/hosting.ts';
+import type { Wilco } from '../../client/wilco.ts';
 import type { EditableSettings, FoundRuntime } from '../../protocol/hosting.ts';
 import type { AgentView, HostView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
@@ -77,11 +78,23 @@ function EditForm({
   );
 }
 
+/** A host lists people by the keys that they had when they were chosen. The relay knows who still counts. */
+async function fetchEditableSettings(wilco: Wilco, agent: AgentView): Promise<EditableSettings> {
+  const settings = await fetchAgentSettings(wilco, agent.pubkey);
+  if (!Array.isArray(settings.respondTo)) return settings;
+  const [{ respondTo }, members] = await Promise.all([
+    wilco.call('agents.get', { name: agent.pubkey }),
+    wilco.call('who', {}),
+  ]);
+  if (!Array.isArray(respondTo)) return settings;
+  return { ...settings, respondTo: members.flatMap(({ name, pubkey }) => (respondTo.includes(name) ? pubkey : [])) };
+}
+
 export function EditAgentDialog({ agent, onClose }: EditProps): ReactNode {
   const query = useHostReply(['settings', agent.pubkey], (wilco) => {
     const [host] = agent.hosts;
     if (!host) throw new Error(`${agent.name} has no host, so its settings cannot be loaded.`);
-    return Promise.all([fetchAgentSettings(wilco, agent.pubkey), surveyHost(wilco, host.pubkey)]);
+    return Promise.all([fetchEditableSettings(wilco, agent), surveyHost(wilco, host.pubkey)]);
   });
   return (
     <Dialog wide title={`Edit ${agent.name}`} onClose={onClose}>

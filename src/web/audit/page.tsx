@@ -5,6 +5,7 @@ import type { ReactNode } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
 import type { AuditEntry } from '../../protocol/audit.ts';
 import { Kind } from '../../protocol/kinds.ts';
+import { ShortKey } from '../account/short-key.tsx';
 import { paths } from '../paths.ts';
 import { Page } from '../ui/page.tsx';
 import { EmptyState, Loaded } from '../ui/states.tsx';
@@ -22,12 +23,19 @@ function Entries({ entries }: { entries: AuditEntry[] }): ReactNode {
       <ol className="list">
         {entries
           .filter(({ at }) => isSameDay(at, day.at))
-          .map(({ seq, at, text }) => (
+          .map(({ seq, at, text, ...change }) => (
             <li key={seq}>
               <time className="muted small-text" dateTime={new Date(at).toISOString()} title={formatFullDateTime(at)}>
                 {formatTime(at)}
               </time>
-              <span>{text}</span>
+              <span>
+                {text}
+                {'key' in change && (
+                  <span className="muted">
+                    . The new key is <ShortKey pubkey={change.key} />
+                  </span>
+                )}
+              </span>
             </li>
           ))}
       </ol>
@@ -69,7 +77,7 @@ export default function AuditPage(): ReactNode {
     <Page key={beforeSeq} narrow title="Audit trail">
       <div className="audit">
         <header>
-          <p className="muted">Who changed the members, roles, invites, hosts and agents.</p>
+          <p className="muted">Who changed the members, roles, keys, invites, hosts and agents.</p>
           <PersonFilter person={person} entries={query.data?.entries ?? []} />
         </header>
         <Loaded query={query}>

@@ -8,6 +8,7 @@ import { Composer } from '../composer/composer.tsx';
 import { ErrorState, Loading } from '../ui/states.tsx';
 import { useStore } from '../ui/store.ts';
 import { useLive } from '../workspace/session.ts';
+import { useRosterChange } from '../workspace/use-roster-change.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { send } from './outbox.ts';
 import { Posts } from './posts.tsx';
@@ -30,7 +31,7 @@ function findReadOnlyReason({ archived, type, members }: ChannelView): string | 
 }
 
 export function Conversation({ channel, thread, at, openThread }: Props): ReactNode {
-  const { wilco, me, members, channels } = useWorkspace();
+  const { wilco, me, channels } = useWorkspace();
   const conversation = useMemo(() => ({ channel: channel.id, thread }), [channel.id, thread]);
   const [timeline] = useState(() => new Timeline(wilco, conversation));
   const [range, error] = [useStore(timeline.range), useStore(timeline.error)];
@@ -45,8 +46,7 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
   useEffect(() => {
     if (at && timeline.range.get()) void timeline.open({ message: at });
   }, [timeline, at]);
-  const roster = members.map(({ pubkey }) => pubkey).join();
-  useEffect(() => timeline.followRoster(roster), [timeline, roster]);
+  useRosterChange((changed) => timeline.followRoster(changed));
   // The subscription does not cover an unlisted channel that the user has not joined, so such a channel is synced after
   // every status hint.
   const isSubscribed = channels.includes(channel);

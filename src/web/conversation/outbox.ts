@@ -42,7 +42,8 @@ async function trySend(wilco: Wilco, { key, channel, thread, text, aside, files 
   try {
     update(key, { id: (await wilco.send(channel, text, { key, aside, files, replyTo: thread })).id });
   } catch (error) {
-    const isPassing = error instanceof WilcoError && error.code === 'network_error';
+    // If the key was replaced, the message waits for the new one. Its write key holds for the whole account.
+    const isPassing = error instanceof WilcoError && (error.code === 'network_error' || error.reason === 'replaced');
     // Later messages in the same channel wait too. Otherwise they would overtake this one.
     const failed = listUnsent().filter((it) => it.key === key || (isPassing && it.channel === channel && !it.failure));
     for (const it of failed) update(it.key, { failure: { message: messageOf(error), isPassing } });

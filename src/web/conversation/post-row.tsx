@@ -3,6 +3,7 @@ import {
   GitPullRequest,
   GitPullRequestClosed,
   Info,
+  KeyRound,
   type LucideIcon,
   MessageSquareReply,
   Trash2,
@@ -41,6 +42,7 @@ const NOTICE_ICONS: Record<string, LucideIcon> = {
   pull_request: GitPullRequest,
   feedback: MessageSquareReply,
   closed: GitPullRequestClosed,
+  key_reset: KeyRound,
 };
 
 /** When a focused row unmounts, as a deleted one does, moves the focus to its list. */
@@ -77,7 +79,14 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
   if (post.notice) {
     return (
       <SystemRow post={post} label="Notice" icon={NOTICE_ICONS[post.notice] ?? Info}>
+        {/* A notice outside any thread has no message above it to say when it happened. */}
+        {post.thread === post.id && (
+          <Byline name="Wilco">
+            <Timestamp message={post} format={inThread ? formatDateTime : undefined} />
+          </Byline>
+        )}
         <Notice message={post} />
+        {!inThread && <ThreadSummary post={post} hasUnreadReplies={hasUnreadReplies} />}
       </SystemRow>
     );
   }

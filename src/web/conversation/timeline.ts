@@ -6,6 +6,7 @@ import type { Post } from '../../protocol/operations/posts.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { Store } from '../ui/store.ts';
 import { coalesce } from '../workspace/coalesce.ts';
+import { type RosterEntry, refersTo } from '../workspace/roster.ts';
 
 /** A channel's top level, or one thread. */
 export interface ConversationRef {
@@ -57,7 +58,6 @@ export class Timeline {
   #queue: Promise<void> = Promise.resolve();
   #opening: PostRange['opening'] = { count: 0 };
   #isPaging = false;
-  #roster: string | undefined;
 
   constructor(wilco: Wilco, conversation: ConversationRef) {
     this.#wilco = wilco;
@@ -74,10 +74,9 @@ export class Timeline {
     if (POST_CHANGE_KINDS.includes(event.kind) && (tagValue(event, 'h') ?? channel) === channel) this.sync();
   }
 
-  /** Removing a member changes the names in old posts, so the loaded ones are fetched again when `roster` changes. */
-  followRoster(roster: string): void {
-    if (roster !== (this.#roster ?? roster)) void this.#enqueue(() => this.#refetch());
-    this.#roster = roster;
+  /** Fetches the loaded posts again that show one of these members, whose name or key has changed. */
+  followRoster(changed: RosterEntry[]): Promise<void> {
+    return this.#enqueue(() => this.#refetch((post) => refersTo(post, changed)));
   }
 
   readonly sync = coalesce(() => this.#enqueue(() => this.#catchUp()), SECOND / 20);
@@ -100,11 +99,15 @@ export class Timeline {
     }
   }
 
-  async #refetch(): Promise<void> {
+  async #refetch(isStale: (post: Post) => boolean): Promise<void> {
     const range = this.range.get();
-    if (!range) return;
-    const pageStarts = range.posts.filter((_, index) => index % MAX_PAGE_SIZE === 0);
-    const pages = await Promise.all(pageStarts.map(({ seq }) => this.#list(seq - 1, 0, MAX_PAGE_SIZE)));
+    const stale = range?.posts.slice(range.posts.findIndex(isStale), range.posts.findLastIndex(isStale) + 1) ?? [];
+    if (!range || stale.length === 0) return;
+    const pages = await Promise.all(
+      stale.flatMap(({ seq }, index) =>
+        index % MAX_PAGE_SIZE === 0 ? this.#list(seq - 1, 0, Math.min(MAX_PAGE_SIZE, stale.length - index)) : [],
+      ),
+    );
     const fresh = new Map(pages.flatMap(({ posts }) => posts.map((post) => [post.id, post])));
     this.range.set({ ...range, posts: range.posts.map((post) => fresh.get(post.id) ?? post) });
   }

@@ -6,7 +6,9 @@ import type { NoticeStatus, SteerableDelivery } from '../../protocol/operations/
 import type { StepSummary } from '../../protocol/steps.ts';
 import { MessageCache, useMessageCache } from '../workspace/message-cache.ts';
 import { usePerSession } from '../workspace/per-session.ts';
+import { refersTo } from '../workspace/roster.ts';
 import type { Session } from '../workspace/session.ts';
+import { useRosterChange } from '../workspace/use-roster-change.ts';
 
 export interface MessageStatus {
   asks: SteerableDelivery[];
@@ -22,8 +24,9 @@ const mayChangeSilently = (status: MessageStatus | undefined): boolean =>
 
 function handleEvent(cache: MessageCache<MessageStatus>, event: NostrEvent): void {
   if (event.kind === Kind.statusHint) cache.invalidate((_, status) => mayChangeSilently(status));
-  // A member who is removed leaves their channels, and is marked in old asks.
-  if (event.kind === Kind.channelMembers) cache.invalidate(() => true);
+  // What the user may do with an ask depends on who is in its channel.
+  if (event.kind === Kind.channelMembers)
+    cache.invalidate((_, status) => !status || status.asks.some(({ channel }) => channel === tagValue(event, 'd')));
   const message = tagValue(event, 'e');
   if (event.kind === Kind.stepsHint) cache.invalidate((id) => id === message);
   if (event.kind !== Kind.receipt) return;
@@ -45,6 +48,12 @@ function createStatusCache({ wilco, live }: Session): MessageCache<MessageStatus
   }, FETCH_PAUSE_MS);
   live.listen({ onEvent: (event) => handleEvent(cache, event), onResume: () => cache.invalidate(() => true) });
   return cache;
+}
+
+/** Keeps the names in old asks right, as when a member is removed, for as long as the app is open. */
+export function useStatusesFollowRoster(): void {
+  const cache = usePerSession(createStatusCache);
+  useRosterChange((changed) => cache.invalidate((_, status) => !status || refersTo(status, changed)));
 }
 
 /** The status of a message's asks, or of a notice. Undefined until it is first fetched. */

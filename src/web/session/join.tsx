@@ -4,24 +4,26 @@ import { toHandle } from '../../protocol/handles.ts';
 import { Key } from '../../protocol/keys.ts';
 import { parseLink } from '../../protocol/links.ts';
 import { profile } from '../../protocol/templates.ts';
+import { scheduleFollowUp } from '../account/follow-up.tsx';
 import { Button } from '../ui/button.tsx';
 import { Form, TextField } from '../ui/field.tsx';
 import { InlineError, Loading } from '../ui/states.tsx';
 import { createClient } from '../workspace/session.ts';
 import { AuthCard } from './card.tsx';
-import { fetchCurrentUser } from './current-user.ts';
+import { fetchCurrentUser, loadUnreplacedKey } from './current-user.ts';
 import { DeadLink } from './dead-link.tsx';
-import { loadStoredKey, reloadApp, storeKey } from './stored-key.ts';
+import { reloadApp, storeKey } from './stored-key.ts';
 import { useLinkCheck } from './use-link-check.ts';
 
 async function join(name: string, ownKey: string): Promise<void> {
   if (!name) throw new WilcoError('user_error', 'A handle needs at least one letter from a to z, or a digit.');
   const { code } = parseLink(location.href);
-  const key = ownKey.trim() ? Key.parse(ownKey, 'That') : (loadStoredKey() ?? Key.generate());
+  const key = ownKey.trim() ? Key.parse(ownKey, 'That') : ((await loadUnreplacedKey()) ?? Key.generate());
   // Store the key first, so that it cannot be lost after the link has been used up.
-  storeKey(key, { isNew: !ownKey.trim() });
+  storeKey(key);
   const wilco = createClient(key);
   await wilco.call('links.claim', { code, name, type: 'invite' });
+  scheduleFollowUp('join');
   await wilco.publish(profile((await wilco.call('me', {})).me.name));
   reloadApp();
 }

@@ -7,9 +7,9 @@ import { CopyField } from '../ui/copy.tsx';
 import { Loading } from '../ui/states.tsx';
 import { createClient } from '../workspace/session.ts';
 import { AuthCard } from './card.tsx';
-import { fetchCurrentUser } from './current-user.ts';
+import { fetchCurrentUser, storeAccountKey } from './current-user.ts';
 import { DeadLink } from './dead-link.tsx';
-import { loadStoredKey, reloadApp, storeKey } from './stored-key.ts';
+import { loadStoredKey, reloadApp } from './stored-key.ts';
 
 interface AccountConflict {
   key: Key;
@@ -17,8 +17,8 @@ interface AccountConflict {
   currentName: string;
 }
 
-function signInWith(key: Key): void {
-  storeKey(key);
+async function signInWith(key: Key): Promise<void> {
+  await storeAccountKey(key);
   reloadApp();
 }
 
@@ -26,7 +26,7 @@ function signInWith(key: Key): void {
 async function followLink(): Promise<AccountConflict | undefined> {
   const user = await fetchCurrentUser();
   const { key } = await openSignInLink(parseLink(location.href));
-  if (!user || user.pubkey === key.pubkey) return void signInWith(key);
+  if (!user || user.pubkey === key.pubkey) return void (await signInWith(key));
   return { key, currentName: user.name, name: (await createClient(key).call('me', {})).me.name };
 }
 

@@ -3,7 +3,7 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { Key } from '../../protocol/keys.ts';
 import { parseLink } from '../../protocol/links.ts';
 import { createClient } from '../workspace/session.ts';
-import { loadStoredKey } from './stored-key.ts';
+import { loadUnreplacedKey } from './current-user.ts';
 
 /** `problem` says why the link is dead, and is null if it may still work. */
 type LinkCheck = { problem: WilcoError | null };
@@ -11,7 +11,7 @@ type LinkCheck = { problem: WilcoError | null };
 async function checkLink(): Promise<LinkCheck> {
   try {
     const { code, type } = parseLink(location.href);
-    await createClient(loadStoredKey() ?? Key.generate()).call('links.check', { code, type });
+    await createClient((await loadUnreplacedKey()) ?? Key.generate()).call('links.check', { code, type });
     return { problem: null };
   } catch (error) {
     // If the relay cannot answer now, using the link will find out.

@@ -1,10 +1,11 @@
 import './settings.css';
 import type { ReactNode } from 'react';
+import { Account } from '../account/section.tsx';
 import { Notifiers } from '../notifiers/notifiers.tsx';
 import { Page } from '../ui/page.tsx';
 import { useStore } from '../ui/store.ts';
 import { theme, themes } from '../ui/theme.ts';
-import { Devices, SecretKey, SignOut } from './account.tsx';
+import { Devices, SignOut } from './account.tsx';
 import { Hosts } from './hosts.tsx';
 import { People } from './people.tsx';
 import { Section } from './section.tsx';
@@ -30,8 +31,8 @@ export default function SettingsPage(): ReactNode {
       <Appearance />
       <Notifiers />
       <Hosts />
+      <Account />
       <Devices />
-      <SecretKey />
       <People />
       <SignOut />
     </Page>

@@ -4,6 +4,7 @@ import { useLocation } from 'wouter';
 import type { MemberView } from '../../protocol/shapes.ts';
 import { describeHandover } from '../../protocol/team-text.ts';
 import { setRelayRole } from '../../protocol/templates.ts';
+import { showResetDialog } from '../account/reset-dialog.tsx';
 import { MemberLine } from '../channels/member-line.tsx';
 import { paths } from '../paths.ts';
 import { showInvite } from '../shell/commands.tsx';
@@ -20,7 +21,7 @@ function PersonMenu({ person }: { person: MemberView }): ReactNode {
   const { wilco, me } = useWorkspace();
   const [, navigate] = useLocation();
   const otherRole = role === 'admin' ? 'member' : 'admin';
-  const mayRemove = me.role === 'owner' || (me.role === 'admin' && role === 'member');
+  const outranks = me.role === 'owner' || (me.role === 'admin' && role === 'member');
   const confirmHandover = (): void =>
     showConfirmation(
       {
@@ -37,7 +38,8 @@ function PersonMenu({ person }: { person: MemberView }): ReactNode {
         <MenuItem onSelect={() => wilco.publish(setRelayRole(pubkey, otherRole))}>Make {otherRole}</MenuItem>
       )}
       {me.role === 'owner' && <MenuItem onSelect={confirmHandover}>Hand the workspace over</MenuItem>}
-      {mayRemove && (
+      {outranks && <MenuItem onSelect={() => showResetDialog(wilco, person)}>Reset key…</MenuItem>}
+      {outranks && (
         <MenuItem danger onSelect={() => showRemovePerson(wilco, person)}>
           Remove from the workspace
         </MenuItem>

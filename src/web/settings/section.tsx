@@ -1,4 +1,5 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { useSearchParams } from 'wouter';
 
 interface Props {
   title: string;
@@ -9,8 +10,11 @@ interface Props {
 }
 
 export function Section({ title, about, action, children }: Props): ReactNode {
+  const element = useRef<HTMLElement>(null);
+  const isLinked = useSearchParams()[0].get('section') === title;
+  useEffect(() => void (isLinked && element.current?.scrollIntoView({ block: 'center' })), [isLinked]);
   return (
-    <section className="setting" aria-label={title}>
+    <section ref={element} className="setting" aria-label={title}>
       <header>
         <div>
           <h2>{title}</h2>

@@ -1,9 +1,11 @@
 import './shell.css';
 import { type ReactNode, useEffect } from 'react';
 import { useLocation } from 'wouter';
+import { FollowUp } from '../account/follow-up.tsx';
 import { useOutboxSender } from '../conversation/outbox.ts';
 import { RefusedMessageBanner } from '../conversation/refused.tsx';
 import { badgeCount, useUnread } from '../conversation/unread.ts';
+import { useStatusesFollowRoster } from '../deliveries/message-status.ts';
 import { CurrentHuddle } from '../huddles/widgets.tsx';
 import { useNeedsYouCount } from '../needs-you/count.ts';
 import { useReviewSender } from '../review/comments/send.ts';
@@ -57,6 +59,7 @@ export function Shell(): ReactNode {
   useShortcuts();
   useOutboxSender();
   useReviewSender();
+  useStatusesFollowRoster();
   useEffect(() => void (location && isDrawerOpen.set(false)), [location]);
   return (
     <div className="shell" data-attention={needsYou > 0 || isMentioned || undefined}>
@@ -73,6 +76,7 @@ export function Shell(): ReactNode {
       </div>
       <CurrentHuddle />
       <Dialogs />
+      <FollowUp />
     </div>
   );
 }

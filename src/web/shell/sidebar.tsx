@@ -3,7 +3,6 @@ import {
   ChartColumn,
   Inbox,
   Keyboard,
-  KeyRound,
   List,
   ListChecks,
   Pencil,
@@ -20,18 +19,17 @@ import { Link, useLocation } from 'wouter';
 import { MAX_UNREAD } from '../../protocol/operations/posts.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
+import { RecoveryOffer } from '../account/offer.tsx';
 import { ChannelIcon, findDmPartner, formatChannelName } from '../channels/labels.tsx';
 import { hasDraft } from '../composer/drafts.ts';
 import { badgeCount, hasUnread, useUnread } from '../conversation/unread.ts';
 import { HuddleIndicator } from '../huddles/widgets.tsx';
 import icon from '../icon.svg';
 import { paths } from '../paths.ts';
-import { isOnlyCopy } from '../session/stored-key.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { IconButton } from '../ui/button.tsx';
 import { showDialog } from '../ui/dialogs.tsx';
 import { MOD } from '../ui/keys.ts';
-import { useStore } from '../ui/store.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { showCreateChannel, showHelp, showInvite } from './commands.tsx';
 import { isNewWorkspace } from './routes.tsx';
@@ -123,7 +121,6 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
   const [, navigate] = useLocation();
   const isCurrentPath = useIsCurrentPath();
   const unread = useUnread().data;
-  const needsExport = useStore(isOnlyCopy);
   const isMine = (channel: ChannelView): boolean =>
     isRoom(channel) || !!unread?.some((it) => it.channel === channel.id) || channel.pubkeys.includes(me.pubkey);
   const shown = channels
@@ -160,11 +157,7 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
         </Group>
         <Group title="Solo chats" channels={ofType('solo')} />
       </div>
-      {needsExport && (
-        <Link href={paths.settings} className="item reminder">
-          <KeyRound /> Keep a copy of your key
-        </Link>
-      )}
+      <RecoveryOffer />
       <footer className="row">
         <Avatar name={me.name} size={24} />
         <span className="grow truncate">{me.name}</span>

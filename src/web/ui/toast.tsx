@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { Store, useStore } from './store.ts';
 import { TextWithCode } from './text.tsx';
@@ -23,7 +23,11 @@ export const toast = (text: string): void => show({ text, tone: 'good' }, 3 * SE
 
 export const toastWarning = (text: string): void => show({ text, tone: 'warn' }, 15 * SECOND);
 
-export const toastError = (error: unknown): void => show({ text: messageOf(error), tone: 'bad' }, 15 * SECOND);
+export function toastError(error: unknown): void {
+  // A tab whose key is replaced either moves to the new key or says so on the whole page.
+  if (error instanceof WilcoError && error.reason === 'replaced') return;
+  show({ text: messageOf(error), tone: 'bad' }, 15 * SECOND);
+}
 
 export function Toasts(): ReactNode {
   const shown = useStore(toasts);

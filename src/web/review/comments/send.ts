@@ -32,7 +32,8 @@ async function trySend(wilco: Wilco, id: string): Promise<void> {
     toast('Your review has been sent.');
     warnings.forEach(toastWarning);
   } catch (error) {
-    if ((error instanceof WilcoError && error.retryable) || !isStillWaiting()) return;
+    const isPassing = error instanceof WilcoError && (error.retryable || error.reason === 'replaced');
+    if (isPassing || !isStillWaiting()) return;
     const { comments, summary } = drafts.get();
     drafts.update({ sending: null, comments: [...sending.comments, ...comments], summary: summary || sending.summary });
     throw error;

@@ -82,7 +82,7 @@ export const folders = {
     trust: [],
     worktrees: ['core'],
     link: ['core'],
-    memory: ['trust'],
+    memory: ['core', 'trust'],
     answers: ['core', 'link'],
     tasks: ['core', 'link', 'worktrees'],
     'pull-requests': ['core', 'tasks', 'worktrees'],

@@ -61,7 +61,7 @@ export class Memory {
   }
 }
 
-interface Caller extends Pick<Route, 'call' | 'now'> {
+export interface Caller extends Pick<Route, 'call' | 'now'> {
   key: Key;
   /**
    * For an agent: the keys of its owner's that it trusts, oldest first. They never come from the relay alone, which

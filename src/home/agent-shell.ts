@@ -1,13 +1,15 @@
 // Detects whether one of a host's runtimes started this process, which must then act only as that agent.
+
 import { existsSync } from 'node:fs';
 import { basename, delimiter, dirname } from 'node:path';
 import { WilcoError } from '../protocol/errors.ts';
 import { hex64 } from '../protocol/event.ts';
 import { SECOND } from '../protocol/time.ts';
-import { agentPath, ownerOf, readAgent } from './agents.ts';
+import { agentPath, readAgent } from './agents.ts';
 import { isSameProcess, listAncestors } from './ancestors.ts';
 import { readJson } from './files.ts';
 import { Home } from './home.ts';
+import { readOwnerKeys } from './pairing.ts';
 import { type ProcessesFile, processesPath, processesSchema } from './processes.ts';
 import { readSandboxChannel, type SandboxRoute } from './sandbox-channel.ts';
 
@@ -15,7 +17,8 @@ export interface AgentShell {
   home: Home;
   pubkey: string;
   name: string;
-  owner: string;
+  /** Every key that its owner is known to have had. */
+  ownerKeys: string[];
   /** The id, or a prefix of the id, of the turn's thread, if known. */
   thread: string | undefined;
   /** How the agent was identified, for `wilco status`. */
@@ -67,7 +70,7 @@ function createShell(home: Home, pubkey: string | undefined, thread: string | un
     home,
     pubkey: agent.key.pubkey,
     name: agent.name,
-    owner: ownerOf(agent),
+    ownerKeys: readOwnerKeys(home, agent).known,
     thread: thread || undefined,
     source,
   };

@@ -79,7 +79,8 @@ export interface HostedAgent extends Omit<z.infer<typeof fileSchema>, 'nsec'> {
   key: Key;
 }
 
-export const ownerOf = (agent: Pick<HostedAgent, 'authTag'>): string => agent.authTag[1];
+/** The key that its owner had when the agent was last placed. See `readOwnerKeys` for the keys that they have now. */
+export const attesterOf = (agent: Pick<HostedAgent, 'authTag'>): string => agent.authTag[1];
 
 /** A model chooses what an ACP server runs, whereas an exec command is the owner's own program. */
 export const isSandboxed = ({ sandbox, runtime }: Pick<AgentSpec, 'sandbox' | 'runtime'>): boolean =>

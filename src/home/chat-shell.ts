@@ -4,10 +4,10 @@ import { didYouMean } from '../protocol/did-you-mean.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type Harness, sessionSchema } from '../protocol/terminal-chats.ts';
 import type { AgentShell } from './agent-shell.ts';
-import { ownerOf } from './agents.ts';
 import { listAncestors } from './ancestors.ts';
 import { type ChatRecord, listChats, readChat } from './chats.ts';
 import type { Home } from './home.ts';
+import { readOwnerKeys } from './pairing.ts';
 
 export interface ChatShell extends AgentShell {
   session: string;
@@ -19,7 +19,7 @@ const createShell = (home: Home, { pubkey, name, authTag, session }: ChatRecord,
   name,
   session,
   source,
-  owner: ownerOf({ authTag }),
+  ownerKeys: readOwnerKeys(home, { authTag }).known,
   thread: undefined,
 });
 

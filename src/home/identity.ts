@@ -66,7 +66,7 @@ export function readKeyIdentity(home: Home, env: NodeJS.ProcessEnv = process.env
 export function findActingAgent(home: Home, env: NodeJS.ProcessEnv = process.env): AgentShell | undefined {
   const shell = findAgentShell(home, env);
   if (!shell || !env.WILCO_RELAY_URL || !env.WILCO_PRIVATE_KEY) return shell;
-  return Key.parse(env.WILCO_PRIVATE_KEY, 'WILCO_PRIVATE_KEY').pubkey === shell.owner ? shell : undefined;
+  return shell.ownerKeys.includes(Key.parse(env.WILCO_PRIVATE_KEY, 'WILCO_PRIVATE_KEY').pubkey) ? shell : undefined;
 }
 
 /** For a command that needs the key itself, which an agent's shell never gets. */

@@ -16,7 +16,7 @@ const routeSchema = z.object({
 export type SandboxRoute = z.infer<typeof routeSchema>;
 
 /** The identity is for the process's own use. The host does not believe it. */
-const channelSchema = z.object({ route: routeSchema, pubkey: hex64, name: z.string(), owner: hex64 });
+const channelSchema = z.object({ route: routeSchema, pubkey: hex64, name: z.string(), ownerKeys: z.array(hex64) });
 export type SandboxChannel = z.infer<typeof channelSchema>;
 
 export const readSandboxChannel = (env: NodeJS.ProcessEnv): SandboxChannel | undefined =>

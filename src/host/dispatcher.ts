@@ -14,15 +14,14 @@ import type { Job } from './turns/job.ts';
 import { TIMED_OUT } from './turns/questions.ts';
 import { TurnQueue, type TurnQueueDeps } from './turns/turn-queue.ts';
 
-export type DispatcherDeps = TurnQueueDeps &
-  Pick<CommandRunnerDeps, 'owner'> & {
-    runHostCommand: CommandRunnerDeps['runCommand'];
-    /** Called when a command has stopped an agent, or put it to sleep. */
-    afterHalt?(): Promise<void>;
-    /** Called with the name of an agent that was removed while it had a turn running. */
-    onRemovedInTurn?(agent: string): void;
-    removeSandboxesExcept?(agents: string[]): Promise<void>;
-  };
+export type DispatcherDeps = TurnQueueDeps & {
+  runHostCommand: CommandRunnerDeps['runCommand'];
+  /** Called when a command has stopped an agent, or put it to sleep. */
+  afterHalt?(): Promise<void>;
+  /** Called with the name of an agent that was removed while it had a turn running. */
+  onRemovedInTurn?(agent: string): void;
+  removeSandboxesExcept?(agents: string[]): Promise<void>;
+};
 
 /** How long a closing host waits for the relay to accept the last outcomes. */
 const FINAL_POSTS_TIMEOUT_MS = 2 * SECOND;

@@ -12,6 +12,7 @@ import { readJson, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { saveHostPath } from '../home/host-path.ts';
 import { migrateHome } from '../home/migrate.ts';
+import type { OwnerKeys } from '../home/pairing.ts';
 import type { Settings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
@@ -28,8 +29,9 @@ import { pruneReceived } from './files/received.ts';
 import { reportActivity } from './link/activity.ts';
 import { checkReplyIds } from './link/check-ids.ts';
 import { Heartbeat, type HeartbeatDeps, type HeartbeatReport } from './link/heartbeat.ts';
-import { pairedOwner } from './link/pair.ts';
+import { isPaired } from './link/pair.ts';
 import { RelayLink } from './link/relay-link.ts';
+import { Reencryption } from './memory/reencryption.ts';
 import { GitHubForges } from './pull-requests/github/forges.ts';
 import { PullRequests } from './pull-requests/pull-requests.ts';
 import { removeLeftWorktree } from './remove-left-worktree.ts';
@@ -51,6 +53,7 @@ import { upgradeOldWork } from './tasks/upgrade.ts';
 import { setChatRespondTo } from './terminal-chats/chat-commands.ts';
 import { ChatRegistry } from './terminal-chats/chat-registry.ts';
 import { HookHandler } from './terminal-chats/hooks.ts';
+import { Owner } from './trust/owner.ts';
 
 export interface HostOptions {
   home: Home;
@@ -92,8 +95,7 @@ function requireAgent(home: Home, pubkey: string): HostedAgent {
 
 /** The caller holds the home's host lock. */
 export async function startHost({ home, settings, log, bin }: HostOptions): Promise<Host> {
-  const owner = pairedOwner(home);
-  if (!owner)
+  if (!isPaired(home))
     throw new WilcoError('user_error', `The host in ${home.dir} has no owner. Run \`wilco host\` to pair it.`);
   migrateHome(home);
   writeLauncher(home, bin);
@@ -108,6 +110,9 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   pruneReceived(home);
 
   const link = new RelayLink(home);
+  const owner = new Owner(home, log);
+  const ownerKeys = (): OwnerKeys => owner.keys();
+  const reencryption = new Reencryption({ home, connectAs: (agent) => link.as(agent), clock, log });
   const outbox = new Outbox(home, log);
   const status = new StatusFiles(home, log);
   status.recordProblem(null);
@@ -144,7 +149,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     createStoredValue(home.path('run', 'repositories.json'), placesSchema, log),
   );
   const tasks: Tasks = new Tasks({
-    owner,
+    ownerKeys,
     relay,
     repositories,
     findAgentPlaces: () => findAgentPlaces(home),
@@ -169,12 +174,12 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   });
   const sendRevisions = (task: string): Promise<void> =>
     inPlace.outbox.send(task).then(() => tasks.sendRevisions(task));
-  const answerSender = new AnswerSender({ link, outbox, loadAgent, sendRevisions, clock, log });
+  const answerSender = new AnswerSender({ link, outbox, loadAgent, ownerKeys, sendRevisions, clock, log });
   const { timers, reoffer, autonomy } = settings;
-  const chats = new ChatRegistry({ home, owner, timers, reoffer, clock, log, onChange, relayTime });
+  const chats = new ChatRegistry({ home, ownerKeys, timers, reoffer, clock, log, onChange, relayTime });
   const dispatcher: Dispatcher = new Dispatcher(
     {
-      owner,
+      ownerKeys,
       loadAgent,
       isSandboxedHere(pubkey) {
         const agent = readAgent(home, pubkey);
@@ -219,7 +224,11 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   );
   await chats.tick();
   void chats.watch(timers.lease / 3, closing.signal);
-  const report = (): HeartbeatReport => ({ ...dispatcher.report(), chats: chats.report() });
+  const report = (): HeartbeatReport => ({
+    ...dispatcher.report(),
+    ownerKey: ownerKeys().current,
+    chats: chats.report(),
+  });
 
   const requestDeps: RequestDeps = {
     chats,
@@ -228,6 +237,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     home,
     link,
     loadAgent,
+    ownerKeys,
     runningTurns: (agent) => dispatcher.runningTurns(agent),
     changesOf: (agent) => changes.get(agent),
     log,
@@ -265,8 +275,10 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     report,
     apply(sent, reply) {
       checkReplyIds(reply);
+      if (reply.ownerHistory) owner.follow(reply.ownerHistory);
       dispatcher.apply(sent, reply);
       chats.apply(sent.chats ?? [], reply.chats);
+      void reencryption.runIfDue(owner.pairing());
       if (!hasBeenAccepted) onFirstAccepted();
     },
     onRelayUnreachable: () => dispatcher.onRelayUnreachable(),

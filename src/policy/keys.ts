@@ -33,7 +33,8 @@ export const isSinceReset = (directory: Directory, key: string): boolean =>
 /** Whether its owner's key was reset, and the new key has not been confirmed on its own machine. */
 export function awaitsConfirmation(directory: Directory, subject: Agent | Host): boolean {
   const { sinceReset } = directory.keysOf(subject.owner);
-  if (subject.type === 'host') return !sinceReset.includes(subject.ownerKey ?? subject.owner);
+  if (subject.type === 'host')
+    return subject.ownerKey === null || !sinceReset.includes(subject.ownerKey ?? subject.owner);
   if (subject.hosts.length === 0) return !sinceReset.includes(subject.authTag[1]);
   return subject.hosts.some((pubkey) => {
     const host = directory.admitted(pubkey);

@@ -1,6 +1,6 @@
 import type { AuthTag } from './attestation.ts';
 import { markRemoved } from './display-names.ts';
-import { type AccountKeys, firstKeys, type KeyChange, type SealedKey } from './key-history.ts';
+import { type AccountKeys, firstKeys, type KeyChange, type KeyHistory, type SealedKey } from './key-history.ts';
 import { indexKeys, type KeyIndex } from './key-index.ts';
 import type { ChannelRole, Confinement, RelayRole, RespondTo } from './shapes.ts';
 import { SOLO_LABEL } from './templates.ts';
@@ -66,8 +66,11 @@ export interface Host {
   name: string;
   /** An unpaired key is remembered, so that it can never be used again. */
   removed?: boolean;
-  /** The key of its owner's that it obeys, if that is not their first. */
-  ownerKey?: string;
+  /**
+   * The key of its owner's that it was paired under or last confirmed, if that is not their first. It follows signed
+   * changes from there. Null if it has refused to, as after a restore that lost a change.
+   */
+  ownerKey?: string | null;
 }
 
 export type Member = Person | Agent;
@@ -192,6 +195,11 @@ export class Directory {
 
   keysOf(account: string): AccountKeys {
     return this.#keys.keys.get(account) ?? firstKeys(account);
+  }
+
+  historyOf(workspace: string, account: string): KeyHistory {
+    const person = this.identities.get(account);
+    return { workspace, account, changes: (person?.type === 'person' && person.keyChanges) || [] };
   }
 
   /** The key that an account signs with now. This is the key that clients are shown. */

@@ -12,6 +12,7 @@ import { eventSchema, hex64 } from './event.ts';
 import { externalSourceSchema } from './external.ts';
 import { attachmentSchema } from './files.ts';
 import { hostTaskOperations } from './host-task-operations.ts';
+import { keyHistorySchema } from './key-history.ts';
 import type { OperationSignature } from './operations/definition.ts';
 import { findExceededLimit, questionLimits, questionSchema } from './questions.ts';
 import {
@@ -108,6 +109,9 @@ export type ActivityReport = z.infer<typeof activityReport>;
 const proof = z.object({ event: eventSchema, authTag: authTagSchema.nullable() });
 export type Proof = z.infer<typeof proof>;
 
+/** The histories of those signers, other than the host's owner, who have replaced a key. The host verifies them. */
+const keyHistories = z.array(keyHistorySchema).optional();
+
 /** Left out if there are no files. */
 const files = z.array(attachmentSchema).optional();
 
@@ -174,6 +178,7 @@ const turn = turnRef.extend({
   contextIsCut: z.boolean(),
   /** The person who started the chain, and the event that started it, which they or their agent signed. */
   origin: z.object({ name: z.string(), pubkey: hex64, proof: proof.nullable() }),
+  keyHistories,
   /** The authors of the workflows in the chain, and whoever triggered them. */
   parties: z.array(hex64).optional(),
   /** Whether anyone besides the origin and their agents had a say: through a workflow, or in an ask now closed. */
@@ -218,6 +223,8 @@ export const hostOperations = {
       mode: z.enum(['working', 'draining', 'goodbye']),
       /** The `directoryVersion` of the last reply. */
       directoryVersion: z.int().nullable(),
+      /** The key that the host obeys. */
+      ownerKey: hex64.optional(),
       runtimes: z.array(runtimeReport),
       /** By agent, after each reply that lists the agents, and otherwise null. A host without sandboxes leaves it out. */
       confinement: z.record(hex64, confinementSchema).nullish(),
@@ -236,6 +243,8 @@ export const hostOperations = {
       directoryVersion: z.int(),
       /** The agents placed on this host, or null if `directoryVersion` is unchanged. */
       agents: z.array(z.object({ pubkey: hex64, name: z.string(), stopped: z.boolean() })).nullable(),
+      /** Left out if `directoryVersion` is unchanged. */
+      ownerHistory: keyHistorySchema.optional(),
       /** Turns to start. If a reply is lost, its turns are handed out again with the same attempt. */
       turns: z.array(turn),
       /** Reported turns that are no longer claimed. The host ends them, and need not report an outcome. */
@@ -245,9 +254,24 @@ export const hostOperations = {
       /** Reported follow-ups that are posted, or no longer wanted. */
       closedFollowUps: z.array(z.string()),
       /** Sent until they are reported done. `target` is an agent or this host; `authTag` is the signer's. */
-      commands: z.array(proof.extend({ target: hex64, action: actionSchema })),
+      commands: z.array(proof.extend({ target: hex64, action: actionSchema, keyHistories })),
       chats: chatsReplySchema,
     }),
+  },
+  owner: {
+    summary: "Read the key history of the host's owner.",
+    input: z.object({}),
+    output: z.object({
+      name: z.string(),
+      history: keyHistorySchema,
+      /** Oldest first. `by` made the link, and is null for a shell on the relay's machine. */
+      resets: z.array(z.object({ key: hex64, at: z.number(), by: z.string().nullable() })),
+    }),
+  },
+  confirmKey: {
+    summary: 'Report that the host now obeys this key, without waiting for it to run.',
+    input: z.object({ ownerKey: hex64 }),
+    output: z.object({}),
   },
   activity: {
     summary: 'Send the live activity of running turns to their subscribers. Nothing is stored.',

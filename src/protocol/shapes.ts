@@ -54,6 +54,10 @@ export const hostSchema = z.object({
   pubkey: hex64,
   online: z.boolean(),
   silentSince: z.number().nullable(),
+  awaitsConfirmation: z
+    .literal(true)
+    .optional()
+    .describe("Set while it does not obey its owner's new key: until `wilco hosts confirm` is run on its machine."),
 });
 export type HostView = z.infer<typeof hostSchema>;
 
@@ -67,6 +71,10 @@ export const agentSchema = z.object({
   type: z.enum(['hosted', 'outside', 'chat']),
   respondTo: z.union([z.string(), z.array(z.string())]).describe('owner, anyone, nobody, or a list of handles.'),
   hosts: z.array(hostSchema),
+  awaitsConfirmation: z
+    .literal(true)
+    .optional()
+    .describe("Set while it does not obey its owner's new key: until its host confirms it, or it is attested again."),
   sandbox: z.boolean().describe('Whether each of its hosts says that it runs the agent in a sandbox.'),
   queue: z.int().describe('How many open deliveries that you may see are not being worked on.'),
   tool: z.string().nullable().describe('The running tool. Only the owner gets this.'),

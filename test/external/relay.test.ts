@@ -1,15 +1,16 @@
 // How the mark spreads along a chain, and what the relay refuses to the agents that work in it.
+
 import { describe, expect, test } from 'vitest';
 import { remove, run } from '../../src/client/workflows.ts';
 import { isForOwner } from '../../src/host/memory/memory.ts';
 import { externalSourceOf, showsExternalText } from '../../src/host/trust/external.ts';
 import { describeRequester } from '../../src/protocol/approvals.ts';
-import { attest } from '../../src/protocol/attestation.ts';
 import { commandTemplate } from '../../src/protocol/control.ts';
 import type { Tag } from '../../src/protocol/event.ts';
 import type { Turn } from '../../src/protocol/host-operations.ts';
 import { encodeMessageTags, type MessageTags, threadTags } from '../../src/protocol/message-tags.ts';
 import * as templates from '../../src/protocol/templates.ts';
+import { onlyKey } from '../host/fixtures.ts';
 import { answerTo } from '../mcp/helpers.ts';
 import { sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
@@ -178,10 +179,12 @@ describe('a host', () => {
     await fire();
     const first = await host.take();
     await host.answer(first, '@builder help');
-    const agent = { name: 'scout', authTag: attest(ada.key, scout.pubkey) };
     for (const turn of [first, await host.take()]) {
       const unmarked = { ...turn, external: undefined };
-      expect([externalSourceOf(unmarked), isForOwner(agent, unmarked)]).toEqual(['webhook', false]);
+      expect([externalSourceOf(unmarked), isForOwner({ name: 'scout' }, onlyKey(ada), unmarked)]).toEqual([
+        'webhook',
+        false,
+      ]);
     }
   });
 

@@ -14,7 +14,7 @@ import { attest } from '../../src/protocol/attestation.ts';
 import { type Action, commandTemplate, decisionTemplate } from '../../src/protocol/control.ts';
 import { DAY, HOUR } from '../../src/protocol/time.ts';
 import { scratchDir } from '../support/scope.ts';
-import { ada, bo, builder, hostedScout, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
+import { ada, bo, builder, hostedScout, onlyKey, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
 
 const IDLE = 60_000;
 
@@ -36,7 +36,7 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
   const loadAgent = vi.fn(() => agent);
   const dispatcher = new Dispatcher(
     {
-      owner: ada.pubkey,
+      ownerKeys: () => onlyKey(ada),
       loadAgent,
       createRuntime: (_, { onDeath: die, onFollowUp }) => Object.assign(runtime, { die, onFollowUp }),
       answerSender: { post: ({ text }) => send({ text }), report: (_, outcome) => send(outcome) },

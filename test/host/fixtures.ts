@@ -1,5 +1,7 @@
 // Signed turns, as a relay would hand them out.
+
 import { agentSpecSchema } from '../../src/home/agents.ts';
+import { ownerKeysIn } from '../../src/home/pairing.ts';
 import { attest } from '../../src/protocol/attestation.ts';
 import type { Proof, Turn } from '../../src/protocol/host-operations.ts';
 import { Key, randomHex } from '../../src/protocol/keys.ts';
@@ -84,3 +86,6 @@ export const hostedScout = (changes = {}) => ({
   key: scout,
   authTag: attest(ada, scout.pubkey),
 });
+
+/** The keys of an owner who has never changed theirs. */
+export const onlyKey = ({ pubkey }: { pubkey: string }) => ownerKeysIn({ owner: pubkey });

@@ -61,7 +61,7 @@ test('an answer is in the outbox before it is sent, and is flushed if the relay 
   const link = { call: () => new Promise(() => undefined), as: (key) => key };
   const loadAgent = () => ({ key: Key.generate(), authTag: [] });
   const clock = { after: (_, act) => timers.push(act) && (() => undefined) };
-  void new AnswerSender({ link, outbox: { save }, loadAgent, clock }).post(item);
+  void new AnswerSender({ link, outbox: { save }, loadAgent, ownerKeys: () => ({}), clock }).post(item);
   expect(save.mock.calls).toEqual([[item, { flush: false }]]);
   timers[0]();
   expect(save).toHaveBeenLastCalledWith(item);

@@ -5,10 +5,10 @@ import type { Turn } from '../../src/protocol/host-operations.ts';
 import type { RespondTo } from '../../src/protocol/shapes.ts';
 import { reaction } from '../../src/protocol/templates.ts';
 import { HOUR } from '../../src/protocol/time.ts';
-import { ada, answerFrom, bo, builder, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
+import { ada, answerFrom, bo, builder, onlyKey, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
 
 const findProblem = (changes: Partial<Turn>, respondTo: RespondTo = 'owner') =>
-  findProblemWithTurn({ owner: ada.pubkey, respondTo }, turnOf('look', changes));
+  findProblemWithTurn({ owner: onlyKey(ada), respondTo }, turnOf('look', changes));
 
 const byAda = proofBy(ada, 'look');
 const byBo = proofBy(bo, 'look');
@@ -74,16 +74,16 @@ test('a command counts only if it is fresh, and the owner signed this action for
     target: scout.pubkey,
     action: 'stop' as const,
   };
-  expect(findProblemWithCommand(ada.pubkey, stop, now)).toBeNull();
-  expect(findProblemWithCommand(ada.pubkey, stop, now + HOUR)).toMatch(/stale/);
-  expect(findProblemWithCommand(bo.pubkey, stop, now)).toMatch(/owner/);
-  expect(findProblemWithCommand(ada.pubkey, { ...stop, action: 'start' }, now)).toMatch(
+  expect(findProblemWithCommand(onlyKey(ada), stop, now)).toBeNull();
+  expect(findProblemWithCommand(onlyKey(ada), stop, now + HOUR)).toMatch(/stale/);
+  expect(findProblemWithCommand(onlyKey(bo), stop, now)).toMatch(/owner/);
+  expect(findProblemWithCommand(onlyKey(ada), { ...stop, action: 'start' }, now)).toMatch(
     /does not match what was signed/,
   );
-  expect(findProblemWithCommand(ada.pubkey, { ...stop, target: builder.pubkey }, now)).toMatch(
+  expect(findProblemWithCommand(onlyKey(ada), { ...stop, target: builder.pubkey }, now)).toMatch(
     /does not match what was signed/,
   );
-  expect(findProblemWithCommand(bo.pubkey, { ...stop, event: { ...stop.event, pubkey: bo.pubkey } }, now)).toMatch(
+  expect(findProblemWithCommand(onlyKey(bo), { ...stop, event: { ...stop.event, pubkey: bo.pubkey } }, now)).toMatch(
     /not a signed/,
   );
 });

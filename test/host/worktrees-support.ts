@@ -1,4 +1,5 @@
 // An agent's worktrees with real git, and no host or relay, for the tests of what moves between the two repositories.
+
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
@@ -16,6 +17,7 @@ import { OwnerRepository } from '../../src/host/worktrees/owner-repository.ts';
 import { Worktrees } from '../../src/host/worktrees/worktrees.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { scratchDir } from '../support/scope.ts';
+import { onlyKey } from './fixtures.ts';
 
 /** Accepts every revision, and remembers none. */
 const forgetfulRelay = (): TaskRelay => ({
@@ -63,7 +65,7 @@ export function openRepository(setUp = 'git init -qb main app; cd app; commit st
   const findLayout = () => layoutOf(agent);
   const [log, relay] = [pino({ level: 'silent' }), forgetfulRelay()];
   const tasks: Tasks = new Tasks({
-    ...{ owner: '', relay, closed: NEVER, clock, log },
+    ...{ ownerKeys: () => onlyKey({ pubkey: '' }), relay, closed: NEVER, clock, log },
     repositories: new KnownRepositories({ read: () => [], write: () => undefined }),
     findAgentPlaces: () => [{ ...agent, pubkey: agent.key.pubkey, commonDir: findLayout().repository.commonDir }],
     openRepository: () => new OwnerRepository(findLayout().repository, env.PATH ?? ''),

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { isForOwner } from '../../src/host/memory/memory.ts';
-import { attest } from '../../src/protocol/attestation.ts';
 import type { Turn } from '../../src/protocol/host-operations.ts';
+import { onlyKey } from '../host/fixtures.ts';
 import { setUpScout } from '../ledger/support.ts';
 import { sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
@@ -11,12 +11,11 @@ test('background work has memory only if the turn that started it had', async ()
   const bosHost = await createManualHost(relay, await relay.person('bo'));
   await bosHost.place('helper', { respondTo: 'anyone' });
   await bosHost.beat();
-  const agent = { name: 'scout', authTag: attest(relay.ada.key, scout.pubkey) };
   const hasMemoryInBoth = async (turn: Turn) => {
     await host.answer(turn, 'started');
     const [followUp] = (await host.beat([], { followUps: [{ id: 'f', delivery: turn.delivery }] })).turns;
     await host.answer(followUp, 'finished');
-    return [turn, followUp].map((it) => isForOwner(agent, it));
+    return [turn, followUp].map((it) => isForOwner({ name: 'scout' }, onlyKey(relay.ada), it));
   };
 
   await ada.send('general', '@scout build it');

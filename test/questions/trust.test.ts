@@ -1,4 +1,5 @@
 // The host checks an answer itself, whatever the relay has let through.
+
 import { expect, test } from 'vitest';
 import { answerQuestion } from '../../src/host/commands/answer.ts';
 import { findProblemWithCommand } from '../../src/host/trust/verify.ts';
@@ -7,6 +8,7 @@ import { attest } from '../../src/protocol/attestation.ts';
 import { answerTemplate } from '../../src/protocol/control.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { message } from '../../src/protocol/templates.ts';
+import { onlyKey } from '../host/fixtures.ts';
 import { colour } from './support.ts';
 
 const [ada, bo, cy, scout] = Array.from({ length: 4 }, () => Key.generate());
@@ -21,7 +23,7 @@ function asking(origin = bo) {
   const outcome = job.ask(colour);
   const [{ id }] = job.questions.report();
   const sign = (key: Key, answer, shown = colour) => key.sign(answerTemplate(scout.pubkey, { ...shown, id }, answer));
-  return { outcome, sign, run: (event) => answerQuestion(agent, [job], event) };
+  return { outcome, sign, run: (event) => answerQuestion(agent, onlyKey(ada), [job], { event } as never) };
 }
 
 test.each([
@@ -49,7 +51,7 @@ test('an altered answer is refused, and an answer cannot pass for another comman
   const event = asking().sign(bo, RED);
   const check = (changes = {}) =>
     findProblemWithCommand(
-      ada.pubkey,
+      onlyKey(ada),
       { event, authTag: null, target: scout.pubkey, action: 'answer', ...changes },
       Date.now(),
     );

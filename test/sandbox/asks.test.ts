@@ -1,4 +1,5 @@
 // Which agents the relay knows to be sandboxed, and whom those may ask.
+
 import { expect, test } from 'vitest';
 import { retry } from '../../src/client/control.ts';
 import { run } from '../../src/client/workflows.ts';
@@ -6,7 +7,7 @@ import { findProblemWithTurn } from '../../src/host/trust/verify.ts';
 import { consentTemplate } from '../../src/protocol/control.ts';
 import { explain } from '../../src/protocol/explain.ts';
 import type { Confinement } from '../../src/protocol/shapes.ts';
-import { ada, builder, proofBy, requestOf, scout, turnOf } from '../host/fixtures.ts';
+import { ada, builder, onlyKey, proofBy, requestOf, scout, turnOf } from '../host/fixtures.ts';
 import { sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
@@ -89,7 +90,7 @@ test('a host applies the rule from its own files, to requests and to corrections
   const isSandboxedHere = (pubkey: string) => pubkey === builder.pubkey;
   const agent = {
     name: 'scout',
-    owner: ada.pubkey,
+    owner: onlyKey(ada),
     respondTo: 'owner',
     confinement: 'unrestricted',
     isSandboxedHere,

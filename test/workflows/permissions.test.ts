@@ -1,9 +1,11 @@
 // Whose permissions apply to a workflow's ask, as checked by the relay, and by a host that does not trust the relay.
+
 import { beforeAll, describe, expect, test } from 'vitest';
 import { run } from '../../src/client/workflows.ts';
 import { findProblemWithTurn } from '../../src/host/trust/verify.ts';
 import type { Turn } from '../../src/protocol/host-operations.ts';
 import * as templates from '../../src/protocol/templates.ts';
+import { onlyKey } from '../host/fixtures.ts';
 import { sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
@@ -24,7 +26,7 @@ async function setUp(options = {}) {
     return (await ada.wilco.call('deliveries', { id: messages[0] })).deliveries[0];
   };
   const problemWith = (turn: Turn, name = 'scout') =>
-    findProblemWithTurn({ name, owner: ada.pubkey, respondTo: 'owner' }, turn);
+    findProblemWithTurn({ name, owner: onlyKey(ada), respondTo: 'owner' }, turn);
   return { relay, host, ada, bo, scout, open, askOf, problemWith };
 }
 

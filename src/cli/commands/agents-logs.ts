@@ -73,7 +73,7 @@ async function logs(
   const asks = turn === undefined ? [] : (await wilco.call('deliveries', { id: turn })).deliveries;
   const query = { lines, turn: asks.find(({ to }) => to === agent.name)?.id ?? turn };
   // Logs matter most when the host is down, so local logs are read straight from disk.
-  const isLocal = findLocalAgent(wilco, agent) !== undefined;
+  const isLocal = (await findLocalAgent(wilco, agent)) !== undefined;
   if (follow) {
     for await (const text of isLocal ? followLocal(agent, query) : followRemote(wilco, agent, query))
       if (text !== '') show({ name: agent.name, logs: text }, (safe) => safe.logs.replace(/\n$/, ''));

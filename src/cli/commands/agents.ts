@@ -44,7 +44,9 @@ async function watchStatus(wilco: Wilco, name: string | undefined): Promise<neve
   for (;;) {
     hint = new AbortController();
     const seen = await keepTrying(() => fetchAgents(wilco, name));
-    const found = Array.isArray(seen) ? seen : { ...seen, settings: readLocalSettings(wilco, seen) ?? settings };
+    const found = Array.isArray(seen)
+      ? seen
+      : { ...seen, settings: (await keepTrying(() => readLocalSettings(wilco, seen))) ?? settings };
     const snapshot = JSON.stringify(found, (key, value) => (key === 'progressAt' ? undefined : value));
     if (redraws) process.stdout.write(CLEAR_SCREEN);
     if (redraws || snapshot !== lastSnapshot) showStatus(wilco, found);

@@ -1,11 +1,14 @@
 // Sends each turn's outcome to the relay, retrying for as long as the relay is unreachable.
+
 import type { Logger } from 'pino';
-import { type HostedAgent, ownerOf } from '../../home/agents.ts';
+import type { HostedAgent } from '../../home/agents.ts';
+import type { OwnerKeys } from '../../home/pairing.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { MAX_DETAIL_LENGTH, type TurnOutcome } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../core/clock.ts';
 import type { RelayLink } from '../link/relay-link.ts';
+import { authorOf } from './author.ts';
 import { composeFinalMessage } from './final-message.ts';
 import type { Outbox, OutboxItem } from './outbox.ts';
 
@@ -16,6 +19,7 @@ export interface AnswerSenderDeps {
   outbox: Pick<Outbox, 'save' | 'remove' | 'pathOf'>;
   /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
+  ownerKeys(): OwnerKeys;
   /** Publishes a task's new revisions, so that each is there before its answer. */
   sendRevisions?(task: string): Promise<void>;
   clock: Clock;
@@ -77,8 +81,8 @@ export class AnswerSender {
   }
 
   async #publish(item: OutboxItem): Promise<void> {
-    const agent = this.#deps.loadAgent(item.agent);
-    const author = { name: agent.name, owner: ownerOf(agent), wilco: this.#deps.link.as(agent.key) };
+    const { link, loadAgent, ownerKeys } = this.#deps;
+    const author = authorOf(link, loadAgent(item.agent), ownerKeys());
     const sign = await composeFinalMessage(author, item);
     await this.#finish(item, () => ({ type: 'final', events: sign() }));
   }

@@ -1,8 +1,7 @@
 // Builds the events for a turn's final message: first the asks forwarded to Solo chats, then the message's own parts.
 
-import { type Author, getOrCreateSoloChat } from '../../client/solo-chat.ts';
+import { type Author, destinationFor, getOrCreateSoloChat } from '../../client/solo-chat.ts';
 import type { Wilco } from '../../client/wilco.ts';
-import { destinationOf } from '../../protocol/destination.ts';
 import { type NostrEvent, type Tag, tagValues } from '../../protocol/event.ts';
 import { type Attachment, fileTags } from '../../protocol/files.ts';
 import { parseMentions } from '../../protocol/mentions.ts';
@@ -45,9 +44,9 @@ function signParts(
 
 /** Makes the relay look-ups once, and returns a function that signs the events and can be called on each retry. */
 export async function composeFinalMessage(author: Author, item: OutboxItem): Promise<() => NostrEvent[]> {
-  const { wilco, owner } = author;
+  const { wilco } = author;
   const { delivery, attempt, thread, request, sender, text } = item;
-  const inThread = destinationOf(item.channel, wilco.pubkey, owner) === 'thread';
+  const inThread = destinationFor(author, item.channel) === 'thread';
   const channel = inThread ? item.channel.id : await getOrCreateSoloChat(author, sender);
   const { words, pubkeys } = parseMentions(text);
   const draft =

@@ -2,7 +2,6 @@
 // answer, its signer.
 
 import { logsQuerySchema } from '../../home/agent-logs.ts';
-import { ownerOf } from '../../home/agents.ts';
 import { maskedSettings } from '../../home/masked-settings.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { jsonOf } from '../../protocol/event.ts';
@@ -12,13 +11,17 @@ import type { TurnQueue, TurnQueueDeps } from '../turns/turn-queue.ts';
 import { answerQuestion } from './answer.ts';
 import { addRule, decide, listRules, removeRule } from './rules.ts';
 
-type Deps = Pick<TurnQueueDeps, 'loadAgent' | 'records'> & { afterHalt?(): Promise<void> };
+type Deps = Pick<TurnQueueDeps, 'loadAgent' | 'ownerKeys' | 'records'> & { afterHalt?(): Promise<void> };
 
 const DEFAULT_QUERY = '{"lines":100}';
 
-async function start(queue: TurnQueue, { event, target, action }: Command, { loadAgent }: Deps): Promise<void> {
+async function start(
+  queue: TurnQueue,
+  { event, target, action }: Command,
+  { loadAgent, ownerKeys }: Deps,
+): Promise<void> {
   const agent = loadAgent(target);
-  if (queue.supervisor.stopped && event.pubkey !== ownerOf(agent)) {
+  if (queue.supervisor.stopped && event.pubkey !== ownerKeys().current) {
     const fix = `Only they can start it again: \`wilco agents start ${agent.name}\`.`;
     throw new WilcoError('auth_error', `${agent.name}'s owner has stopped it. ${fix}`);
   }
@@ -58,7 +61,7 @@ export async function runAgentCommand(queue: TurnQueue, command: Command, deps: 
     case 'remove_rule':
       return removeRule(deps.records.rules(command.target), command.event.content);
     case 'answer':
-      return answerQuestion(deps.loadAgent(command.target), queue.jobs, command.event);
+      return answerQuestion(deps.loadAgent(command.target), deps.ownerKeys(), queue.jobs, command);
     default:
       throw new WilcoError('user_error', `${command.action} is a command for a host, not for an agent.`);
   }

@@ -1,4 +1,5 @@
 // Verifies each signed command, runs it once, and reports its result until the relay confirms it.
+import type { OwnerKeys } from '../../home/pairing.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { type HostInput, MAX_DETAIL_LENGTH } from '../../protocol/host-operations.ts';
 import type { Records } from '../core/records.ts';
@@ -7,7 +8,7 @@ import { type Command, findProblemWithCommand, MAX_COMMAND_AGE_MS } from '../tru
 type CommandResult = HostInput<'heartbeat'>['commandsDone'][number];
 
 export interface CommandRunnerDeps {
-  owner: string;
+  ownerKeys(): OwnerKeys;
   records: Pick<Records, 'commands'>;
   relayTime(): number;
   /** Resolves with the command's result, if it has one. */
@@ -54,9 +55,9 @@ export class CommandRunner {
   }
 
   async #verifyAndRun(command: Command, now: number): Promise<CommandResult> {
-    const { owner, records, runCommand } = this.#deps;
+    const { ownerKeys, records, runCommand } = this.#deps;
     const { id } = command.event;
-    const problem = findProblemWithCommand(owner, command, now);
+    const problem = findProblemWithCommand(ownerKeys(), command, now);
     if (problem) return { id, error: `The host refused the command: ${problem}.` };
     records.commands.write({ ...Object.fromEntries([...this.#seen].map(([it, { at }]) => [it, at])), [id]: now });
     this.#running.add(id);

@@ -21,7 +21,15 @@ export interface HeartbeatDeps {
 
 export type HeartbeatReport = Pick<
   HostInput<'heartbeat'>,
-  'mode' | 'directoryVersion' | 'runtimes' | 'confinement' | 'turns' | 'followUps' | 'commandsDone' | 'chats'
+  | 'mode'
+  | 'directoryVersion'
+  | 'ownerKey'
+  | 'runtimes'
+  | 'confinement'
+  | 'turns'
+  | 'followUps'
+  | 'commandsDone'
+  | 'chats'
 >;
 export type HeartbeatReply = HostOutput<'heartbeat'>;
 

@@ -1,26 +1,18 @@
 import { hostname } from 'node:os';
-import { z } from 'zod';
 import { Transport } from '../../client/transport.ts';
 import { Wilco } from '../../client/wilco.ts';
-import { readJson, writeJson } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
+import { readPairing, savePairing } from '../../home/pairing.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import { hex64 } from '../../protocol/event.ts';
 import { toHandle } from '../../protocol/handles.ts';
 import { Key } from '../../protocol/keys.ts';
 import { parseLink } from '../../protocol/links.ts';
 
-const pairingSchema = z.object({ workspace: hex64, owner: hex64 });
-
-const pairingPath = (home: Home): string => home.path('pairing.json');
-
-/** The owner of this home's host, if it is paired in the home's current workspace. */
-export function pairedOwner(home: Home): string | undefined {
-  const pairing = home.findKey('host') && readJson(pairingPath(home), pairingSchema);
-  return pairing?.workspace === home.findWorkspace()?.pubkey ? pairing?.owner : undefined;
+/** Whether this home's host is paired in the home's current workspace. */
+export function isPaired(home: Home): boolean {
+  const pairing = home.findKey('host') && readPairing(home);
+  return pairing !== undefined && pairing.workspace === home.findWorkspace()?.pubkey;
 }
-
-export const isPaired = (home: Home): boolean => pairedOwner(home) !== undefined;
 
 /** Pairs this home as a host for whoever created the link. `newKey` replaces the host's key, once it is paired. */
 export async function pairHost(
@@ -45,6 +37,6 @@ export async function pairHost(
   const claimed = await new Wilco(new Transport({ url, key })).call('links.claim', { code, name, type });
   if (claimed.type !== 'pair') throw new WilcoError('user_error', 'That link does not pair a host.');
   if (!known) home.saveWorkspace({ pubkey: claimed.workspace, url });
-  writeJson(pairingPath(home), { workspace: claimed.workspace, owner: claimed.owner });
+  savePairing(home, { workspace: claimed.workspace, owner: claimed.owner });
   if (newKey) home.saveKey('host', newKey);
 }

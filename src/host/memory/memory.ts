@@ -1,25 +1,28 @@
 // The origin rule: an agent's memory is used only in work for its owner, and a session that has seen the memory never
 // serves anyone else.
+
 import { existsSync } from 'node:fs';
-import { type MemoryRoute, memoryRoute } from '../../client/memory.ts';
+import { type Caller as MemoryCaller, type MemoryRoute, memoryRoute } from '../../client/memory.ts';
 import type { Wilco } from '../../client/wilco.ts';
-import { type HostedAgent, ownerOf } from '../../home/agents.ts';
+import type { HostedAgent } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
+import type { OwnerKeys } from '../../home/pairing.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
+import type { Key } from '../../protocol/keys.ts';
 import { externalSourceOf } from '../trust/external.ts';
 import { findProblemWithTurn } from '../trust/verify.ts';
 
-type MemoryAgent = Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
+type MemoryAgent = Pick<HostedAgent, 'key' | 'name'>;
 
 /**
  * Whether the signatures show that a turn is the owner's, whoever else the agent answers. The request's author counts
  * too: if someone else's agent asks within the owner's chain, that person can read the answer.
  */
-export function isForOwner(agent: Omit<MemoryAgent, 'key'>, turn: Turn): boolean {
-  const ownerOnly = { name: agent.name, owner: ownerOf(agent), respondTo: 'owner' } as const;
+export function isForOwner({ name }: Pick<MemoryAgent, 'name'>, owner: OwnerKeys, turn: Turn): boolean {
+  const ownerOnly = { name, owner, respondTo: 'owner' } as const;
   return (
-    turn.origin.pubkey === ownerOnly.owner &&
+    owner.trusted.includes(turn.origin.pubkey) &&
     !turn.isShared &&
     !externalSourceOf(turn) &&
     findProblemWithTurn(ownerOnly, { ...turn, consent: null }) === null
@@ -32,14 +35,16 @@ const markerPath = (home: Home, { key }: Pick<MemoryAgent, 'key'>): string => ho
 export const hasUsedMemory = (home: Home, agent: Pick<MemoryAgent, 'key'>): boolean =>
   existsSync(markerPath(home, agent));
 
+export const memoryCallerOf = (key: Key, { trusted }: OwnerKeys, wilco: Wilco): MemoryCaller => ({
+  key,
+  ownerKeys: () => trusted,
+  now: () => wilco.now(),
+  call: (name, input) => wilco.call(name, input),
+});
+
 /** Writes the marker before returning any memory, so that a crash cannot leave a session that has seen it unmarked. */
-export function openMemory(home: Home, agent: MemoryAgent, wilco: Wilco): MemoryRoute {
-  const route = memoryRoute({
-    key: agent.key,
-    ownerKeys: () => [ownerOf(agent)],
-    now: () => wilco.now(),
-    call: (name, input) => wilco.call(name, input),
-  });
+export function openMemory(home: Home, agent: MemoryAgent, owner: OwnerKeys, wilco: Wilco): MemoryRoute {
+  const route = memoryRoute(memoryCallerOf(agent.key, owner, wilco));
   const markUsed = (): void => {
     if (!hasUsedMemory(home, agent)) writePrivate(markerPath(home, agent), '');
   };

@@ -1,5 +1,7 @@
 // Fetches a turn's briefing before the runtime starts on it: its messages' files, and the agent's core memory.
+
 import type { Wilco } from '../../client/wilco.ts';
+import { readOwnerKeys } from '../../home/pairing.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { Attachment } from '../../protocol/files.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
@@ -62,9 +64,10 @@ async function fetchBriefing(
     const takesOverSession = turn.followsFeedback && !hasUsedMemory(home, agent);
     return { folder, paths, memory: null, needsSeparateSession: true, showsExternalText: true, takesOverSession };
   }
-  if (!isForOwner(agent, turn))
+  const owner = readOwnerKeys(home, agent);
+  if (!isForOwner(agent, owner, turn))
     return { folder, paths, memory: null, needsSeparateSession: hasUsedMemory(home, agent) };
-  const [core] = await openMemory(home, agent, wilco).recall({ slug: CORE_SLUG });
+  const [core] = await openMemory(home, agent, owner, wilco).recall({ slug: CORE_SLUG });
   return { folder, paths, memory: { core: core?.value ?? null }, needsSeparateSession: false };
 }
 

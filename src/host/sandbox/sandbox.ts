@@ -1,11 +1,13 @@
 // Runs one agent's commands in its sandbox. It opens at the first command, and costs nothing while it is closed.
+
 import { chmodSync, mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { type HostedAgent, ownerOf } from '../../home/agents.ts';
+import type { HostedAgent } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
+import { readOwnerKeys } from '../../home/pairing.ts';
 import { CHANNEL_VARIABLE, type SandboxChannel, type SandboxRoute } from '../../home/sandbox-channel.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { randomHex } from '../../protocol/keys.ts';
@@ -173,8 +175,8 @@ export class Sandbox implements Executor {
 
   /** The script carries the channel's address, since a runtime may strip the variables of a shell or an MCP server. */
   #writeLauncher(route: SandboxRoute): string {
-    const { agent } = this.#deps;
-    const identity = { pubkey: agent.key.pubkey, name: agent.name, owner: ownerOf(agent) };
+    const { agent, home } = this.#deps;
+    const identity = { pubkey: agent.key.pubkey, name: agent.name, ownerKeys: readOwnerKeys(home, agent).known };
     const channel = JSON.stringify({ route, ...identity } satisfies SandboxChannel);
     const command = findInstallation().bin.map(quote).join(' ');
     writePrivate(this.launcher, `#!${SHELL}\n${CHANNEL_VARIABLE}=${quote(channel)} exec ${command} "$@"\n`, {

@@ -3,6 +3,7 @@
 import type { Conversation } from '../../client/ask.ts';
 import type { Author } from '../../client/solo-chat.ts';
 import type { Allow, HostedAgent } from '../../home/agents.ts';
+import type { OwnerKeys } from '../../home/pairing.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import type { Template } from '../../protocol/event.ts';
 import type { ExternalSource } from '../../protocol/external.ts';
@@ -19,7 +20,7 @@ export interface ExternalWork {
 }
 
 export interface Caller {
-  readonly agent: Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
+  readonly agent: Pick<HostedAgent, 'key' | 'name'>;
   /** The deliveries that the caller may be working on. It can read only what their origins can. */
   readonly activeDeliveries: Array<{ delivery: string }>;
   /** The origins of those deliveries, and everyone who contributed to them through a workflow. */
@@ -31,7 +32,7 @@ export interface Caller {
   readonly isSandboxed: boolean;
   checkMayAct(): void;
   /** Whether everything the caller may be working on is for its owner. Using its memory requires this. */
-  isForOwner(): boolean;
+  isForOwner(owner: OwnerKeys): boolean;
   /** The caller's working directory and permissions, and its thread if known. */
   workContext(): Promise<{ allow: Allow; cwd: string; thread: string | undefined }>;
   /** The tags that link a message in `thread` to the work that caused it, and so set which chain its asks join. */

@@ -1,11 +1,12 @@
 // A chat, as the caller of a request on the local socket.
+
 import type { Conversation } from '../../client/ask.ts';
-import { type Author, getOrCreateSoloChat } from '../../client/solo-chat.ts';
-import { answersOnlyOwner, ownerOf } from '../../home/agents.ts';
+import { type Author, destinationFor, getOrCreateSoloChat } from '../../client/solo-chat.ts';
+import { answersOnlyOwner } from '../../home/agents.ts';
 import type { Home } from '../../home/home.ts';
+import type { OwnerKeys } from '../../home/pairing.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { isOpen } from '../../protocol/delivery.ts';
-import { destinationOf } from '../../protocol/destination.ts';
 import { withDisplayNames } from '../../protocol/display-names.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { Template } from '../../protocol/event.ts';
@@ -39,7 +40,7 @@ export class ChatCaller implements Caller {
 
   constructor(home: Home, chat: Chat) {
     const { cause, origin, parties = [], external } = chat.chain;
-    this.agent = { key: chat.key, name: chat.record.name, authTag: chat.record.authTag };
+    this.agent = { key: chat.key, name: chat.record.name };
     this.activeDeliveries = cause ? [{ delivery: cause }] : [];
     this.origins = origin ? [origin, ...parties] : [];
     this.external = external;
@@ -59,11 +60,11 @@ export class ChatCaller implements Caller {
   /**
    * A chat has one conversation for everyone who asks it, so it gets memory only if it answers nobody but its owner.
    */
-  isForOwner(): boolean {
+  isForOwner({ current, trusted }: OwnerKeys): boolean {
     const { record, chain } = this.#chat;
     // The relay checks the chain's other parties, because it knows who owns each agent.
-    const { origin = ownerOf(record) } = chain;
-    return answersOnlyOwner(record) && origin === ownerOf(record);
+    const { origin = current } = chain;
+    return answersOnlyOwner(record) && trusted.includes(origin);
   }
 
   async workContext(): ReturnType<Caller['workContext']> {
@@ -83,7 +84,7 @@ export class ChatCaller implements Caller {
   async findSayTarget(author: Author): Promise<MessageTarget> {
     const current = await this.#findCurrentAsk(author);
     if (!current) return { channel: `repo:${this.#chat.record.repository.name}` };
-    if (destinationOf(current.channel, author.wilco.pubkey, author.owner) === 'thread')
+    if (destinationFor(author, current.channel) === 'thread')
       return { channel: current.channel.id, replyTo: current.replyTo };
     return {
       channel: await getOrCreateSoloChat(author, await author.wilco.call('members.get', { name: current.from })),

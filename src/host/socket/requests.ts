@@ -1,4 +1,5 @@
 // Handles each request on the host's local socket.
+
 import type { Logger } from 'pino';
 import type { z } from 'zod';
 import { postAsk } from '../../client/ask.ts';
@@ -6,8 +7,9 @@ import { createKeylessClient } from '../../client/keyless.ts';
 import type { MemoryRoute } from '../../client/memory.ts';
 import type { Author } from '../../client/solo-chat.ts';
 import type { Wilco } from '../../client/wilco.ts';
-import { type HostedAgent, ownerOf } from '../../home/agents.ts';
+import type { HostedAgent } from '../../home/agents.ts';
 import type { Home } from '../../home/home.ts';
+import type { OwnerKeys } from '../../home/pairing.ts';
 import type { AgentRequest, LocalResults, localRequestSchema } from '../../home/socket.ts';
 import { mayCallForAgent } from '../../policy/agent-proxy.ts';
 import { WilcoError } from '../../protocol/errors.ts';
@@ -16,6 +18,7 @@ import type { Turn } from '../../protocol/host-operations.ts';
 import { toSlug } from '../../protocol/memory.ts';
 import type { Input, OperationName } from '../../protocol/operations/index.ts';
 import { SECOND } from '../../protocol/time.ts';
+import { authorOf } from '../answers/author.ts';
 import type { Heartbeat } from '../link/heartbeat.ts';
 import type { RelayLink } from '../link/relay-link.ts';
 import { openMemory } from '../memory/memory.ts';
@@ -40,6 +43,7 @@ export interface RequestDeps {
   heartbeat: Heartbeat;
   /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
+  ownerKeys(): OwnerKeys;
   runningTurns(agent: string): Turn[];
   changesOf(agent: string): TurnChanges | undefined;
 }
@@ -48,13 +52,6 @@ function requireAgentOperation(name: string): OperationName {
   if (mayCallForAgent(name)) return name;
   throw new WilcoError('auth_error', `An agent cannot call "${name}" through its host. Ask your owner to do it.`);
 }
-
-/** The agent with its full read access, which is needed to find a Solo chat. What it reads stays in the host. */
-const authorOf = ({ link }: RequestDeps, agent: Caller['agent']): Author => ({
-  name: agent.name,
-  owner: ownerOf(agent),
-  wilco: link.as(agent.key),
-});
 
 /** A client for the agent that adds the host's tags to its writes and forwards their asks. */
 function createWriter(caller: Caller, author: Author): Wilco {
@@ -72,13 +69,14 @@ async function countQueuedAsks({ wilco }: Author): Promise<LocalResults['queue']
   return deliveries.filter(({ purpose, reason }) => purpose === 'ask' && reason === 'busy').length;
 }
 
-function requireMemory({ home }: RequestDeps, caller: Caller, reader: Wilco): MemoryRoute {
+function requireMemory({ home, ownerKeys }: RequestDeps, caller: Caller, reader: Wilco): MemoryRoute {
   if (caller.holdsExternalText) {
     const cause = 'You cannot use your memory here, since this conversation has external text, which nobody signed.';
     const fix = 'Continue without it. Your owner can ask again in a new thread or chat.';
     throw new WilcoError('auth_error', `${cause} ${fix}`, { reason: 'external' });
   }
-  if (caller.isForOwner()) return openMemory(home, caller.agent, reader);
+  const owner = ownerKeys();
+  if (caller.isForOwner(owner)) return openMemory(home, caller.agent, owner, reader);
   const cause =
     'You can use your memory only in work that your owner started, and in a chat only if the chat answers nobody else.';
   throw new WilcoError('auth_error', `${cause} Continue without it.`);
@@ -91,7 +89,7 @@ async function handleAgentRequest(deps: RequestDeps, { agent, thread, message }:
   const caller: Caller = chat
     ? new ChatCaller(deps.home, chat)
     : new TurnCaller(deps.home, deps.loadAgent(agent), deps.runningTurns(agent), thread, deps.changesOf(agent));
-  const author = authorOf(deps, caller.agent);
+  const author = authorOf(deps.link, caller.agent, deps.ownerKeys());
   const reader = deps.link.as(caller.agent.key, caller.activeDeliveries);
   if (message.type !== 'call' || message.name !== 'me') caller.checkMayAct();
   await checkExternalLimits(caller, author.wilco, message);

@@ -1,12 +1,12 @@
 // Works out which of a hosted agent's turns sent a request on the local socket.
 
 import type { Conversation } from '../../client/ask.ts';
-import { type Author, getOrCreateSoloChat } from '../../client/solo-chat.ts';
+import { type Author, destinationFor, getOrCreateSoloChat } from '../../client/solo-chat.ts';
 import { answersOnlyOwner, type HostedAgent, isSandboxed } from '../../home/agents.ts';
 import type { Home } from '../../home/home.ts';
+import type { OwnerKeys } from '../../home/pairing.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { mayActOutsideTurn } from '../../policy/agent-proxy.ts';
-import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { Template } from '../../protocol/event.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
@@ -71,9 +71,9 @@ export class TurnCaller implements Caller {
     if (!mayActOutsideTurn(caller)) throw this.#noTurnError();
   }
 
-  isForOwner(): boolean {
+  isForOwner(owner: OwnerKeys): boolean {
     if (this.activeDeliveries.length === 0) throw this.#noTurnError();
-    return this.activeDeliveries.every((turn) => isForOwner(this.agent, turn));
+    return this.activeDeliveries.every((turn) => isForOwner(this.agent, owner, turn));
   }
 
   async workContext(): ReturnType<Caller['workContext']> {
@@ -102,7 +102,7 @@ export class TurnCaller implements Caller {
   async findSayTarget(author: Author): Promise<MessageTarget> {
     const turn = this.#turn();
     const { channel, replyTo } = conversationOf(turn);
-    return destinationOf(channel, turn.agent, author.owner) === 'thread'
+    return destinationFor(author, channel) === 'thread'
       ? { channel: channel.id, replyTo }
       : { channel: await getOrCreateSoloChat(author, senderOf(turn)) };
   }

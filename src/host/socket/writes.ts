@@ -1,9 +1,8 @@
 // Signs and publishes events for a process that acts as one of the host's agents.
 
-import type { Author } from '../../client/solo-chat.ts';
+import { type Author, destinationFor } from '../../client/solo-chat.ts';
 import type { Sent, Wilco } from '../../client/wilco.ts';
 import { maySignForAgent, needsReadAccess, originsToAdd } from '../../policy/agent-proxy.ts';
-import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { type Tag, type Template, tagValue } from '../../protocol/event.ts';
 import { fileTags, readFiles } from '../../protocol/files.ts';
@@ -36,11 +35,11 @@ function withHostMarks(caller: Caller, template: Template): Template {
 
 /** Forwarded asks are posted first, so that an answer that makes one counts as progress. */
 async function post(author: Author, template: Template, key: string): Promise<Sent> {
-  const { wilco, owner } = author;
+  const { wilco } = author;
   const { content: text } = template;
   const draft = await wilco.call('draft', { channel: requireChannel(template), text, aside: true });
   // The relay will refuse this message, so none of its asks should be forwarded.
-  const breaksDmRule = destinationOf(draft.channel, wilco.pubkey, owner) === 'solo';
+  const breaksDmRule = destinationFor(author, draft.channel) === 'solo';
   const forwarded = breaksDmRule ? [] : await findAsksToForward(author, draft);
 
   const { turn, cause, prompt, within } = readMessageTags(template);

@@ -13,19 +13,19 @@ import { findMergeCommit } from './find-merge.ts';
 type Outcome = LocalBranch['outcome'];
 
 export interface SettleOptions {
-  /** The key of the host's owner. */
-  hostOwner: string;
+  /** Those of the host's owner. */
+  trustedKeys: string[];
   /** Whether a turn may be adding to the branch, so that it must not end just because it is merged so far. */
   isInUse: boolean;
 }
 
 /** The relay's word is not enough to delete the work that was begun here. */
-function isDiscarded({ id, key }: LocalBranch, { outcome }: BranchStatus, hostOwner: string): boolean {
+function isDiscarded({ id, key }: LocalBranch, { outcome }: BranchStatus, trustedKeys: string[]): boolean {
   const command = outcome?.command;
   if (command?.kind !== Kind.command || tagValue(command, 'action') !== 'discard' || !verifyEvent(command))
     return false;
   const request = jsonOf(discardRequestSchema).safeParse(command.content).data;
-  return request?.branch === id && (id !== key || command.pubkey === hostOwner);
+  return request?.branch === id && (id !== key || trustedKeys.includes(command.pubkey));
 }
 
 async function findOwnMerge({ owner, file, log }: TaskContext, branch: LocalBranch, base: string): Promise<Outcome> {
@@ -43,7 +43,7 @@ async function findOutcome(
   context: TaskContext,
   branch: LocalBranch,
   remote: BranchStatus | undefined,
-  { hostOwner, isInUse }: SettleOptions,
+  { trustedKeys, isInUse }: SettleOptions,
 ): Promise<Outcome> {
   const { owner, log } = context;
   const { landing, unsent, pullRequest } = branch;
@@ -58,7 +58,7 @@ async function findOutcome(
     return isDue ? { type: 'landed', revision: synced.commit, commit: mergeCommit, isByCommand: true } : null;
   }
   if (remote?.outcome?.type === 'discarded')
-    return isDiscarded(branch, remote, hostOwner) ? { type: 'discarded' } : null;
+    return isDiscarded(branch, remote, trustedKeys) ? { type: 'discarded' } : null;
   if (remote?.outcome) {
     // A host that lacks the last revision still knows that it has all of the earlier ones.
     const merged = remote.pullRequest?.state === 'merged' ? remote.pullRequest.revision : null;

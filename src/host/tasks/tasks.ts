@@ -1,5 +1,7 @@
 // The tasks in this host's repositories: it publishes their revisions, lands them, and notices when they have ended.
+
 import type { Logger } from 'pino';
+import type { OwnerKeys } from '../../home/pairing.ts';
 
 import { MAX_TASKS_PER_CALL, type TaskStatus } from '../../protocol/host-task-operations.ts';
 import type { LandRequest } from '../../protocol/tasks.ts';
@@ -18,8 +20,7 @@ import { mayHaveEnded, settle } from './settle.ts';
 import { fetchStatus, isRetryable, type TaskRelay } from './task-relay.ts';
 
 export interface TasksDeps {
-  /** The key of the host's owner. */
-  owner: string;
+  ownerKeys(): OwnerKeys;
   relay: TaskRelay;
   repositories: KnownRepositories;
   /** Where the host's agents with worktrees work now. */
@@ -213,7 +214,7 @@ export class Tasks {
   #settle(context: TaskContext, status: TaskStatus, delivery?: string): Promise<void> {
     const turns = this.#deps.countTurns(context.task);
     const isInUse = delivery ? turns > 1 : turns > 0 || status.isBusy;
-    return settle(context, status, { hostOwner: this.#deps.owner, isInUse });
+    return settle(context, status, { trustedKeys: this.#deps.ownerKeys().trusted, isInUse });
   }
 
   /** A revision that the relay refuses must not hold up an answer. It is tried again at each sweep. */

@@ -1,9 +1,10 @@
 // The chats on one host: those that are present, and those that have left and may be resumed.
 import type { Logger } from 'pino';
-import { ownerOf } from '../../home/agents.ts';
+import { attesterOf } from '../../home/agents.ts';
 import { type ChatRecord, deleteChat, listChatSessions, readChat, saveChat } from '../../home/chats.ts';
 import type { Home } from '../../home/home.ts';
-import { attest } from '../../protocol/attestation.ts';
+import type { OwnerKeys } from '../../home/pairing.ts';
+import { type AuthTag, attest } from '../../protocol/attestation.ts';
 import type { ChatReport, ChatsReply } from '../../protocol/chat-reports.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { toHandle } from '../../protocol/handles.ts';
@@ -15,7 +16,7 @@ import { Chat, type ChatDeps, EMPTY_JOIN } from './chat.ts';
 
 export interface ChatRegistryDeps extends Omit<ChatDeps, 'save'> {
   home: Home;
-  owner: string;
+  ownerKeys(): OwnerKeys;
   log: Logger;
 }
 
@@ -62,10 +63,12 @@ export class ChatRegistry {
   }
 
   /** A chat is its owner's agent, and only the owner's key can attest to that. */
-  requireOwnerKey(): Key {
-    const { home, owner } = this.#deps;
-    const key = home.findKey('identity');
-    if (key?.pubkey === owner) return key;
+  #requireOwnerKey(): Key {
+    const { home, ownerKeys } = this.#deps;
+    const [key, { current, trusted, known }] = [home.findKey('identity'), ownerKeys()];
+    if (key?.pubkey === current) return key;
+    if (key && known.includes(key.pubkey) && !trusted.includes(key.pubkey))
+      throw new WilcoError('auth_error', 'This host does not obey your new key yet. Run `wilco hosts confirm`.');
     const fix = 'Run `wilco open` on the machine that has the key, then `wilco login LINK` here.';
     throw new WilcoError('auth_error', `A chat joins under its owner's key, which is not in ${home.dir}. ${fix}`);
   }
@@ -80,7 +83,7 @@ export class ChatRegistry {
       name: `${stem}-${newChat.harness ?? 'chat'}`,
       pubkey: key.pubkey,
       nsec: key.exportNsec(),
-      authTag: attest(this.requireOwnerKey(), key.pubkey),
+      authTag: attest(this.#requireOwnerKey(), key.pubkey),
       keys: [],
       process: null,
       env: {},
@@ -97,6 +100,7 @@ export class ChatRegistry {
   activate(record: ChatRecord): Chat {
     const chat = this.#register({
       ...record,
+      authTag: this.#renewAttestation(record),
       process: null,
       pendingJoin: record.pendingJoin ?? EMPTY_JOIN,
       leftAt: null,
@@ -149,8 +153,16 @@ export class ChatRegistry {
     }
   }
 
+  /** The relay takes a replaced key's attestation only for a chat that it still has. */
+  #renewAttestation(record: ChatRecord): AuthTag {
+    const { home, ownerKeys } = this.#deps;
+    const { current } = ownerKeys();
+    const key = attesterOf(record) === current ? undefined : home.findKey('identity');
+    return key?.pubkey === current ? attest(key, record.pubkey) : record.authTag;
+  }
+
   #load(record: ChatRecord | undefined): void {
-    if (!record || ownerOf(record) !== this.#deps.owner) return;
+    if (!record || !this.#deps.ownerKeys().trusted.includes(attesterOf(record))) return;
     if (record.leftAt === null) this.#register(record);
     else if (record.leftAt > Date.now() - RESUMABLE_FOR_MS) this.#left.set(record.session, record);
     else deleteChat(this.#deps.home, record.session);

@@ -1,10 +1,10 @@
 // Fetches a chat's unread messages. They are reported as fetched only once the host has them, so none can be lost.
 
 import type { Logger } from 'pino';
-import { ownerOf } from '../../home/agents.ts';
 import type { LocalFile } from '../../home/attachments.ts';
 import type { ChatInbox, ReceivedMessage } from '../../home/chat-messages.ts';
 import type { Home } from '../../home/home.ts';
+import type { OwnerKeys } from '../../home/pairing.ts';
 import type { Attachment } from '../../protocol/files.ts';
 import type { HostOutput } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
@@ -21,6 +21,7 @@ export interface ReceiveDeps {
   log: Logger;
   link: Pick<RelayLink, 'as' | 'call'>;
   heartbeat: Heartbeat;
+  ownerKeys(): OwnerKeys;
 }
 
 type UnreadMessage = HostOutput<'unread'>['waiting'][number];
@@ -50,7 +51,7 @@ async function downloadFiles(
 
 /** Prompting a chat can run code too, so its asks get the same check as a hosted agent's. */
 function findProblemWithAsk(
-  home: Home,
+  { home, ownerKeys }: ReceiveDeps,
   { record, key }: Chat,
   { purpose, turn, message, external }: UnreadMessage,
 ): string | null {
@@ -59,7 +60,7 @@ function findProblemWithAsk(
     return 'the request is external, and this chat has used its memory; ask another chat or a hosted agent';
   if (turn?.request?.text !== message.text || joinFileHashes(turn.request.files) !== joinFileHashes(message.files))
     return 'the request does not match what was signed';
-  return findProblemWithTurn({ name: record.name, owner: ownerOf(record), respondTo: record.respondTo }, turn);
+  return findProblemWithTurn({ name: record.name, owner: ownerKeys(), respondTo: record.respondTo }, turn);
 }
 
 const withVerifiedSource = (it: UnreadMessage): UnreadMessage => ({
@@ -81,7 +82,7 @@ export async function receiveUnread(deps: ReceiveDeps, chat: Chat): Promise<Chat
   const { waiting, more } = await link.call('unread', () => ({}), { agent: chat.record.pubkey });
   const checked = waiting
     .map(withVerifiedSource)
-    .flatMap((it) => (chat.hasFetched(it.delivery) ? [] : [{ it, problem: findProblemWithAsk(home, chat, it) }]));
+    .flatMap((it) => (chat.hasFetched(it.delivery) ? [] : [{ it, problem: findProblemWithAsk(deps, chat, it) }]));
   const fetched = checked.flatMap(({ it, problem }) => (problem === null ? [it] : []));
   if (fetched.some(({ external }) => external)) recordExternalText(home, chat.record.pubkey);
   chat.recordFetched(

@@ -1,7 +1,9 @@
 // Queues and runs one agent's turns. All I/O is injected, so the queue can run on a fake clock.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import { confinementOf, type HostedAgent, ownerOf } from '../../home/agents.ts';
+import { confinementOf, type HostedAgent } from '../../home/agents.ts';
+import type { OwnerKeys } from '../../home/pairing.ts';
 import { MAX_TURNS_WITHOUT_SLOT } from '../../protocol/approvals.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
@@ -25,6 +27,7 @@ import { Job } from './job.ts';
 export interface TurnQueueDeps extends RuntimeSupervisorDeps, StepReporterDeps {
   answerSender: Pick<AnswerSender, 'post' | 'report'>;
   records: Records;
+  ownerKeys(): OwnerKeys;
   isSandboxedHere(pubkey: string): boolean;
   /** Called after a turn whose outcome the relay no longer wants. */
   onStoppedTurn?(turn: Turn): void;
@@ -39,10 +42,14 @@ type Ending = TurnEnd | Extract<TurnOutcome, { type: 'declined' }>;
  */
 const runtimeSettings = ({ key, authTag, dailyLimit, respondTo, ...rest }: HostedAgent): unknown => rest;
 
-function findTrustProblem(agent: HostedAgent, turn: Turn, { isSandboxedHere }: TurnQueueDeps): string | null {
+function findTrustProblem(
+  agent: HostedAgent,
+  turn: Turn,
+  { ownerKeys, isSandboxedHere }: TurnQueueDeps,
+): string | null {
   const { name, respondTo } = agent;
   return findProblemWithTurn(
-    { name, owner: ownerOf(agent), respondTo, confinement: confinementOf(agent), isSandboxedHere },
+    { name, owner: ownerKeys(), respondTo, confinement: confinementOf(agent), isSandboxedHere },
     turn,
   );
 }

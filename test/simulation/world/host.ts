@@ -1,5 +1,7 @@
 // A host's real heartbeat, dispatcher, answer sender and link, wired as in `startHost`, with its files in memory.
+
 import { agentSpecSchema } from '../../../src/home/agents.ts';
+import { ownerKeysIn } from '../../../src/home/pairing.ts';
 import { AnswerSender } from '../../../src/host/answers/answer-sender.ts';
 import type { OutboxItem } from '../../../src/host/answers/outbox.ts';
 import { AwakeClock } from '../../../src/host/core/clock.ts';
@@ -67,11 +69,12 @@ export class Host {
       remove: (entry: OutboxItem) => this.outbox.delete(entry.id) && history.changes.discarded.push(entry),
       pathOf: ({ id }: OutboxItem) => `outbox/${id}.json`,
     };
-    const answerSender = new AnswerSender({ link, outbox, loadAgent, clock, log });
+    const ownerKeys = () => ownerKeysIn({ owner: keys[hosts[this.name]].pubkey });
+    const answerSender = new AnswerSender({ link, outbox, loadAgent, ownerKeys, clock, log });
     if (this.outbox.size > 0) history.note('outbox resumed', this.name);
     const dispatcher = new Dispatcher(
       {
-        owner: keys[hosts[this.name]].pubkey,
+        ownerKeys,
         loadAgent,
         answerSender,
         clock,

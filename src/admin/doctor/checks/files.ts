@@ -7,7 +7,7 @@ import { readJson } from '../../../home/files.ts';
 import type { Home, KeyName } from '../../../home/home.ts';
 import { findLockHolder, processNames } from '../../../home/lock.ts';
 import { processesPath, processesSchema } from '../../../home/processes.ts';
-import { pairedOwner } from '../../../host/link/pair.ts';
+import { isPaired } from '../../../host/link/pair.ts';
 import { shellQuote } from '../../../protocol/explain.ts';
 import { type Check, error, type Finding, warning } from '../check.ts';
 import { isError, tryCatch } from '../try-catch.ts';
@@ -47,7 +47,7 @@ function listFiles(home: Home): FileToCheck[] {
   return [
     { path: home.path('workspace.json'), read: () => home.findWorkspace() },
     ...KEYS.map((name) => ({ path: home.keyPath(name), read: () => home.findKey(name), isSecret: true })),
-    { path: home.path('pairing.json'), read: () => pairedOwner(home) },
+    { path: home.path('pairing.json'), read: () => isPaired(home) },
     ...listAgentPubkeys(home).map((pubkey) => ({
       path: agentPath(home, pubkey),
       read: () => readAgent(home, pubkey),

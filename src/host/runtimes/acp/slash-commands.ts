@@ -1,6 +1,6 @@
 // The slash commands that a runtime offers, and the requests that name one.
 import type { AvailableCommand } from '@agentclientprotocol/sdk';
-import { ownerOf } from '../../../home/agents.ts';
+import { readOwnerKeys } from '../../../home/pairing.ts';
 import { digest } from '../../../protocol/event.ts';
 import { type SlashCommand, slashCommandsSchema } from '../../../protocol/hosting.ts';
 import { SECOND } from '../../../protocol/time.ts';
@@ -35,13 +35,14 @@ export function findCommandRequest(
 }
 
 /**
- * Commands such as /mode and /logout bypass approvals, so the owner must have signed the text itself. The owner's other
- * agents do not count, and nor does a workflow, which can copy its text from elsewhere.
+ * Commands such as /mode and /logout bypass approvals, so the owner must have signed the text itself, with their current
+ * key. The owner's other agents do not count, and nor does a workflow, which can copy its text from elsewhere.
  */
-export function mayRunCommands(turn: BriefedTurn, { agent }: RuntimeDeps): boolean {
+export function mayRunCommands(turn: BriefedTurn, { home, agent }: RuntimeDeps): boolean {
   const { request } = turn;
-  if (!request || request.workflow || !isForOwner(agent, turn)) return false;
-  return request.proofs.every(({ event }) => event.pubkey === ownerOf(agent));
+  const owner = readOwnerKeys(home, agent);
+  if (!request || request.workflow || !isForOwner(agent, owner, turn)) return false;
+  return request.proofs.every(({ event }) => event.pubkey === owner.current);
 }
 
 /** The list that the agent's runtime last sent. It is of no use once the agent has another runtime or directory. */

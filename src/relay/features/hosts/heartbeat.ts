@@ -15,10 +15,12 @@ import type { Transaction } from '../../core/transaction.ts';
 import { handleFailedCommand } from '../commands/kinds.ts';
 import { renewFileLeases } from '../file-leases/file-leases.ts';
 import { applyChatJoins, applyChatReports, chatRuntime, chatsOn } from '../terminal-chats/reports.ts';
+import { historiesOfSigners } from '../turns/key-histories.ts';
 import { loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
 import { recordUsage } from '../usage/record.ts';
 import { recordConfinement } from './confinement.ts';
 import { endLease, putLease } from './leases.ts';
+import { recordOwnerKey } from './owner-key.ts';
 
 type HeartbeatInput = z.output<(typeof hostOperations)['heartbeat']['input']>;
 type HeartbeatReply = Omit<HostOutput<'heartbeat'>, 'turns' | 'directoryVersion' | 'agents' | 'chats'> & {
@@ -76,7 +78,9 @@ function syncCommands(
     .flatMap((command) => {
       const { event, target, action } = command;
       const done = beat.commandsDone.find(({ id }) => id === command.id);
-      if (!done) return [{ event, target, action, authTag: tx.directory.agent(event.pubkey)?.authTag ?? null }];
+      const authTag = tx.directory.agent(event.pubkey)?.authTag ?? null;
+      const keyHistories = historiesOfSigners(tx.directory, tx.relay, host.owner, [event.pubkey]);
+      if (!done) return [{ event, target, action, authTag, keyHistories }];
       const { error, result = null } = done;
       tx.data.commands.put({ ...command, state: error === null ? 'done' : 'failed', error, result });
       if (error !== null) handleFailedCommand(tx, command);
@@ -179,19 +183,24 @@ export async function handleHeartbeat(
   const seen = beat.directoryVersion === node.store.head.directory_version ? node.store.directory : undefined;
   const { plans, chatUpdates, ...reply } = await node.store.write(host, { type: 'heartbeat' }, (tx) => {
     // A host rereads its agents' files when the directory changes. Until then it may report what an edit has replaced.
-    if (tx.directory === seen && beat.confinement !== null)
-      recordConfinement(tx, host, agentsOn(seen, host), beat.confinement);
+    if (tx.directory === seen) {
+      if (beat.confinement !== null) recordConfinement(tx, host, agentsOn(seen, host), beat.confinement);
+      if (beat.ownerKey) recordOwnerKey(tx, host, beat.ownerKey);
+    }
     return applyHeartbeat(tx, host, beat);
   });
+  const turns = await Promise.all(plans.map((plan) => loadTurn(node, plan)));
+  // Read after the turns, so that none of them shows the owner by a key that the history lacks.
   const { directory, head } = node.store;
+  const { owner } = directory.identities.get(host) as Host;
   const directoryVersion = head.directory_version;
   const agents = beat.directoryVersion === directoryVersion ? null : agentsOn(directory, host);
-  const turns = await Promise.all(plans.map((plan) => loadTurn(node, plan)));
   return {
     ...reply,
     directoryVersion,
     chats: { present: chatUpdates, refused },
     agents: agents?.map(({ pubkey, name, stopped }) => ({ pubkey, name, stopped })) ?? null,
+    ...(agents && { ownerHistory: directory.historyOf(node.pubkey, owner) }),
     turns: turns.filter((turn) => turn !== null),
   };
 }

@@ -1,4 +1,5 @@
 // The operations that only hosts call.
+
 import { type Context, Hono } from 'hono';
 import type { z } from 'zod';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
@@ -20,6 +21,7 @@ import { loadUnread } from '../terminal-chats/unread.ts';
 import { publishActivity } from '../turns/activity.ts';
 import { finishTurn } from '../turns/finish.ts';
 import { handleHeartbeat } from './heartbeat.ts';
+import { confirmOwnerKey, loadOwner } from './owner-key.ts';
 
 async function readHostCall<Input>(
   node: RelayNode,
@@ -53,6 +55,15 @@ export function hostRoutes(node: RelayNode): Hono<Env> {
   app.post(`${INTERNAL_PATH}/heartbeat`, async (context) => {
     const [{ host }, beat] = await readHostCall(node, context, hostOperations.heartbeat.input);
     return context.json(await handleHeartbeat(node, host, beat));
+  });
+  app.post(`${INTERNAL_PATH}/owner`, async (context) => {
+    const [{ host }] = await readHostCall(node, context, hostOperations.owner.input);
+    return context.json(await loadOwner(node, host));
+  });
+  app.post(`${INTERNAL_PATH}/confirmKey`, async (context) => {
+    const [{ host }, { ownerKey }] = await readHostCall(node, context, hostOperations.confirmKey.input);
+    await confirmOwnerKey(node, host, ownerKey);
+    return context.json({});
   });
   app.post(`${INTERNAL_PATH}/activity`, async (context) => {
     const [{ host }, { turns }] = await readHostCall(node, context, hostOperations.activity.input);

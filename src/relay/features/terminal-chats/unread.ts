@@ -22,7 +22,7 @@ function planUnread(tx: Transaction, delivery: Delivery): UnreadPlan {
     delivery: id,
     purpose,
     message,
-    origin: chain.origin,
+    origin: tx.directory.currentKey(chain.origin),
     parties: chain.parties,
     external: chain.external,
     room: channelView(tx.directory, tx.channel(channel), to).name,

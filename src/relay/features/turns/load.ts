@@ -1,4 +1,5 @@
 // Loads all that a host needs to run a turn. `planTurn` reads the ledger in the write, and `loadTurn` adds the texts.
+
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { requestOf, workOf } from '../../../ledger/turns.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
@@ -20,6 +21,7 @@ import type { Transaction } from '../../core/transaction.ts';
 import { utcClock } from '../deliveries/notices.ts';
 import { deliveryView } from '../deliveries/views.ts';
 import { loadEvidence } from '../workflows/evidence.ts';
+import { historiesOfSigners } from './key-histories.ts';
 
 const MAX_CONTEXT_MESSAGES = 100;
 const MAX_CONTEXT_CHARACTERS = 200_000;
@@ -180,7 +182,6 @@ async function loadRequest(node: RelayNode, { id }: Delivery, parts: MessageWith
 /** Returns null if the request was just deleted, which has also cancelled the turn. */
 export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
   const { chain, earlierAsker, upTo: _, ...turn } = plan;
-  const { directory } = node.store;
   const { log, messages } = queriesFor(node);
   const shown = new Set([
     ...[plan.request, ...plan.corrections].map((ask) => ask?.message ?? null),
@@ -206,6 +207,8 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
       ? ((await loadEvidence(node, chainStart.event))?.events ?? [chainStart.event])
       : [];
   const proof = first ? proofOf(node, first) : null;
+  const { directory } = node.store;
+  const signers = [request, ...corrections].flatMap((it) => it?.proofs ?? []).map(({ event }) => event.pubkey);
   const origin = { name: directory.displayNameOf(chain.origin), pubkey: directory.currentKey(chain.origin), proof };
   const involved = earlierAsker === undefined ? chain.parties : [...(chain.parties ?? []), earlierAsker];
   return {
@@ -216,6 +219,10 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
     results,
     earlierResults,
     origin,
+    keyHistories: historiesOfSigners(directory, node.pubkey, directory.agent(plan.agent)?.owner, [
+      chain.origin,
+      ...signers,
+    ]),
     parties: chain.parties,
     external: chain.external,
     isShared: involved?.some((party) => (directory.agent(party)?.owner ?? party) !== chain.origin),

@@ -86,7 +86,7 @@ export async function joinWorkspace(home: Home, link: Link, options: JoinOptions
   if (removed) return rejoin(removed, link, options);
   if (current) throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${USE_ANOTHER_HOME}`);
   if (link.type === 'pair') {
-    throw new WilcoError('user_error', 'That link pairs a host. Use it with `wilco host --pair LINK`.');
+    throw new WilcoError('user_error', 'That link pairs a host. Use it with `wilco hosts pair LINK`.');
   }
   return (link.type === 'invite' ? acceptInvite : signIn)(home, link, options);
 }
@@ -95,7 +95,7 @@ export async function joinWorkspace(home: Home, link: Link, options: JoinOptions
 export async function joinAsHost(home: Home, link: string, name?: string): Promise<void> {
   const current = home.findWorkspace();
   if (current && (home.findKey('host') || home.findKey('identity'))) {
-    const fix = `Run \`wilco host\` to start its host. ${USE_ANOTHER_HOME}`;
+    const fix = `Run \`wilco host\` to start its host, or \`wilco hosts pair LINK\` if that was unpaired. ${USE_ANOTHER_HOME}`;
     throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${fix}`);
   }
   const undo = prepareUndo(home);

@@ -69,7 +69,7 @@ export type WorkspaceAct =
   | { type: 'notify'; reachesPrivate: boolean }
   /** Claiming or releasing a file lease. */
   | { type: 'fileLease'; holder: string }
-  | { type: 'recheck'; owner: string }
+  | { type: 'recheck'; owner: string; host: string }
   /** Reading or reporting on a task, for a host that runs one of these agents or is one of these hosts. */
   | { type: 'hostTask'; agents: string[]; hosts: string[] }
   | { type: 'heartbeat' };

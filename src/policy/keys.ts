@@ -1,4 +1,5 @@
 // What follows from a change of key: the old key is refused, and after a reset the new one is not yet trusted.
+import { attestAgain, confirmOnHost } from '../protocol/confirmation.ts';
 import { type Agent, type Directory, type Host, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { WorkspaceAct } from './act.ts';
@@ -36,17 +37,21 @@ export function awaitsConfirmation(directory: Directory, subject: Agent | Host):
   if (subject.type === 'host')
     return subject.ownerKey === null || !sinceReset.includes(subject.ownerKey ?? subject.owner);
   if (subject.hosts.length === 0) return !sinceReset.includes(subject.authTag[1]);
-  return subject.hosts.some((pubkey) => {
-    const host = directory.admitted(pubkey);
-    return host?.type === 'host' && awaitsConfirmation(directory, host);
-  });
+  return unconfirmedHostOf(directory, subject) !== undefined;
 }
 
-export function howToConfirm(subject: Agent | Host): string {
-  if (subject.type === 'host') return 'Run `wilco hosts confirm` on its machine.';
-  return subject.hosts.length > 0
-    ? "Run `wilco hosts confirm` on its host's machine."
-    : `Attest it again with \`wilco agents add ${subject.name} --outside --key-file F\`.`;
+export const unconfirmedHostOf = (directory: Directory, { hosts }: Agent): Host | undefined =>
+  hosts
+    .map((pubkey) => directory.admitted(pubkey))
+    .find((host): host is Host => host?.type === 'host' && awaitsConfirmation(directory, host));
+
+/** The person whose rights over their other agents a member shares. An agent that awaits confirmation shares nobody's. */
+export const confirmedOwnerOf = (directory: Directory, member: Member): string | null =>
+  member.type === 'agent' && !awaitsConfirmation(directory, member) ? member.owner : null;
+
+function howToConfirm(directory: Directory, subject: Agent | Host): string {
+  const host = subject.type === 'host' ? subject : unconfirmedHostOf(directory, subject);
+  return `Run ${host ? confirmOnHost(host.name) : attestAgain(subject.name)}.`;
 }
 
 /** The agents and hosts over which an act uses an owner's rights. Removing them is left open, since they may be lost. */
@@ -64,6 +69,8 @@ function subjectsOf(act: WorkspaceAct): string[] {
       return [act.author];
     case 'dismiss':
       return [act.agent];
+    case 'recheck':
+      return [act.host];
     case 'fileLease':
       return [act.holder];
     default:
@@ -77,9 +84,12 @@ export function checkConfirmed(directory: Directory, actor: Member, act: Workspa
   for (const pubkey of subjectsOf(act)) {
     const subject = directory.admitted(pubkey);
     if (!subject || subject === actor || subject.type === 'person' || subject.owner !== person) continue;
-    if (!awaitsConfirmation(directory, subject)) continue;
-    const cause = `${directory.nameOf(person)}'s key was reset, and ${subject.name} does not obey the new one yet`;
-    return new Refusal('restricted', cause, howToConfirm(subject), { reason: 'unconfirmed' });
+    // An agent that a reset key added must not command the agents that obey a later key.
+    const involved = act.type === 'command' && actor.type === 'agent' ? [subject, actor] : [subject];
+    const waiting = involved.find((it) => awaitsConfirmation(directory, it));
+    if (!waiting) continue;
+    const cause = `${directory.nameOf(person)}'s key was reset, and ${waiting.name} does not obey the new one yet`;
+    return new Refusal('restricted', cause, howToConfirm(directory, waiting), { reason: 'unconfirmed' });
   }
   return null;
 }

@@ -54,7 +54,7 @@ export function accessEnded({ identities }: Directory, pubkey: string): PolicyRe
     return new AccessEnded(
       'unpaired',
       'its owner has unpaired this host',
-      `Its owner has unpaired this host. ${PAIR_AGAIN}`,
+      `${known.ownerRejoined ? 'This host was unpaired when its owner was removed from the workspace' : 'Its owner has unpaired this host'}. ${PAIR_AGAIN}`,
     );
   if (identities.get(known.owner)?.removed) return ownerRemoved(known.type);
   const fix = 'Its owner can add it again: `wilco agents add NAME --outside --key-file F`.';

@@ -5,6 +5,7 @@ import { type Lease, type Presence, presenceOf } from '../ledger/presence.ts';
 import { type Agent, type Directory, hasLeft, isChat } from '../protocol/directory.ts';
 import { FULL_AUTONOMY } from '../protocol/terminal-chats.ts';
 import { autonomyOf } from './autonomy.ts';
+import { awaitsConfirmation } from './keys.ts';
 import { mayReadChannel } from './read.ts';
 import { mayWake } from './wake.ts';
 
@@ -28,7 +29,7 @@ export function slotsOf(agent: Agent | undefined, leases: Lease[]): number {
 export function recipientStatus(
   directory: Directory,
   liveLeases: () => Lease[],
-  { to, from, chain, channel, purpose, handedOver }: Envelope,
+  { to, from, chain, channel, purpose, handedOver, about }: Envelope,
 ): Omit<RecipientStatus, 'behind'> {
   const known = directory.identities.get(to);
   const recipientType = known?.type === 'agent' ? typeOfAgent(known) : 'person';
@@ -44,7 +45,9 @@ export function recipientStatus(
   const place = directory.channel(channel);
   const belongs =
     (handedOver && place?.type === 'dm') || (purpose === 'result' ? mayRead : place?.members[to] !== undefined);
-  const allowed = purpose !== 'ask' || mayWake(directory, recipient, { from, ...chain });
+  // An answer wakes an agent too, and it would take this one for its owner's.
+  const isUnconfirmedAnswer = about?.answer && from === recipient.owner && awaitsConfirmation(directory, recipient);
+  const allowed = purpose === 'ask' ? mayWake(directory, recipient, { from, ...chain }) : !isUnconfirmedAnswer;
   const presence = presenceOf(recipient, liveLeases());
   const { until, resets } = presence;
   const hold =

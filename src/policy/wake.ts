@@ -1,7 +1,7 @@
 // Who may give an agent work. The relay and the host both check this, each with its own records.
-import { type Agent, confinementsOf, type Directory, ownerOf } from '../protocol/directory.ts';
+import { type Agent, confinementsOf, type Directory } from '../protocol/directory.ts';
 import type { Confinement, RespondTo } from '../protocol/shapes.ts';
-import { awaitsConfirmation, isSinceReset } from './keys.ts';
+import { awaitsConfirmation, confirmedOwnerOf, isSinceReset } from './keys.ts';
 
 interface Access {
   /** Null while the agent does not obey its owner's key. */
@@ -53,7 +53,10 @@ export function refusedSandboxedAskers(directory: Directory, agent: Agent, { fro
 export const acceptsAllAskers = (directory: Directory, agent: Agent, ask: Askers): boolean =>
   [ask.from, ask.origin, ...(ask.parties ?? [])].every((pubkey) => {
     const asker = directory.member(pubkey);
-    return asker !== undefined && acceptsWorkFrom(accessOf(directory, agent), { pubkey, owner: ownerOf(asker) });
+    return (
+      asker !== undefined &&
+      acceptsWorkFrom(accessOf(directory, agent), { pubkey, owner: confirmedOwnerOf(directory, asker) })
+    );
   });
 
 export const mayWake = (directory: Directory, agent: Agent, ask: Askers): boolean =>

@@ -121,6 +121,14 @@ export const circumstancesSchema = z.object({
     })
     .optional()
     .describe('Set if the ask was declined only because the recipient has no sandbox and `--allow all`.'),
+  resetRefusal: z
+    .discriminatedUnion('type', [
+      z.object({ type: z.literal('host'), host: z.string() }),
+      z.object({ type: z.literal('attestation'), agent: z.string() }),
+      z.object({ type: z.literal('list'), person: z.string(), respondTo: z.array(z.string()) }),
+    ])
+    .optional()
+    .describe("Set if a reset of the asker's key is why it is declined: what must be told of the new key."),
   deniedBy: z.string().optional().describe('From a denial until the next tool runs: who denied the request.'),
   blockedBy: z
     .enum(['approval', 'question'])

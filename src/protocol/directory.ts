@@ -66,6 +66,8 @@ export interface Host {
   name: string;
   /** An unpaired key is remembered, so that it can never be used again. */
   removed?: boolean;
+  /** Set if it is unpaired only because its owner was removed, and has joined again. */
+  ownerRejoined?: boolean;
   /**
    * The key of its owner's that it was paired under or last confirmed, if that is not their first. It follows signed
    * changes from there. Null if it has refused to, as after a restore that lost a change.

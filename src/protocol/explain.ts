@@ -1,6 +1,8 @@
 // Explains a delivery's state in plain text. Notices, `why`, `send` and prompts all use this.
+
 import { wantsToConnect } from './approvals.ts';
 import { AUTOMATIC_WORDS } from './automatic-text.ts';
+import { attestAgain, confirmOnHost } from './confirmation.ts';
 import type { Circumstances, DeliveryView, Reason } from './delivery.ts';
 import { isMarkedRemoved, withDisplayNames } from './display-names.ts';
 import type { AutomaticType } from './tasks.ts';
@@ -104,8 +106,29 @@ function crashed(it: ExplainContext): Explanation {
   );
 }
 
+function afterReset(it: ExplainContext, refusal: NonNullable<Circumstances['resetRefusal']>): Explanation {
+  const { to, owner } = it;
+  const thenRetry = `then ${command('retry', it)}`;
+  if (refusal.type === 'list') {
+    const edit = `\`wilco agents edit ${to} --respond-to ${refusal.respondTo.join(',')}\``;
+    return say(
+      `${refusal.person}'s key was reset, and ${to}'s --respond-to names the old one`,
+      byWhom(owner, it, `check with ${refusal.person} that the new key is theirs, and run ${edit}, ${thenRetry}`),
+    );
+  }
+  const [waiting, fix] =
+    refusal.type === 'host'
+      ? [`the host ${refusal.host}`, confirmOnHost(refusal.host)]
+      : [refusal.agent, attestAgain(refusal.agent)];
+  return say(
+    `${owner}'s key was reset, and ${waiting} does not obey the new one yet`,
+    byWhom(owner, it, `run ${fix}, ${thenRetry}`),
+  );
+}
+
 function notAllowed(it: ExplainContext): Explanation {
-  const { to, owner, sandboxRefusal } = it;
+  const { to, owner, sandboxRefusal, resetRefusal } = it;
+  if (resetRefusal) return afterReset(it, resetRefusal);
   const cause = sandboxRefusal
     ? `${to} has no sandbox and --allow all, so it takes no work from a sandboxed agent (${sandboxRefusal.askers.join(', ')}) that its --respond-to does not name`
     : withDetail(`${to} does not accept work from this sender`, it);

@@ -33,7 +33,8 @@ export function recipientWarning(
   if (reason === 'stopped' && writer === owner) return warn(`${name} is stopped.`, 'start');
   if (reason === 'stopped') return warn(`${name} is stopped; this will wait until ${owner} starts it.`);
   if (reason === 'crashed' && writer === owner) return warn(`${name} has crashed.`, 'restart');
-  if (reason === 'not_allowed' && respondTo === 'owner') return warn(`${name} answers only its owner, ${owner}.`);
+  if (reason === 'not_allowed' && respondTo === 'owner' && !circumstances.resetRefusal)
+    return warn(`${name} answers only its owner, ${owner}.`);
   if (reason === 'offline' && host?.silentSince)
     return warn(`${name}'s host has been offline for ${formatSpan(clock.now - host.silentSince)}; this will wait.`);
 

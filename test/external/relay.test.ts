@@ -175,7 +175,7 @@ describe('external work', () => {
 
 describe('a host', () => {
   test('sees from the signatures that a turn is external, if the relay does not say so', async () => {
-    const { ada, host, scout, fire } = await setUp();
+    const { ada, host, fire } = await setUp();
     await fire();
     const first = await host.take();
     await host.answer(first, '@builder help');

@@ -7,7 +7,7 @@ import { sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
 
 test('background work has memory only if the turn that started it had', async () => {
-  const { relay, host, ada, scout } = await setUpScout(sqlite);
+  const { relay, host, ada } = await setUpScout(sqlite);
   const bosHost = await createManualHost(relay, await relay.person('bo'));
   await bosHost.place('helper', { respondTo: 'anyone' });
   await bosHost.beat();

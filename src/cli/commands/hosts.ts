@@ -8,6 +8,7 @@ import { show } from '../output.ts';
 import { connect } from '../session.ts';
 import { hostTable } from '../text/hosts.ts';
 import { localClock } from '../text/layout.ts';
+import { registerConfirm } from './hosts-confirm.ts';
 
 async function list(): Promise<void> {
   const wilco = connect();
@@ -53,6 +54,7 @@ export function register(program: Command): void {
   )
     .option('--name <name>', "the host's name (default: this machine's name)", parseHandleArgument)
     .action(pair);
+  registerConfirm(hosts);
   define(hosts, 'remove <name>', 'unpair a host permanently, and remove its agents', 'hosts remove old-laptop').action(
     remove,
   );

@@ -44,7 +44,7 @@ async function invite({ expires, uses = 1, host }: { expires?: number; uses?: nu
   const until = localClock(wilco.now()).format(link.expiresAt);
   note(
     host
-      ? `This link pairs one host, and expires at ${until}. On the other machine, run \`wilco host --pair LINK\`.`
+      ? `This link pairs one host, and expires at ${until}. On the other machine, run \`wilco hosts pair LINK\`.`
       : `This link admits ${pluralize(uses, 'person', 'people')}, and expires at ${until}. To join, they run \`wilco login LINK --name HANDLE\`.`,
   );
   if (created)

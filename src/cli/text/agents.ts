@@ -1,4 +1,5 @@
 import { formatRespondTo, formatSandbox, formatUsage } from '../../protocol/agent-text.ts';
+import { formatConfirmation } from '../../protocol/confirmation.ts';
 import type { Clock } from '../../protocol/explain.ts';
 import { describeSettings } from '../../protocol/settings-text.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
@@ -51,6 +52,7 @@ export function agentTable(agents: AgentView[], clock: Clock): string[] {
     SANDBOX: formatSandbox,
     OWNER: ({ owner }) => owner,
     HOST: (agent) => formatHosts(agent, clock),
+    WAITING: formatConfirmation,
     'LAST ERROR': ({ lastError }) => (lastError ? `${clock.format(lastError.at)} ${excerpt(lastError.text, 60)}` : ''),
   }).filter(([, cell]) => agents.some((agent) => cell(agent) !== ''));
   return table([
@@ -75,6 +77,7 @@ export function agentCard(agent: AgentWithSettings, clock: Clock): string[] {
   const rows = Object.entries({
     now: formatActivity(agent, clock),
     owner,
+    waiting: formatConfirmation(agent),
     answers: formatRespondTo(agent),
     host: formatHosts(agent, clock),
     sandbox: formatSandbox(agent),

@@ -1,3 +1,4 @@
+import { confirmOnHost } from '../../protocol/confirmation.ts';
 import type { Clock } from '../../protocol/explain.ts';
 import type { HostView } from '../../protocol/shapes.ts';
 import { paint } from '../output.ts';
@@ -13,8 +14,14 @@ export function hostTable(hosts: Array<HostView & { agents: string[] }>, clock: 
     return [
       'You have no hosts yet. Run `wilco up` to start one here, or `wilco invite --host` to pair another machine.',
     ];
-  return table([
-    headings('HOST', 'STATUS', 'AGENTS'),
-    ...hosts.map((host) => [host.name, formatHostStatus(host, clock), host.agents.join(', ')]),
-  ]);
+  const waiting = new Set(hosts.flatMap(({ name, awaitsConfirmation }) => (awaitsConfirmation ? name : [])));
+  return [
+    ...table([
+      headings('HOST', 'STATUS', 'AGENTS'),
+      ...hosts.map((host) => [host.name, formatHostStatus(host, clock), host.agents.join(', ')]),
+    ]),
+    ...[...waiting].map((name) =>
+      paint('yellow', `${name} does not obey your new key yet. Run ${confirmOnHost(name)}.`),
+    ),
+  ];
 }

@@ -15,8 +15,8 @@ export const isUnknownKey = (error: unknown): error is WilcoError =>
   error instanceof WilcoError && error.reason === 'not_a_member';
 
 const OWNER_REMOVED =
-  'Its owner was removed from this workspace. To pair it again, run `wilco hosts pair LINK` with a link that a member ' +
-  'has made with `wilco invite --host`.';
+  'Its owner was removed from this workspace, and it stays unpaired even if they join again. To pair it again, run ' +
+  '`wilco hosts pair LINK` with a link that a member has made with `wilco invite --host`.';
 const UNKNOWN_HOST = `The relay does not know this host. It may have been restored from an older backup. ${PAIR_AGAIN}`;
 
 /** The relay's advice for these refusals is for people and agents, so this gives a host's instead. */

@@ -2,6 +2,7 @@ import { Bot } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { formatRespondTo, formatSandbox, formatUsage } from '../../protocol/agent-text.ts';
+import { formatConfirmation } from '../../protocol/confirmation.ts';
 import { waitsForPerson } from '../../protocol/delivery.ts';
 import { normalizeHandle } from '../../protocol/handles.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
@@ -26,6 +27,7 @@ function Properties({ agent }: { agent: AgentView }): ReactNode {
   const properties = Object.entries({
     Owner: agent.owner,
     Host: formatHosts(agent),
+    Waiting: formatConfirmation(agent).replaceAll('`', '"'),
     Sandbox: formatSandbox(agent),
     'Who may ask': formatRespondTo(agent),
     ...terminalChatProperties(member),

@@ -16,7 +16,7 @@ export function Pair(): ReactNode {
     <AuthCard title="This link pairs a host">
       <CopyField
         label="Run this on the machine that will run your agents"
-        text={`wilco host --pair ${formatLink(location.origin, 'pair', code)}`}
+        text={`wilco hosts pair ${formatLink(location.origin, 'pair', code)}`}
       />
     </AuthCard>
   );

@@ -13,7 +13,7 @@ import { Section } from './section.tsx';
 
 function HostLine({ host }: { host: HostView }): ReactNode {
   const { wilco, agents } = useWorkspace();
-  const { name, pubkey, online } = host;
+  const { name, pubkey, online, awaitsConfirmation } = host;
   const hosted = agentsOn(host, agents).join(', ');
   const agentWarning =
     hosted && `Its agents (${hosted}) will be removed, and any work that is waiting for them will fail. `;
@@ -24,9 +24,16 @@ function HostLine({ host }: { host: HostView }): ReactNode {
     );
   return (
     <li>
-      <span className="grow truncate">
-        {name} <span className="muted small-text">{hosted}</span>
-      </span>
+      <div className="grow">
+        <div className="truncate">
+          {name} <span className="muted small-text">{hosted}</span>
+        </div>
+        {awaitsConfirmation && (
+          <div className="small-text">
+            It does not obey your new key yet. Run <code>wilco hosts confirm</code> on that machine.
+          </div>
+        )}
+      </div>
       <span className="muted small-text">
         <MemberStatus status={online ? 'online' : 'offline'} />
       </span>

@@ -1,6 +1,8 @@
 // Checks the status that the relay reports for each of the user's own agents.
+
 import { existsSync } from 'node:fs';
 import { agentPath, type PresetName } from '../../../home/agents.ts';
+import { confirmAgent } from '../../../protocol/confirmation.ts';
 import type { AgentView } from '../../../protocol/shapes.ts';
 import { formatSpan } from '../../../protocol/time.ts';
 import { type Check, error, type Finding, info, warning } from '../check.ts';
@@ -63,6 +65,12 @@ function checkPlacement({ name, hosts, missingFile }: AgentData): Finding[] {
   return [warning('agent.hosts', message, 'If you did not intend this, run `wilco down` on all but one of them.')];
 }
 
+function checkConfirmation(agent: AgentData): Finding[] {
+  // For an agent that runs here, the `host` check reports it.
+  if (!agent.awaitsConfirmation || agent.isHere) return [];
+  return [error('agent.unconfirmed', `${agent.name} does not obey your new key yet.`, `Run ${confirmAgent(agent)}.`)];
+}
+
 export const agentsCheck: Check<AgentData[]> = {
   name: 'agents',
   async gather(context) {
@@ -76,6 +84,7 @@ export const agentsCheck: Check<AgentData[]> = {
     });
     return agentData.length > 0 ? agentData : null;
   },
-  evaluate: (all) => all.flatMap((agent) => [...checkPlacement(agent), ...checkStatus(agent)]),
+  evaluate: (all) =>
+    all.flatMap((agent) => [...checkPlacement(agent), ...checkConfirmation(agent), ...checkStatus(agent)]),
   summary: (all) => all.map(({ name, status }) => `${name} (${status})`).join(', '),
 };

@@ -3,9 +3,10 @@ import { readHostError } from '../../../home/host-error.ts';
 import { type HostRefusal, readHostRefusal } from '../../../home/host-stops.ts';
 import { hasAccessEnded } from '../../../host/link/access.ts';
 import { PAIR_AGAIN } from '../../../protocol/errors.ts';
+import { fetchOwnerAccount } from '../../confirm-host.ts';
 import { logPath } from '../../logs.ts';
 import { type Check, error, type Finding } from '../check.ts';
-import { isError } from '../try-catch.ts';
+import { isError, tryCatch } from '../try-catch.ts';
 
 interface HostData {
   pid: number | null;
@@ -15,18 +16,25 @@ interface HostData {
   /** Why the host's heartbeats fail. Set only if the relay answers other callers. */
   heartbeatError: string | null;
   refusal: HostRefusal | undefined;
+  awaitsConfirmation: boolean;
 }
 
 const REFUSAL_FINDINGS: Record<HostRefusal['reason'], Finding> = {
-  unpaired: error('host.unpaired', 'No host is running here, because its owner has unpaired it.', PAIR_AGAIN),
+  unpaired: error('host.unpaired', 'No host is running here, because it was unpaired.', PAIR_AGAIN),
   removed: error(
     'host.removed',
     'No host is running here, because its owner was removed from the workspace.',
-    'Run `wilco hosts pair LINK`, with a link that a member has made with `wilco invite --host`.',
+    'If they have joined again, run `wilco hosts pair`. If their key is not here, run `wilco hosts pair LINK`, with a link from `wilco invite --host`.',
   ),
 };
 
-function evaluate({ pid, keeperPid, log, isResponding, heartbeatError, refusal }: HostData): Finding[] {
+const UNCONFIRMED = error(
+  'host.unconfirmed',
+  "The host does not obey its owner's new key, because no signed change leads to it, as after a reset.",
+  'Run `wilco hosts confirm` here.',
+);
+
+function checkProcess({ pid, keeperPid, log, isResponding, heartbeatError, refusal }: HostData): Finding[] {
   if (refusal) return [REFUSAL_FINDINGS[refusal.reason]];
   const restart = '`wilco down --now`, then `wilco up --detach`';
   if (pid === null) {
@@ -57,7 +65,10 @@ export const hostCheck: Check<HostData> = {
     if (refusal && (await context.identity()).isHost && hasAccessEnded((await context.relay()).reply)) return null;
     const heartbeatError = readHostError(home);
     const relayAnswers = async (): Promise<boolean> => !isError((await context.relay()).reply);
+    // Other checks report a relay that cannot be asked.
+    const owner = (await relayAnswers()) ? await tryCatch(() => fetchOwnerAccount(home)) : undefined;
     return {
+      awaitsConfirmation: !isError(owner) && owner?.isTrusted === false,
       pid,
       keeperPid,
       refusal,
@@ -66,6 +77,6 @@ export const hostCheck: Check<HostData> = {
       heartbeatError: heartbeatError !== null && (await relayAnswers()) ? heartbeatError : null,
     };
   },
-  evaluate,
+  evaluate: (data) => [...checkProcess(data), ...(data.awaitsConfirmation ? [UNCONFIRMED] : [])],
   summary: ({ pid }) => `running (pid ${pid})`,
 };

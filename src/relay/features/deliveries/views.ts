@@ -15,6 +15,7 @@ import { harnessTitles } from '../../../protocol/terminal-chats.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { hostViews } from '../members/host-views.ts';
+import { findResetRefusal } from './reset-refusal.ts';
 
 export const maySeeDelivery = ({ directory }: Transaction, viewer: string, { channel }: Delivery): boolean =>
   mayReadChannel(directory, viewer, channel);
@@ -89,7 +90,10 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
     ...(approval?.details && { approvalKind: approval.details.kind }),
     ...(delivery.reason === 'crashed' && presence?.sandboxFailed && { sandboxFailed: true }),
     ...(agent &&
-      delivery.reason === 'not_allowed' && { sandboxRefusal: findSandboxRefusal(directory, agent, delivery) }),
+      delivery.reason === 'not_allowed' && {
+        sandboxRefusal: findSandboxRefusal(directory, agent, delivery),
+        resetRefusal: findResetRefusal(directory, agent, delivery),
+      }),
     ...(delivery.reason === 'busy' && {
       blockedBy: findBlockingRequest(delivery, tx.data.deliveries.where('open_to', delivery.to)),
     }),

@@ -1,4 +1,5 @@
 import type { Lease } from '../../../ledger/presence.ts';
+import { awaitsConfirmation } from '../../../policy/keys.ts';
 import type { HostView } from '../../../protocol/shapes.ts';
 import { allLeases } from '../../core/ledger-store.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -9,11 +10,16 @@ import type { Transaction } from '../../core/transaction.ts';
  */
 export function hostViews({ data, directory }: Transaction, hosts: string[]): HostView[] {
   const leases = allLeases(data).toSorted((a, b) => Number(b.live) - Number(a.live) || b.beatAt - a.beatAt);
+  const isWaiting = (pubkey: string): boolean => {
+    const host = directory.admitted(pubkey);
+    return host?.type === 'host' && awaitsConfirmation(directory, host);
+  };
   const view = (pubkey: string, lease?: Lease): HostView => ({
     name: directory.nameOf(pubkey),
     pubkey,
     online: lease?.live ?? false,
     silentSince: lease && !lease.live ? lease.beatAt : null,
+    ...(isWaiting(pubkey) && { awaitsConfirmation: true }),
   });
   return [
     ...leases.flatMap((lease) => (lease.host !== null && hosts.includes(lease.host) ? [view(lease.host, lease)] : [])),

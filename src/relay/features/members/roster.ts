@@ -83,7 +83,7 @@ export function addPerson(
   };
   // Agents and hosts are admitted while their owner is, so a returning person's would otherwise return too.
   for (const old of [...agentsOf(tx, pubkey), ...tx.directory.hostsOf(pubkey)])
-    tx.putIdentity({ ...old, removed: true });
+    tx.putIdentity({ ...old, removed: true, ...(old.type === 'host' && { ownerRejoined: true }) });
   tx.putIdentity(person);
   tx.appendRelayEvent({ kind: Kind.memberJoinedRelay, tags: [['-'], ['p', pubkey]], content: '' });
   appendRosterEvent(tx);

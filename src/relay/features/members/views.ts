@@ -1,6 +1,8 @@
 // People, agents and chats as one viewer may see them. An agent's tool, usage and errors are for its owner.
+
 import { type Presence, presenceOf, statusOf } from '../../../ledger/presence.ts';
 import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';
+import { awaitsConfirmation } from '../../../policy/keys.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { cannotBeWoken, typeOfAgent } from '../../../policy/recipient-status.ts';
 import { accessOf } from '../../../policy/wake.ts';
@@ -43,6 +45,7 @@ export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentV
     type: typeOfAgent(agent),
     ...(Array.isArray(respondTo) ? namesOf(directory, { respondTo }) : { respondTo }),
     hosts: hostViews(tx, agent.hosts),
+    ...(awaitsConfirmation(directory, agent) && { awaitsConfirmation: true }),
     sandbox: agent.hosts.length > 0 && confinementsOf(agent).every((it) => it === 'sandboxed'),
     tool: (isOwner && claims.find(({ tool }) => tool !== null)?.tool) || null,
     progressAt: claims.length > 0 ? Math.max(...claims.map(({ progressAt }) => progressAt)) : null,

@@ -77,7 +77,10 @@ export const taskHandlers: OperationHandlers<'tasks.get' | 'tasks.diff' | 'tasks
     node.rates.take('write', caller);
     await node.store.write(
       caller,
-      (tx) => ({ type: 'recheck', owner: requireBranch(tx, branch).owner }),
+      (tx) => {
+        const { owner, host } = requireBranch(tx, branch);
+        return { type: 'recheck', owner, host };
+      },
       (tx) => recheck(tx, requireBranch(tx, branch)),
     );
     return {};

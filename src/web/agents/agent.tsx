@@ -11,6 +11,7 @@ import { paths } from '../paths.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Page } from '../ui/page.tsx';
 import { EmptyState, Loaded } from '../ui/states.tsx';
+import { TextWithCode } from '../ui/text.tsx';
 import { formatDateTime } from '../ui/time.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
@@ -27,7 +28,7 @@ function Properties({ agent }: { agent: AgentView }): ReactNode {
   const properties = Object.entries({
     Owner: agent.owner,
     Host: formatHosts(agent),
-    Waiting: formatConfirmation(agent).replaceAll('`', '"'),
+    Waiting: agent.awaitsConfirmation && <TextWithCode text={formatConfirmation(agent)} />,
     Sandbox: formatSandbox(agent),
     'Who may ask': formatRespondTo(agent),
     ...terminalChatProperties(member),

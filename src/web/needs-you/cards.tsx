@@ -2,6 +2,7 @@ import { CircleAlert, Gauge, Hourglass, MessageCircleQuestion, UserX } from 'luc
 import { type FormEvent, type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { formatRespondTo } from '../../protocol/agent-text.ts';
+import { explain } from '../../protocol/explain.ts';
 import type { QuotedDelivery } from '../../protocol/operations/deliveries.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { MainControlButton } from '../agents/controls.tsx';
@@ -10,8 +11,10 @@ import { DeliveryActions } from '../deliveries/actions.tsx';
 import { DeliveryLine } from '../deliveries/line.tsx';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
+import { TextWithCode } from '../ui/text.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
+import { useClock } from '../workspace/use-clock.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Card, FullQuote, Quote, useAskMessage } from './card.tsx';
 import { cardTitles, type Needs } from './titles.ts';
@@ -64,6 +67,7 @@ export function DeclinedCard({ ask }: { ask: QuotedDelivery }): ReactNode {
   const { wilco, agents } = useWorkspace();
   const agent = agents.find(({ name }) => name === ask.to);
   const shownText = useAskMessage(ask).data?.text;
+  const { cause, fix } = explain(ask, useClock(null));
   const actions = (
     <>
       <DeliveryActions delivery={ask} shownText={shownText} />
@@ -73,7 +77,16 @@ export function DeclinedCard({ ask }: { ask: QuotedDelivery }): ReactNode {
     </>
   );
   const title = cardTitles.declined(ask);
-  const refusal = ask.circumstances.sandboxRefusal;
+  const { sandboxRefusal: refusal, resetRefusal } = ask.circumstances;
+  if (resetRefusal)
+    return (
+      <Card icon={UserX} tone="warn" title={title} since={ask.since} actions={ask.may.length > 0 && actions}>
+        <FullQuote ask={ask} />
+        <p className="muted">
+          <TextWithCode text={`${cause}. ${fix}`} />
+        </p>
+      </Card>
+    );
   return (
     <Card icon={UserX} tone="quiet" title={title} since={ask.since} actions={actions}>
       <FullQuote ask={ask} />

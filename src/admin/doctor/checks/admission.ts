@@ -39,7 +39,7 @@ function evaluate({ refused, withoutChannel, declined }: AdmissionData): Finding
     ),
     ...newest.map((ask) => {
       const { id, to, origin, circumstances } = ask;
-      if (circumstances.sandboxRefusal) {
+      if (circumstances.sandboxRefusal || circumstances.resetRefusal) {
         const { cause, fix } = explain(ask, { now: 0, format: String });
         return warning('agent.declines', `${cause}.`, fix ?? '');
       }

@@ -80,16 +80,22 @@ async function changeKeys(url: string, type: SignedChange['type'], by: Key, key:
 export const rotateKey = (url: string, current: Key, next: Key): Promise<ReplacedKey> =>
   changeKeys(url, 'rotate', current, next);
 
-export async function recoverKey(url: string, recovery: Key, next: Key): Promise<ReplacedKey> {
-  return changeKeys(url, 'recover', recovery, next).catch((error: unknown) => {
+const explainUnknownCode =
+  (url: string) =>
+  (error: unknown): never => {
     if (!(error instanceof WilcoError && error.reason === 'not_a_member')) throw error;
     const fix =
       'Check the address. If the workspace was restored from an older backup, use an older code or a reset link.';
     throw new WilcoError('auth_error', `The workspace at ${url} does not know this recovery code. ${fix}`, {
       cause: error,
     });
-  });
-}
+  };
+
+export const fetchAccountByCode = (url: string, recovery: Key): Promise<Account> =>
+  fetchAccount(connectAs(url, recovery)).catch(explainUnknownCode(url));
+
+export const recoverKey = (url: string, recovery: Key, next: Key): Promise<ReplacedKey> =>
+  changeKeys(url, 'recover', recovery, next).catch(explainUnknownCode(url));
 
 /** `by` is the current key, or an earlier recovery key, which then stops working at once. */
 export async function addRecoveryKey(url: string, by: Key, recovery: Key): Promise<void> {

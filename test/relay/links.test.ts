@@ -62,6 +62,7 @@ test('a sign-in link outlives a wrong character, and gives nothing for the part 
   await expect(wilco.call('links.claim', { code: link.code })).rejects.toMatchObject({ reason: 'wrong_secret' });
   expect(await wilco.call('links.check', { code: link.code, type: 'signIn' })).toEqual({
     expiresAt: expect.any(Number),
+    isYours: false,
   });
 
   const me = await joinWorkspace(new Home(scratchDir()), parseLink(`"${text}".`), {});

@@ -98,7 +98,7 @@ export const memberOperations = {
     turnScope: 'shared',
     idempotent: true,
     input: z.object({ code: ref, type: linkType }),
-    output: z.object({ expiresAt: z.number() }),
+    output: z.object({ expiresAt: z.number(), isYours: z.boolean().describe('Whether the caller made the link.') }),
   },
   'links.claim': {
     summary: 'Use an invite, sign-in or pairing link. Any key may call this, even if it is not a member yet.',

@@ -6,6 +6,9 @@ export const checkLinkHandlers: OperationHandlers<'links.check'> = {
   'links.check'({ node, caller }, { code, type }) {
     node.rates.take('claim', caller);
     // As in a claim, the code is the credential.
-    return node.store.readAsRelay((tx) => ({ expiresAt: requireValidLink(tx, caller, code, type).expiresAt }));
+    return node.store.readAsRelay((tx) => {
+      const { expiresAt, by } = requireValidLink(tx, caller, code, type);
+      return { expiresAt, isYours: by === caller };
+    });
   },
 };

@@ -15,7 +15,16 @@ export const notifierTargetSchema = z.object({
 export type NotifierTarget = z.infer<typeof notifierTargetSchema>;
 
 export type PushType =
-  'escalation' | 'approval' | 'question' | 'outcome' | 'finished' | 'reminder' | 'workflow' | 'relay_down' | 'test';
+  | 'escalation'
+  | 'approval'
+  | 'question'
+  | 'outcome'
+  | 'finished'
+  | 'reminder'
+  | 'workflow'
+  | 'key'
+  | 'relay_down'
+  | 'test';
 
 export interface Push {
   /** The same for each try, so that a receiver can drop a repeat. */

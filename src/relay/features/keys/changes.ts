@@ -8,6 +8,7 @@ import { appendHiddenDmsEvent } from '../channels/dms.ts';
 import { handleFailedCommand } from '../commands/kinds.ts';
 import { openLinks, revokeLink } from '../members/invites.ts';
 import { appendRosterEvent } from '../members/roster.ts';
+import { notifyOfChange } from './notifications.ts';
 
 export const historyOf = (workspace: string, { pubkey, keyChanges = [] }: Person): KeyHistory => ({
   workspace,
@@ -43,6 +44,7 @@ export function recordChange(tx: Transaction, person: Person, change: KeyChange,
   const kept = change.type === 'reset' ? [] : (person.sealedKeys ?? []);
   tx.putIdentity({ ...person, keyChanges: [...keyChanges, change], sealedKeys: [...kept, ...sealedKeys] });
   for (const host of tx.directory.hostsOf(account)) tx.hintHost(host.pubkey);
+  notifyOfChange(tx, person, change);
   if (change.type === 'addRecovery') return;
 
   for (const link of openLinks(tx)) if (link.by === account) revokeLink(tx, link, account, 'key_change');

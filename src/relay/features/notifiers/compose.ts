@@ -42,6 +42,8 @@ function formatLine(notifications: NotificationBatch['notifications']): string {
         : `${names.length} tasks are waiting for you: ${who}. Run \`wilco tasks\`.`;
     case 'workflow':
       return `${isOne ? 'A run' : `${notifications.length} runs`} of ${who} failed: ${cause}`;
+    case 'key':
+      return `Your account ${who} ${cause}`;
     default:
       return `${messages} for ${who} ended as ${cause}`;
   }
@@ -73,6 +75,7 @@ function pathOf(notifications: NotificationBatch['notifications']): string {
   if (wait && notifications.some((it) => it.wait?.task !== wait.task)) return 'tasks';
   if (wait) return wait.isQuestion ? 'needs-you' : `tasks/${wait.task}`;
   if (message !== null) return `m/${message}`;
+  if (type === 'key') return 'settings';
   return type === 'workflow' ? 'workflows' : 'needs-you';
 }
 

@@ -51,7 +51,7 @@ export const folders = {
     'features/tasks': [...core, ...features('deliveries', 'files')],
     'features/commands': [...core, ...features('deliveries', 'questions', 'tasks')],
     'features/notifiers': [...core, ...features('deliveries', 'tasks')],
-    'features/keys': [...core, ...features('channels', 'members', 'commands', 'notifiers')],
+    'features/keys': [...core, 'http', ...features('channels', 'members', 'commands', 'notifiers')],
     'features/usage': [...core, ...features('tasks')],
     'features/huddles': [...core, ...features('channels', 'members')],
     'features/workflows': [...core, 'http', ...features('channels', 'deliveries', 'notifiers')],

@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import type { Logger } from 'pino';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
-import type { Key } from '../protocol/keys.ts';
+import { type Key, randomHex } from '../protocol/keys.ts';
 import { SECOND, type Timers } from '../protocol/time.ts';
 import { Store } from '../store/store.ts';
 import { Addresses } from './auth/addresses.ts';
@@ -57,6 +57,7 @@ export interface RelayOptions {
 export interface Relay {
   url: string;
   localUrl: string;
+  localSecret: string;
   port: number;
   /** Stops accepting connections, gives running requests `graceMs` to finish, and notifies each socket. */
   close(graceMs?: number): Promise<void>;
@@ -114,6 +115,7 @@ async function openNode(
   const shared = { pubkey: key.pubkey, timers, kinds };
   return {
     ...shared,
+    localSecret: randomHex(32),
     log,
     store: new GatedStore(store, {
       ...shared,
@@ -183,6 +185,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   return {
     url: node.addresses.url,
     localUrl: node.addresses.localUrl,
+    localSecret: node.localSecret,
     port,
     async close(graceMs = 0): Promise<void> {
       node.isClosing = true;

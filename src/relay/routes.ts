@@ -6,6 +6,7 @@ import type { RelayNode } from './core/node.ts';
 import { buzzRoutes } from './features/buzz/routes.ts';
 import { fileRoutes } from './features/files/routes.ts';
 import { hostRoutes } from './features/hosts/routes.ts';
+import { localResetRoutes } from './features/keys/local-routes.ts';
 import { webhookRoutes } from './features/workflows/routes.ts';
 import { healthRoutes, type MetricsEndpoint } from './health/routes.ts';
 import { apiRoutes } from './http/api.ts';
@@ -39,6 +40,7 @@ export function httpApp(node: RelayNode, metrics?: MetricsEndpoint): Hono<Env> {
   app.route('/', buzzRoutes(node));
   app.route('/', fileRoutes(node));
   app.route('/', webhookRoutes(node));
+  app.route('/', localResetRoutes(node));
   // This comes last, because any other address that a browser opens belongs to the web app.
   app.route('/', webRoutes());
   app.notFound(({ req, json }) =>

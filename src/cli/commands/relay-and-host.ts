@@ -3,6 +3,7 @@ import { type AddressOptions, mergeAddress } from '../../admin/address.ts';
 import { reportStart } from '../../admin/keeper/ipc.ts';
 import { type RunningService, runService, type ServiceContext } from '../../admin/keeper/run-service.ts';
 import { Home } from '../../home/home.ts';
+import { shareRelaySecret } from '../../home/relay-secret.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { addAddressOptions } from '../address.ts';
 import { bin } from '../bin.ts';
@@ -39,6 +40,7 @@ async function startRelayIn({ home, settings, log }: ServiceContext, changes: Ad
   // because once a flag has changed V8 refuses all cached bytecode, even Node's own.
   (await import('node:v8')).setFlagsFromString('--heap-growing-percent=30');
   home.saveWorkspace({ ...workspace, url: relay.localUrl, relay: { ...address, port: relay.port, owner } });
+  shareRelaySecret(home, relay.localSecret);
   return { url: relay.url, ready: Promise.resolve(), close: relay.close };
 }
 

@@ -18,6 +18,8 @@ import type { KindTable } from './handler.ts';
 export interface RelayNode {
   /** The relay's public key, which also identifies the workspace. */
   pubkey: string;
+  /** Lets a shell on this node's machine make reset links. It lasts only as long as this process. */
+  localSecret: string;
   timers: Timers;
   log: Logger;
   store: GatedStore;

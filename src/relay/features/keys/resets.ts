@@ -6,9 +6,11 @@ import { digest } from '../../../protocol/event.ts';
 import { headOf, validRecoveryKeys } from '../../../protocol/key-history.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { formatLink, LOOPBACK_WARNING } from '../../../protocol/links.ts';
+import type { Output } from '../../../protocol/operations/index.ts';
 import type { ResetEffects } from '../../../protocol/operations/keys.ts';
 import { DAY } from '../../../protocol/time.ts';
 import { findMember } from '../../core/lookup.ts';
+import type { RelayNode } from '../../core/node.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { openLinks } from '../members/invites.ts';
@@ -61,6 +63,19 @@ export function createResetLink(tx: Transaction, by: string, target: string, cod
   return expiresAt;
 }
 
+export const issueResetLink = (
+  { addresses }: RelayNode,
+  tx: Transaction,
+  by: string,
+  target: string,
+  code: string,
+): Output<'resets.create'> => ({
+  url: formatLink(addresses.url, 'reset', code),
+  expiresAt: createResetLink(tx, by, target, code),
+  warnings: addresses.isLoopbackOnly ? [LOOPBACK_WARNING] : [],
+  effects: resetEffects(tx, target),
+});
+
 const partiesOf = (tx: Transaction, by: string, target: string): { actor?: Party; subject: Party } => ({
   ...(by !== tx.relay && { actor: tx.party(by) }),
   subject: tx.party(target),
@@ -112,12 +127,9 @@ export const resetHandlers: OperationHandlers<`resets.${'preview' | 'create' | '
   'resets.create'({ node, caller }, { name }) {
     node.rates.take('write', caller);
     const [target, code] = [findMember(node.store.directory, name).pubkey, randomHex(16)];
-    return node.store.write(caller, { type: 'resetKey', target }, (tx) => ({
-      url: formatLink(node.addresses.url, 'reset', code),
-      expiresAt: createResetLink(tx, caller, target, code),
-      warnings: node.addresses.isLoopbackOnly ? [LOOPBACK_WARNING] : [],
-      effects: resetEffects(tx, target),
-    }));
+    return node.store.write(caller, { type: 'resetKey', target }, (tx) =>
+      issueResetLink(node, tx, caller, target, code),
+    );
   },
 
   'resets.check'({ node, caller }, { code }) {

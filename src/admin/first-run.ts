@@ -35,13 +35,15 @@ export function chooseIdentity(home: Home, given: Key | undefined): Key {
 /** Refuses options that conflict with the home. Returns the future owner if the workspace has yet to be created. */
 export function checkUpOptions(home: Home, options: AddressOptions & OwnerOptions): Owner | undefined {
   const { name, keyFile, port, listen, url } = options;
-  const key = chooseIdentity(home, keyFile === undefined ? undefined : readKeyFile(keyFile));
+  const given = keyFile === undefined ? undefined : readKeyFile(keyFile);
   const workspace = home.findWorkspace();
   if (!workspace) {
     if (name && isReservedHandle(name))
       throw new WilcoError('user_error', `The handle ${name} is taken. Try ${name}-2.`);
-    return { name: name ?? defaultHandle(), key };
+    return { name: name ?? defaultHandle(), key: chooseIdentity(home, given) };
   }
+  // A script may give the same file at every start, long after its key was replaced.
+  if (given && !workspace.account?.pubkeys.includes(given.pubkey)) chooseIdentity(home, given);
   const owner = workspace.relay?.owner.name;
   if (owner && name && name !== owner) {
     const fix = 'Leave out --name, or set WILCO_HOME to another folder.';

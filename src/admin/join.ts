@@ -1,12 +1,15 @@
-import { openSignInLink } from '../client/sign-in.ts';
 import { Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
-import type { Home } from '../home/home.ts';
+import { type Home, howToGetBackIn, type Workspace } from '../home/home.ts';
+import { findIntactKey } from '../home/identity.ts';
 import { pairHost } from '../host/link/pair.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import type { Key } from '../protocol/keys.ts';
-import { httpUrl, type Link } from '../protocol/links.ts';
+import type { Link } from '../protocol/links.ts';
 import * as templates from '../protocol/templates.ts';
+import { findRelay } from './account/find-relay.ts';
+import { fetchKeyState, fetchVerifiedAccount, saveIdentity } from './account/home-key.ts';
+import { type LoggedIn, logInWithSignInLink } from './account/regain.ts';
 import { chooseIdentity } from './first-run.ts';
 import { defaultHandle } from './names.ts';
 import { prepareUndo } from './undo.ts';
@@ -16,20 +19,15 @@ interface JoinOptions {
   key?: Key;
 }
 
-interface JoinResult {
-  name: string;
-  pubkey: string;
-}
-
 const USE_ANOTHER_HOME = 'To use this link, set WILCO_HOME to another folder.';
 
-async function publishProfile(wilco: Wilco): Promise<JoinResult> {
+async function publishProfile(wilco: Wilco): Promise<LoggedIn> {
   const { me } = await wilco.call('me', {});
   await wilco.publish(templates.profile(me.name));
   return { name: me.name, pubkey: me.pubkey };
 }
 
-async function acceptInvite(home: Home, { url, code }: Link, options: JoinOptions): Promise<JoinResult> {
+async function acceptInvite(home: Home, { url, code }: Link, options: JoinOptions): Promise<LoggedIn> {
   const key = chooseIdentity(home, options.key);
   const name = options.name ?? defaultHandle();
   const wilco = new Wilco(new Transport({ url, key }));
@@ -44,51 +42,31 @@ async function acceptInvite(home: Home, { url, code }: Link, options: JoinOption
   return publishProfile(wilco);
 }
 
-/** A client for this home's identity, if that was removed from the workspace. */
-async function findRemovedIdentity(home: Home, url: string): Promise<Wilco | undefined> {
-  const key = home.findKey('identity');
-  if (!key) return undefined;
-  const wilco = new Wilco(new Transport({ url, key }));
-  try {
-    await wilco.call('me', {});
-    return undefined;
-  } catch (error) {
-    const reason = error instanceof WilcoError && error.reason;
-    if (reason === 'removed') return wilco;
-    // The relay does not know the key, and its advice is to run the very command that is running.
-    if (reason === 'not_a_member') return undefined;
-    throw error;
+/** Only a removed person can use an invite in a home that has a workspace. Without a name, they get their old handle. */
+async function rejoin(home: Home, current: Workspace, link: Link, options: JoinOptions): Promise<LoggedIn> {
+  const relay = await findRelay(home, link.url);
+  const key = findIntactKey(home);
+  const { type } = await fetchKeyState(relay.url, key);
+  if (!key || type !== 'removed' || options.key) {
+    const wayBack = type === 'missing' || type === 'replaced' ? ` ${howToGetBackIn(current)}` : '';
+    throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${USE_ANOTHER_HOME}${wayBack}`);
   }
-}
-
-/** Without a name, the person gets their old handle if it is still free. */
-async function rejoin(wilco: Wilco, { code }: Link, { name }: JoinOptions): Promise<JoinResult> {
-  await wilco.call('links.claim', { code, name, type: 'invite' });
+  const wilco = new Wilco(new Transport({ url: relay.url, key }));
+  await wilco.call('links.claim', { code: link.code, name: options.name, type: 'invite' });
+  saveIdentity(home, key, await fetchVerifiedAccount(relay, key), relay.url);
   return publishProfile(wilco);
 }
 
-async function signIn(home: Home, link: Link, options: JoinOptions): Promise<JoinResult> {
-  if (options.key) throw new WilcoError('user_error', 'A sign-in link includes its own key. Leave out --key-file.');
-  if (home.findKey('identity'))
-    throw new WilcoError('conflict', `${home.dir} already has an identity. ${USE_ANOTHER_HOME}`);
-  const { key, workspace } = await openSignInLink(link);
-  home.saveKey('identity', key);
-  home.saveWorkspace({ pubkey: workspace, url: link.url });
-  const { me } = await new Wilco(new Transport({ url: link.url, key })).call('me', {});
-  return { name: me.name, pubkey: me.pubkey };
-}
-
-/** Joins this home to the link's workspace. Local checks come first, so that they fail before the link is used up. */
-export async function joinWorkspace(home: Home, link: Link, options: JoinOptions): Promise<JoinResult> {
-  const current = home.findWorkspace();
-  const isInvitedBack = current && link.type === 'invite' && httpUrl(link.url) === httpUrl(current.url);
-  const removed = isInvitedBack && !options.key && (await findRemovedIdentity(home, link.url));
-  if (removed) return rejoin(removed, link, options);
-  if (current) throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${USE_ANOTHER_HOME}`);
-  if (link.type === 'pair') {
+/** Joins this home to the link's workspace. Checks come first, so that they fail before the link is used up. */
+export async function joinWorkspace(home: Home, link: Link, options: JoinOptions): Promise<LoggedIn> {
+  if (link.type === 'pair')
     throw new WilcoError('user_error', 'That link pairs a host. Use it with `wilco hosts pair LINK`.');
+  if (link.type === 'invite') {
+    const current = home.findWorkspace();
+    return current ? rejoin(home, current, link, options) : acceptInvite(home, link, options);
   }
-  return (link.type === 'invite' ? acceptInvite : signIn)(home, link, options);
+  if (options.key) throw new WilcoError('user_error', 'A sign-in link includes its own key. Leave out --key-file.');
+  return logInWithSignInLink(home, link);
 }
 
 /** Pairs a home that has no key as a host of the person who created the link. That person's key is not copied. */

@@ -1,19 +1,15 @@
 // Points a home at its workspace's new address.
-import { z } from 'zod';
-import { Transport, unreachableError } from '../client/transport.ts';
+import { Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
 import type { Home } from '../home/home.ts';
 import { homeIdentity, isHostOnlyHome } from '../home/identity.ts';
 import { findLockHolder, processNames } from '../home/lock.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
-import { hex64, jsonOf } from '../protocol/event.ts';
 import { shortId } from '../protocol/explain.ts';
-import { randomHex, verifyDigest } from '../protocol/keys.ts';
-import type { Output } from '../protocol/operations/index.ts';
-import { workspaceOperations } from '../protocol/operations/workspace.ts';
-import { proofDigest } from '../protocol/proof.ts';
-import { SECOND } from '../protocol/time.ts';
 import { messagesAfter } from '../store/dump/snapshot.ts';
+import { finishKeyChange } from './account/change-key.ts';
+import { fetchWorkspaceId } from './account/find-relay.ts';
+import { verifyWorkspaceKey } from './account/home-key.ts';
 
 export interface RelocateResult {
   url: string;
@@ -33,32 +29,13 @@ export interface RelocateResult {
  * would only say that it does not know the caller.
  */
 async function checkWorkspaceId(url: string, workspace: string): Promise<void> {
-  const text = await fetch(`${url}/info`, { signal: AbortSignal.timeout(10 * SECOND) })
-    .then((response) => response.text())
-    .catch((error: Error) => Promise.reject(unreachableError(url, error.cause ?? error)));
-  const advertised = jsonOf(z.object({ self: hex64 })).safeParse(text).data?.self;
+  const advertised = await fetchWorkspaceId(url);
   const { origin } = new URL(url);
   if (advertised === undefined && url !== origin)
     throw new WilcoError('user_error', `There is no relay at ${url}. Give the address with no path: ${origin}.`);
   if (advertised === undefined || advertised === workspace) return;
   const problem = `${url} is the workspace ${shortId(advertised)}, and this home belongs to ${shortId(workspace)}.`;
   throw new WilcoError('conflict', `${problem} Check the address, or restore this workspace's backup there.`);
-}
-
-/**
- * Checks that the relay has the workspace's key. The request is signed for this exact URL, so a server in between
- * cannot forward it to the real relay.
- */
-async function verifyWorkspaceKey(
-  wilco: Wilco,
-  url: string,
-  caller: string,
-  workspace: string,
-): Promise<Output<'prove'>> {
-  const nonce = randomHex(32);
-  const proof = workspaceOperations.prove.output.safeParse(await wilco.call('prove', { nonce })).data;
-  if (proof && verifyDigest(proof.sig, proofDigest(caller, nonce), workspace)) return proof;
-  throw new WilcoError('auth_error', `${url} cannot prove that it holds this workspace's key. Check the address.`);
 }
 
 /** Nothing is running in this home, so if the relay sees this home's host online, that host is a restored copy. */
@@ -74,10 +51,11 @@ export async function relocate(home: Home, url: string, database: string): Promi
   const { pubkey: workspace, relay } = home.workspace();
   if (processNames.some((name) => findLockHolder(home, name)))
     throw new WilcoError('conflict', `Wilco is running in ${home.dir}. Run \`wilco down\` first.`);
+  await checkWorkspaceId(url, workspace);
+  await finishKeyChange(home, url);
   const { key } = homeIdentity(home, isHostOnlyHome(home) ? 'host' : 'identity');
   const wilco = new Wilco(new Transport({ url, key }));
-  await checkWorkspaceId(url, workspace);
-  const { restoredFrom } = await verifyWorkspaceKey(wilco, url, key.pubkey, workspace);
+  const { restoredFrom } = await verifyWorkspaceKey(wilco, { url, workspace });
   // Only the home that ran the relay can have been in the backup.
   const wasCopied = relay !== undefined && restoredFrom !== null;
   if (wasCopied && !isHostOnlyHome(home)) await checkHostNotDuplicated(wilco, home);
@@ -86,6 +64,6 @@ export async function relocate(home: Home, url: string, database: string): Promi
     (messagesLeft) => ({ messagesLeft }),
     (error: unknown) => ({ messagesLeft: null, unreadable: messageOf(error) }),
   );
-  home.saveWorkspace({ pubkey: workspace, url });
+  home.saveWorkspace({ pubkey: workspace, url, account: home.workspace().account });
   return { url, hadRelay: relay !== undefined, ...leftBehind };
 }

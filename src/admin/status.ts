@@ -1,6 +1,6 @@
 import { Transport } from '../client/transport.ts';
 import type { AgentShell } from '../home/agent-shell.ts';
-import type { Home } from '../home/home.ts';
+import type { Home, Workspace } from '../home/home.ts';
 import { readHostError } from '../home/host-error.ts';
 import { HostLink } from '../home/host-link.ts';
 import { readAgentRemovals, readHostRefusal } from '../home/host-stops.ts';
@@ -11,6 +11,7 @@ import { WilcoError } from '../protocol/errors.ts';
 import { API_PATH } from '../protocol/http.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
+import { hasRecoveryCode } from './account/recovery.ts';
 import { logPath } from './logs.ts';
 
 export interface Status extends Record<ProcessName, { pid: number | null }> {
@@ -18,6 +19,8 @@ export interface Status extends Record<ProcessName, { pid: number | null }> {
   workspace: string | null;
   reachable: boolean;
   me: { name: string | null; pubkey: string };
+  /** Null unless the caller is a person, and the relay answers. */
+  hasRecoveryCode: boolean | null;
   /** Where the identity came from. */
   identity: string;
   /** Whether the caller is in a sandbox. If so, the home and the pids cannot be seen, and every pid is null. */
@@ -37,6 +40,8 @@ interface Caller {
   name?: string;
   source: string;
   asHost?: boolean;
+  /** Unset in an agent's shell, which has no key. */
+  transport?: Transport;
   me(): Promise<Output<'me'>>;
 }
 
@@ -52,7 +57,7 @@ function resolveCaller(home: Home, shell: AgentShell | undefined): Caller {
   const transport = new Transport(identity);
   const me = (): Promise<Output<'me'>> =>
     transport.post(`${API_PATH}/me`, () => ({}), { timeoutMs: REQUEST_TIMEOUT_MS });
-  return { home, url: transport.url, pubkey: identity.key.pubkey, source: identity.source, asHost, me };
+  return { home, url: transport.url, pubkey: identity.key.pubkey, source: identity.source, asHost, transport, me };
 }
 
 function findHostWarnings(
@@ -74,9 +79,14 @@ function findHostWarnings(
   return warnings;
 }
 
+function findSavedName(saved: Workspace | undefined, pubkey: string): string | null {
+  if (saved?.account?.pubkeys.includes(pubkey)) return saved.account.name;
+  return saved?.relay?.owner.pubkey === pubkey ? saved.relay.owner.name : null;
+}
+
 /** Reports what is running in a home, and what the relay says if it answers. */
 export async function readStatus(defaultHome: Home, shell: AgentShell | undefined): Promise<Status> {
-  const { home, url, pubkey, name, source, asHost, me } = resolveCaller(defaultHome, shell);
+  const { home, url, pubkey, name, source, asHost, transport, me } = resolveCaller(defaultHome, shell);
   const sandbox = shell?.route !== undefined;
   const saved = sandbox ? undefined : home.findWorkspace();
   const reply = await me().catch((error: unknown) => (error instanceof WilcoError ? error : Promise.reject(error)));
@@ -92,12 +102,14 @@ export async function readStatus(defaultHome: Home, shell: AgentShell | undefine
   const warnings = failure && isNews ? [failure.message] : [];
   if (answer?.diskTrouble) warnings.push(`Messages are refused: ${answer.diskTrouble}`);
   warnings.push(...hostWarnings);
-  const owner = saved?.relay?.owner;
+  const isPerson = transport !== undefined && answer?.me.type === 'person';
   return {
     url: answer?.url ?? saved?.relay?.url ?? url,
     workspace: answer?.workspace ?? saved?.pubkey ?? null,
     reachable: failure?.code !== 'network_error',
-    me: { name: answer?.me.name ?? name ?? (owner?.pubkey === pubkey ? owner.name : null), pubkey },
+    me: { name: answer?.me.name ?? name ?? findSavedName(saved, pubkey), pubkey },
+    // The relay has just answered. If it stops now, the rest is still worth showing.
+    hasRecoveryCode: isPerson ? await hasRecoveryCode(transport).catch(() => null) : null,
     identity: source,
     sandbox,
     home: home.dir,

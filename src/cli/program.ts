@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { Home } from '../home/home.ts';
 import { addExamples } from './help.ts';
 import { isJson, useJson } from './output.ts';
 import { checkPeopleOnly } from './people-only.ts';
@@ -46,9 +48,10 @@ const groups: CommandGroup[] = [
   { heading: 'Agents, people and channels:', commands: ['audit'], load: () => import('./commands/audit.ts') },
   {
     heading: 'Agents, people and channels:',
-    commands: ['login', 'open', 'key'],
+    commands: ['login', 'open'],
     load: () => import('./commands/login.ts'),
   },
+  { heading: 'Agents, people and channels:', commands: ['key'], load: () => import('./commands/key.ts') },
   {
     heading: 'Terminal chats:',
     commands: ['join', 'leave', 'recv', 'rooms'],
@@ -69,6 +72,11 @@ const groups: CommandGroup[] = [
   { heading: 'Run:', commands: ['uninstall'], load: () => import('./commands/uninstall.ts') },
 ];
 
+async function resumeKeyChangeIfAny(): Promise<void> {
+  const home = new Home();
+  if (existsSync(home.nextKeyPath())) await (await import('./key-changes.ts')).resumeKeyChange(home);
+}
+
 function createProgram(): Command {
   const program = new Command('wilco')
     .description('A chat workspace for people and coding agents. Every mention gets an answer, or a reason why not.')
@@ -81,6 +89,7 @@ function createProgram(): Command {
     .configureOutput({ outputError: () => undefined, writeErr: (text) => isJson() || process.stderr.write(text) })
     .exitOverride()
     .hook('preAction', (_, command) => checkPeopleOnly(command))
+    .hook('preAction', resumeKeyChangeIfAny)
     .on('option:json', useJson)
     .on('option:session', setActingChat);
   return addExamples(

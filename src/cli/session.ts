@@ -56,6 +56,12 @@ export function findActingShell(home: Home): AgentShell | undefined {
   return agent ?? findActingChat(home);
 }
 
+/** Refuses a terminal chat's shell too, for a command that could hand an account to whoever reads its output. */
+export function requirePerson(home: Home, subject: string): void {
+  const shell = findActingShell(home);
+  if (shell) throw peopleOnlyError(shell, subject);
+}
+
 /** Connects as whoever runs this command: a hosted agent, a terminal chat or the holder of a key. */
 export function openSession(): Session {
   const home = new Home();

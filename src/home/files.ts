@@ -43,11 +43,11 @@ export function syncFolder(path: string): void {
   closeSync(folder);
 }
 
-/** A file's text, without a byte order mark. Also reads UTF-16 with that mark, which Windows PowerShell writes. */
-export function readText(path: string): string {
-  const bytes = readFileSync(path);
-  return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)]).decode(bytes);
-}
+/** Drops a byte order mark. Also reads UTF-16 with that mark, which Windows PowerShell writes. */
+export const decodeText = (bytes: Buffer): string =>
+  new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)]).decode(bytes);
+
+export const readText = (path: string): string => decodeText(readFileSync(path));
 
 export const writeJson = (path: string, value: unknown, options?: FlushOptions): void =>
   writePrivate(path, `${JSON.stringify(value, null, 2)}\n`, options);

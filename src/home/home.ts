@@ -19,14 +19,24 @@ const workspaceSchema = z.object({
       listen: z.string(),
       /** The address to use in links, if it differs from the listening address. */
       url: z.string().nullable(),
-      /** Who created the workspace. It may have been handed over since, which only the database records. */
+      /** Who created the workspace, by their latest key here. It may have been handed over since, which only the database records. */
       owner: z.object({ pubkey: hex64, name: z.string() }),
     })
     .optional(),
+  /** This home's person and all the keys that they have had, as of the last login or change of key here. */
+  account: z.object({ name: z.string(), pubkeys: z.array(hex64) }).optional(),
 });
 export type Workspace = z.infer<typeof workspaceSchema>;
 
 export type KeyName = 'identity' | 'relay' | 'host';
+
+/** For a person whose key is lost or replaced. */
+export function howToGetBackIn({ url, relay, account }: Omit<Workspace, 'pubkey'>): string {
+  const reset = relay
+    ? `run \`wilco members reset ${account?.name ?? relay.owner.name}\` here, and then \`wilco login LINK\``
+    : 'run `wilco login LINK` with a link from `wilco open` on another device, or with a reset link from an admin';
+  return `To get your account back, run \`wilco login ${url} --recovery-file F\`. With no recovery code, ${reset}.`;
+}
 
 export const expandPath = (path: string, base = '.'): string =>
   resolve(
@@ -66,9 +76,13 @@ export class Home {
   key(name: KeyName): Key {
     const key = this.findKey(name);
     if (key) return key;
-    if (name !== 'identity' || !this.findKey('host')) return this.#throwMissing(`${name} key`);
-    const fix = "Run this command on the machine that has the owner's key.";
-    throw new WilcoError('user_error', `${this.dir} is a paired host's home, with no person's key. ${fix}`);
+    const workspace = name === 'identity' ? this.findWorkspace() : undefined;
+    if (!workspace) return this.#throwMissing(`${name} key`);
+    const problem =
+      !workspace.relay && this.findKey('host')
+        ? `${this.dir} is a paired host's home, with no person's key. Run this command on the machine that has the owner's key.`
+        : `There is no identity key in ${this.dir}.`;
+    throw new WilcoError('user_error', `${problem} ${howToGetBackIn(workspace)}`);
   }
 
   saveKey(name: KeyName, key: Key): void {
@@ -77,6 +91,11 @@ export class Home {
 
   keyPath(name: KeyName): string {
     return this.path('keys', `${name}.key`);
+  }
+
+  /** Exists only while the identity key is being replaced. */
+  nextKeyPath(): string {
+    return this.path('keys', 'identity.next.json');
   }
 
   #throwMissing(what: string): never {

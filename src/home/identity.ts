@@ -26,6 +26,16 @@ export const homeIdentity = (home: Home, name: 'identity' | 'host' = 'identity')
   source: home.keyPath(name),
 });
 
+/** The home's identity key, unless its file is missing or damaged. For what must work once that key is lost. */
+export function findIntactKey(home: Home): Key | undefined {
+  try {
+    return home.findKey('identity');
+  } catch (error) {
+    if (error instanceof WilcoError && error.code === 'key_error') return undefined;
+    throw error;
+  }
+}
+
 /** Whether the home has only a host's key, as after `wilco host --pair`. */
 export const isHostOnlyHome = (home: Home): boolean => !home.findKey('identity') && home.findKey('host') !== undefined;
 

@@ -67,3 +67,15 @@ export function acquireLock(home: Home, name: ProcessName, hasKeeper = false): (
     throw isBusy(error) ? alreadyRunningError(home, name, findLockHolder(home, name)) : error;
   }
 }
+
+/** Runs `change` while no other process changes this home's identity key. It must be brief, since the others block. */
+export function withKeyLock<Result>(home: Home, change: () => Result): Result {
+  mkdirSync(home.path('run'), { recursive: true, mode: 0o700 });
+  const lock = new Database(home.path('run', 'identity.lock'));
+  try {
+    lock.exec('pragma journal_mode = memory; begin immediate');
+    return change();
+  } finally {
+    lock.close();
+  }
+}

@@ -155,6 +155,7 @@ test('an agent that is stopped, one that declines, and what doctor hides from an
   expect(finds('agent.stopped', diagnosis, 'wilco agents start resting').level).toBe('info');
   finds('delivery.stuck', diagnosis, 'A message for resting has been held');
   await whySays('not_allowed', bo, declined.id, 'does not accept work from this sender');
+  await bo.wilco('key', 'recovery');
   expect((await doctor(bo)).findings).toMatchObject([{ message: expect.stringContaining('for resting') }]);
 });
 

@@ -120,7 +120,7 @@ test('commands tell the truth in a sandbox, and cope with what its agent leaves 
   expect(free.stderr).toContain('free has no sandbox');
 
   const [found] = await Promise.all([doctorOn(ada), ada.wilco('backup', 'saved.wilco')]);
-  expect(found.findings).toEqual([]);
+  expect(codes(found)).toEqual([]);
   expect(readdirSync(ada.home.path('sandboxes'))).toHaveLength(1);
   await ada.client.call('agents.remove', { name: 'scout' });
   await until('its folder is gone', () => readdirSync(ada.home.path('sandboxes')).length === 0);

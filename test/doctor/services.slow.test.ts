@@ -25,6 +25,10 @@ describe('a running workspace', () => {
 
   test('is reported in a few short lines', async () => {
     const { ada } = workspace;
+    const withoutCode = await ada.run(['doctor', '--json']);
+    expect(withoutCode.code).toBe(0);
+    finds('account.recovery', withoutCode.json, 'wilco key recovery');
+    await ada.wilco('key', 'recovery');
     const { code, stdout } = await ada.run(['doctor']);
     expect(code).toBe(0);
     expect(stdout).toMatch(/^(ok .*\n){5,9}\nNo problems found\.\n$/);
@@ -44,6 +48,7 @@ describe('a running workspace', () => {
 
   test('a home that only logged in needs no host and no database; one that was removed is refused', async () => {
     const bo = await workspace.addPerson('bo');
+    await bo.wilco('key', 'recovery');
     const healthy = await doctor(bo);
     expect(healthy).toMatchObject({ findings: [], unchecked: [] });
     expect(healthy.passed.map(({ check }) => check)).toEqual(['relay', 'clock', 'deliveries']);

@@ -13,7 +13,9 @@ import { BIN } from '../support/programs.ts';
 export const doctor = ({ home, dir, env }: Machine, options = {}, changes: Env = {}) =>
   diagnose({ home, bin: [process.execPath, BIN], cwd: dir, env: { ...env, ...changes } }, options);
 
-export const codes = ({ findings }: { findings: Finding[] }) => findings.map(({ check }) => check);
+/** Leaves out the missing recovery code, which every test's people have in common. */
+export const codes = ({ findings }: { findings: Finding[] }) =>
+  findings.map(({ check }) => check).filter((check) => check !== 'account.recovery');
 
 /** Expects a finding with this id whose message and fix together contain all these texts, and returns it. */
 export function finds(check: string, { findings }: { findings: Finding[] }, ...texts: string[]) {

@@ -1,4 +1,5 @@
 // `wilco up`: runs a relay and a host as children, and keeps them running.
+import { existsSync } from 'node:fs';
 import type { Home } from '../../home/home.ts';
 import { acquireLock, alreadyRunningError, findLockHolder, type LockHolder } from '../../home/lock.ts';
 import { readSettings, type Settings } from '../../home/settings.ts';
@@ -61,6 +62,16 @@ function createKeeperDeps(
   };
 }
 
+/** Until now the relay was down, so no command could finish it. */
+async function finishKeyChangeIfAny(home: Home, log: KeeperDeps['log']): Promise<void> {
+  if (!existsSync(home.nextKeyPath())) return;
+  const { finishKeyChange } = await import('../account/change-key.ts');
+  await finishKeyChange(home).then(
+    (changed) => changed && log(`Finished a change of ${changed.name}'s key that was cut short.`),
+    (error) => log(`A change of key was cut short, and cannot be finished: ${messageOf(error)}`),
+  );
+}
+
 /**
  * Resolves when the services are ready. The process then runs until a signal stops it. `echo` gets a copy of each log
  * line, such as a report that a service has died.
@@ -96,6 +107,7 @@ export async function runKeeper(
   try {
     if (!home.workspace().relay) return { url: (await host.start()).url, firstRun };
     relayInfo = await relay.start(toFlags({ port, listen, url }));
+    await finishKeyChangeIfAny(home, deps.log);
     void watchRelay(home, relayInfo.url, settings.timers, deps.log);
     // The whole workspace needs the relay, so it runs on whatever becomes of the host.
     return { url: relayInfo.url, firstRun, hostError: await host.startOrKeepTrying() };

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Transport } from '../../client/transport.ts';
 import type { Home } from '../../home/home.ts';
+import { findIntactKey } from '../../home/identity.ts';
 import { sendPush } from '../../notify/send.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { API_PATH } from '../../protocol/http.ts';
@@ -39,7 +40,6 @@ async function notifyAll(
  */
 export async function watchRelay(home: Home, url: string, timers: Timers, log: (line: string) => void): Promise<void> {
   const credentials = { url: home.workspace().url, key: home.key('relay') };
-  const operator = home.findKey('identity')?.pubkey;
   const pollMs = timers.lease / 3;
   let targets: NotifierTarget[] = [];
   let outage: { id: string; polls: number; unnotified: NotifierTarget[] } | undefined;
@@ -47,6 +47,8 @@ export async function watchRelay(home: Home, url: string, timers: Timers, log: (
     nextPoll = sleep(pollMs, undefined, { ref: false });
     try {
       const previousCount = targets.length;
+      // Read each time, since someone may log in here. The relay takes any key that the person has had.
+      const operator = findIntactKey(home)?.pubkey;
       // A transport that is reused asks for a token, which only members can get.
       const transport = new Transport(credentials);
       targets = await transport.post(`${API_PATH}/notifiers.forOutage`, () => ({ operator }), { timeoutMs: pollMs });

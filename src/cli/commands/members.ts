@@ -10,6 +10,7 @@ import { paintStatus } from '../text/agents.ts';
 import { localClock, pluralize, table } from '../text/layout.ts';
 import { registerMemberAdmin } from './members-admin.ts';
 import { registerMemberRemoval } from './members-remove.ts';
+import { registerMemberReset } from './members-reset.ts';
 
 function memberRow({ name, status, type, owner, role, archived, ...chat }: MemberView): string[] {
   const { session, autonomy, rooms = [], lastSeen } = chat;
@@ -54,10 +55,17 @@ async function invite({ expires, uses = 1, host }: { expires?: number; uses?: nu
 
 export function register(program: Command): void {
   define(program, 'who', 'show every person and agent, and their status', 'who').action(who);
-  const members = define(program, 'members', 'list, remove and promote people', 'members list', 'members remove bo');
+  const members = define(
+    program,
+    'members',
+    'list, remove and promote people, and reset their keys',
+    'members list',
+    'members remove bo',
+  );
   define(members, 'list', 'show the people and their roles', 'members list').action(list);
   registerMemberRemoval(members);
   registerMemberAdmin(members);
+  registerMemberReset(members);
   define(
     program,
     'invite',

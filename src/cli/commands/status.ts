@@ -2,12 +2,21 @@ import type { Command } from 'commander';
 import { describeWorkspace } from '../../admin/doctor-agent.ts';
 import { readStatus, type Status } from '../../admin/status.ts';
 import { Home } from '../../home/home.ts';
+import { shortId } from '../../protocol/explain.ts';
 import { define } from '../help.ts';
 import { isJson, note, paint, show, warn } from '../output.ts';
 import { connect, findActingShell } from '../session.ts';
 import { table } from '../text/layout.ts';
 
-function statusLines({ url, reachable, me, identity, sandbox, home, keeper, relay, host }: Status): string[] {
+function describeKey({ me, hasRecoveryCode }: Status): string {
+  const key = shortId(me.pubkey);
+  if (hasRecoveryCode === null) return key;
+  if (hasRecoveryCode) return `${key}, with a recovery code`;
+  return `${key}, ${paint('yellow', 'with no recovery code')}: run \`wilco key recovery\``;
+}
+
+function statusLines(status: Status): string[] {
+  const { url, reachable, me, identity, sandbox, home, keeper, relay, host } = status;
   const formatProcess = ({ pid }: { pid: number | null }): string =>
     pid === null ? paint('dim', 'not running here') : `${paint('green', 'running')} (pid ${pid})`;
   const reach = reachable ? paint('green', 'is reachable') : paint('red', 'is not reachable');
@@ -22,6 +31,7 @@ function statusLines({ url, reachable, me, identity, sandbox, home, keeper, rela
     ]);
   return table([
     ...caller,
+    ['key', describeKey(status)],
     ['home', home],
     ['keeper', formatProcess(keeper)],
     ['relay', formatProcess(relay)],

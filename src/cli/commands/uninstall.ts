@@ -5,6 +5,7 @@ import { confirm } from '../confirm.ts';
 import { define } from '../help.ts';
 import { userError } from '../input.ts';
 import { isJson, show, warn } from '../output.ts';
+import { warnBeforeDeletingKey } from '../recovery-code.ts';
 
 async function confirmPurge({ dir }: Home): Promise<void> {
   if (!(await confirm(`Permanently delete the keys, agents and messages in ${dir}?`)))
@@ -13,6 +14,7 @@ async function confirmPurge({ dir }: Home): Promise<void> {
 
 async function run({ purge = false, yes = false }): Promise<void> {
   const home = new Home();
+  if (purge) await warnBeforeDeletingKey(home);
   if (purge && !yes && process.stdin.isTTY) await confirmPurge(home);
   const result = await (await import('../../admin/uninstall.ts')).uninstall({ home, bin }, { purge });
   show(result, ({ service, ended, settings, purged }) => [

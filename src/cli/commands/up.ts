@@ -5,9 +5,9 @@ import { stopAll } from '../../admin/keeper/down.ts';
 import type { ReadyInfo } from '../../admin/keeper/ipc.ts';
 import { reportStart } from '../../admin/keeper/ipc.ts';
 import { runKeeper, type UpOptions } from '../../admin/keeper/keeper.ts';
-import { Home } from '../../home/home.ts';
+import { Home, howToGetBackIn } from '../../home/home.ts';
 import { homeIdentity, isHostOnlyHome } from '../../home/identity.ts';
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { addAddressOptions } from '../address.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
@@ -16,17 +16,19 @@ import { isJson, note, paint, show, warn } from '../output.ts';
 
 /** Imports the client lazily, so that a detached keeper never has it in memory. */
 async function createSignInUrl(home: Home): Promise<string | null> {
+  const workspace = home.workspace();
   // A paired host's home has nobody to sign in.
-  if (isHostOnlyHome(home)) return null;
+  if (!workspace.relay && isHostOnlyHome(home)) return null;
   const [{ createSignInLink }, { connect }] = await Promise.all([
     import('../../client/sign-in.ts'),
     import('../session.ts'),
   ]);
-  const identity = homeIdentity(home);
   try {
+    const identity = homeIdentity(home);
     return await createSignInLink(connect(identity), identity.key);
   } catch (error) {
-    warn(messageOf(error));
+    const isLost = error instanceof WilcoError && (error.reason === 'replaced' || error.code === 'key_error');
+    warn(isLost ? `The key in ${home.dir} no longer works. ${howToGetBackIn(workspace)}` : messageOf(error));
     return null;
   }
 }
@@ -58,6 +60,7 @@ async function up({ detach: detached = false, ...options }: UpOptions & { detach
   const home = new Home();
   const ready = await (detached ? startDetachedKeeper(home, bin, options) : runKeeper(home, bin, options, note));
   await showStarted(home, ready, detached);
+  if (ready.firstRun) await (await import('../recovery-code.ts')).offerRecoveryCode(home);
 }
 
 async function down({ now = false }: { now?: boolean }): Promise<void> {

@@ -80,7 +80,7 @@ function checkIdentity({ dir, identityError, isEmpty }: FilesData): Finding[] {
     'Run `wilco up` to create one or `wilco login LINK` to join one, or set WILCO_HOME to the folder that has your workspace.';
   if (isEmpty) return [error('home.identity', `There is no workspace in ${dir}.`, start)];
   const unset = "To use this home's own key, run `unset WILCO_PRIVATE_KEY WILCO_AUTH_TAG WILCO_RELAY_URL`.";
-  return [error('home.identity', identityError, `${unset} If that key is missing, restore it from a backup.`)];
+  return [error('home.identity', identityError, `${unset} If that key is missing, log in again.`)];
 }
 
 function checkPermissions({ dir, exposed }: FilesData): Finding[] {

@@ -14,6 +14,7 @@ import { ignoredSettingsCheck } from './ignored-settings.ts';
 import { notifiersCheck } from './notifiers.ts';
 import { profilesCheck } from './profiles.ts';
 import { programsCheck } from './programs.ts';
+import { recoveryCodeCheck } from './recovery-code.ts';
 import { relayCheck } from './relay.ts';
 import { roomsCheck } from './rooms.ts';
 import { sandboxCheck } from './sandbox.ts';
@@ -40,4 +41,5 @@ export const checks: Check<unknown>[] = [
   roomsCheck,
   fileLeasesCheck,
   notifiersCheck,
+  recoveryCodeCheck,
 ];

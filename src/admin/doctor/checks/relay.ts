@@ -1,3 +1,4 @@
+import { howToGetBackIn } from '../../../home/home.ts';
 import { messageOf, PAIR_AGAIN, REJOIN, type WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { logPath } from '../../logs.ts';
@@ -12,6 +13,8 @@ interface RelayData extends Pick<RelayProbe, 'reply'> {
   /** Where the key came from. */
   source: string;
   isHost: boolean;
+  /** What to do if the key has been replaced. */
+  wayBack: string;
   /** Null if this home does not run the relay. */
   local: { pid: number | null; keeperPid: number | null; log: string } | null;
 }
@@ -35,6 +38,10 @@ function evaluate(data: RelayData): Finding[] {
   const { url, reply, expected, source, isHost } = data;
   if (isError(reply)) {
     if (reply.retryable) return [noAnswerFinding(data, reply)];
+    if (reply.reason === 'replaced')
+      return [
+        error('relay.refused', `The relay at ${url} refuses the key from ${source}: it was replaced.`, data.wayBack),
+      ];
     const join =
       reply.reason === 'removed' ? REJOIN : 'Ask a member to run `wilco invite`, then run `wilco login LINK`.';
     const fix = isHost ? PAIR_AGAIN : join;
@@ -64,7 +71,9 @@ export const relayCheck: Check<RelayData> = {
       keeperPid: await context.pidOf('keeper'),
       log: logPath(context.home, 'relay'),
     };
-    return { url: transport.url, reply, expected: saved?.pubkey ?? null, source, isHost, local: local ?? null };
+    const expected = saved?.pubkey ?? null;
+    const wayBack = howToGetBackIn(saved ?? { url });
+    return { url: transport.url, reply, expected, source, isHost, wayBack, local: local ?? null };
   },
   evaluate,
   summary: ({ url }) => `answers at ${url}`,

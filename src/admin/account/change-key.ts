@@ -1,0 +1,98 @@
+// Replaces the home's key in three steps: save the next key, tell the relay, swap. A later command can do the last.
+import { republishProfile } from '../../client/keys.ts';
+import type { Home } from '../../home/home.ts';
+import { findNextKey, type NextKey, removeNextKey, reserveNextKey, swapInNextKey } from '../../home/next-key.ts';
+import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import type { Key } from '../../protocol/keys.ts';
+import type { RemainingAccess } from '../../protocol/operations/keys.ts';
+import { HOUR } from '../../protocol/time.ts';
+import { type FoundRelay, fetchWorkspaceId } from './find-relay.ts';
+import { connectWith, fetchKeyState, fetchVerifiedAccount, saveIdentity } from './home-key.ts';
+
+/** Far longer than a request can be on its way and still be accepted. */
+const ABANDON_AFTER_MS = HOUR;
+
+export interface ChangedKey {
+  type: NextKey['type'];
+  name: string;
+  pubkey: string;
+  /** Null if the relay stopped answering after the change. */
+  remainingAccess: RemainingAccess | null;
+  warnings: string[];
+}
+
+export const isRetryable = (error: unknown): error is WilcoError => error instanceof WilcoError && error.retryable;
+
+/** All that follows once the home has its new key. Each step must be safe to repeat, even by two commands at once. */
+async function followUp(url: string, { key }: NextKey): Promise<RemainingAccess> {
+  await republishProfile(url, key);
+  return connectWith({ url, key }).call('keys.remainingAccess', {});
+}
+
+async function complete(home: Home, url: string, next: NextKey): Promise<ChangedKey> {
+  const account = await fetchVerifiedAccount({ url, workspace: next.workspace }, next.key);
+  swapInNextKey(home, next, () => saveIdentity(home, next.key, account, next.url));
+  const changed = { type: next.type, name: account.name, pubkey: next.key.pubkey };
+  try {
+    const remainingAccess = await followUp(url, next);
+    removeNextKey(home, next);
+    return { ...changed, remainingAccess, warnings: [] };
+  } catch (error) {
+    // While the file is there, the next command tries again.
+    if (!isRetryable(error)) removeNextKey(home, next);
+    const warning = `The new key is saved, but a step after that failed: ${messageOf(error)}`;
+    return { ...changed, remainingAccess: null, warnings: [warning] };
+  }
+}
+
+/** The reply may have been lost, or another run may have sent the same key first. */
+async function wasAccepted(url: string, { key }: NextKey, failure: unknown): Promise<boolean> {
+  const mayHaveWorked = failure instanceof WilcoError && (failure.retryable || failure.reason === 'replaced');
+  return mayHaveWorked && (await fetchKeyState(url, key)).type === 'current';
+}
+
+/** `send` asks the relay to make the given key the account's. */
+export async function changeKey(
+  home: Home,
+  type: NextKey['type'],
+  { url, workspace }: FoundRelay,
+  send: (next: Key) => Promise<unknown>,
+): Promise<ChangedKey> {
+  // A rotation may go through WILCO_RELAY_URL, which does not move the home.
+  const isNewAddress = type !== 'rotate' && url !== home.findWorkspace()?.url;
+  const next = reserveNextKey(home, { type, workspace, url: isNewAddress ? url : null });
+  try {
+    await send(next.key).catch(async (error: unknown) => {
+      if (!(await wasAccepted(url, next, error))) throw error;
+    });
+    return await complete(home, url, next);
+  } catch (error) {
+    if (!isRetryable(error)) throw error;
+    const outlook = 'If the relay did take the new key, the next `wilco` command that reaches it finishes the change.';
+    throw new WilcoError(error.code, `${error.message} ${outlook}`, { cause: error });
+  }
+}
+
+async function settle(home: Home, url: string, next: NextKey): Promise<ChangedKey | undefined> {
+  const { type } = await fetchKeyState(url, next.key);
+  if (type === 'current') return complete(home, url, next);
+  const isOver = type !== 'unknown' || Date.now() - next.startedAt > ABANDON_AFTER_MS;
+  if (!isOver || (await fetchWorkspaceId(url)) !== next.workspace) return undefined;
+  // Only a removed person's last key can be invited back.
+  if (type === 'removed') swapInNextKey(home, next, () => home.saveKey('identity', next.key));
+  removeNextKey(home, next);
+  return undefined;
+}
+
+/**
+ * Finishes a change that was cut short, if the relay took its key. If the relay does not answer, that waits for a later
+ * call. `url` overrides the home's address for the relay.
+ */
+export async function finishKeyChange(home: Home, url?: string): Promise<ChangedKey | undefined> {
+  const [next, saved] = [findNextKey(home), home.findWorkspace()];
+  const address = url ?? next?.url ?? saved?.url;
+  if (!next || !address || (saved && saved.pubkey !== next.workspace)) return undefined;
+  return settle(home, address, next).catch((error: unknown) =>
+    isRetryable(error) ? undefined : Promise.reject(error),
+  );
+}

@@ -38,7 +38,9 @@ function remainingAccessRows(access: RemainingAccess, ownHost: string | undefine
       `wilco hosts remove ${name}`,
     ]),
     ...outsideAgents.map(({ name }) => [`outside agent ${name}`, `wilco agents remove ${name}`]),
-    ...(notifiers > 0 ? [[pluralize(notifiers, 'notifier'), 'wilco notify list, then wilco notify remove ID']] : []),
+    ...(notifiers > 0
+      ? [[`${pluralize(notifiers, 'notifier')}, in \`wilco notify list\``, 'wilco notify remove ID']]
+      : []),
     ...webhooks.map((name) => [`webhook of ${name}`, `wilco workflows delete ${shellQuote(name)}`]),
   ];
 }

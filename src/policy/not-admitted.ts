@@ -1,6 +1,6 @@
 import type { Directory } from '../protocol/directory.ts';
 import { PAIR_AGAIN, REJOIN, Refusal, type WilcoError } from '../protocol/errors.ts';
-import { notARelayMember, type PolicyResult } from './refusals.ts';
+import { notARelayMember, type PolicyResult, tokenLimit } from './refusals.ts';
 
 /** Buzz's clients match `not a relay member` on the wire. An operation's caller gets a plain sentence instead. */
 class AccessEnded extends Refusal {
@@ -46,6 +46,7 @@ export function keyReplaced(directory: Directory, key: string): Refusal {
 export function accessEnded({ identities }: Directory, pubkey: string): PolicyResult {
   const known = identities.get(pubkey);
   if (!known) return null;
+  if (known.type === 'token') return tokenLimit();
   if (known.type === 'person')
     return known.removed
       ? new AccessEnded('removed', 'you were removed', `You were removed from this workspace. ${REJOIN}`)

@@ -46,3 +46,6 @@ export const ownerNotAMember = (owner: string): Refusal =>
 /** Refuses with "only `who`" unless `allowed`. */
 export const allowOnly = (allowed: boolean, who: string): PolicyResult =>
   allowed ? null : new Refusal('restricted', `only ${who}`);
+
+export const tokenLimit = (): Refusal =>
+  new Refusal('restricted', 'a token can only ask the agents that it names, and follow its own asks');

@@ -5,6 +5,7 @@ import { indexKeys, type KeyIndex } from './key-index.ts';
 import type { ChannelRole, Confinement, RelayRole, RespondTo } from './shapes.ts';
 import { SOLO_LABEL } from './templates.ts';
 import type { Autonomy, Harness } from './terminal-chats.ts';
+import type { Token } from './tokens.ts';
 
 export type AddPolicy = 'anyone' | 'owner_only' | 'nobody';
 
@@ -76,7 +77,7 @@ export interface Host {
 }
 
 export type Member = Person | Agent;
-export type Identity = Member | Host;
+export type Identity = Member | Host | Token;
 
 export interface Channel {
   id: string;
@@ -172,9 +173,9 @@ export class Directory {
   /**
    * The identity of a key that is admitted to the workspace. Agents and hosts are admitted only while their owner is.
    */
-  admitted(pubkey: string): Identity | undefined {
+  admitted(pubkey: string): Member | Host | undefined {
     const identity = this.identities.get(pubkey);
-    if (!identity || identity.removed) return undefined;
+    if (!identity || identity.removed || identity.type === 'token') return undefined;
     if (identity.type === 'person') return identity;
     const owner = this.identities.get(identity.owner);
     return owner?.type === 'person' && !owner.removed ? identity : undefined;
@@ -249,6 +250,19 @@ export class Directory {
     );
   }
 
+  /** It may be revoked or expired. */
+  token(pubkey: string): Token | undefined {
+    const identity = this.identities.get(pubkey);
+    return identity?.type === 'token' ? identity : undefined;
+  }
+
+  /** A person's tokens that are not revoked, expired ones included. */
+  tokensOf(owner: string): Token[] {
+    return [...this.identities.values()].filter(
+      (it): it is Token => it.type === 'token' && it.owner === owner && !it.removed,
+    );
+  }
+
   /** The handles in use. A chat that has left keeps its handle until someone else takes it. */
   get handles(): ReadonlyMap<string, Member> {
     const lastSeen = (member: Member): number => leftAt(member) ?? Number.MAX_SAFE_INTEGER;
@@ -260,13 +274,16 @@ export class Directory {
     return this.#handles;
   }
 
+  /** A token is called `token:OWNER/NAME`, which no handle can be. */
   nameOf(pubkey: string): string {
+    const token = this.token(pubkey);
+    if (token) return `token:${this.nameOf(token.owner)}/${token.name}`;
     return this.identities.get(this.accountOf(pubkey))?.name ?? pubkey.slice(0, 8);
   }
 
-  /** Whether the key is a former member's. An agent also counts while its owner is removed. */
+  /** Whether the key is a former member's. An agent or a token also counts while its owner is removed. */
   wasRemoved(pubkey: string): boolean {
-    const account = this.accountOf(pubkey);
+    const account = this.token(pubkey)?.owner ?? this.accountOf(pubkey);
     const type = this.identities.get(account)?.type;
     return (type === 'person' || type === 'agent') && !this.admitted(account);
   }
@@ -279,7 +296,7 @@ export class Directory {
   /** The former member who is called this, with or without the mark. */
   removedMember(name: string): Identity | undefined {
     return [...this.identities.values()].find(
-      (it) => (it.name === name || markRemoved(it.name) === name) && this.wasRemoved(it.pubkey),
+      (it) => it.type !== 'token' && (it.name === name || markRemoved(it.name) === name) && this.wasRemoved(it.pubkey),
     );
   }
 

@@ -30,7 +30,7 @@ function newMemberFields(
   defaultPrefix: string,
 ): Omit<Person, 'type' | 'role'> {
   const known = tx.directory.identities.get(pubkey);
-  const former = known?.type === 'host' ? undefined : known;
+  const former = known?.type === 'person' || known?.type === 'agent' ? known : undefined;
   return {
     pubkey,
     name: name

@@ -36,6 +36,7 @@ const NOT_IDEMPOTENT: Record<OperationsWith<{ idempotent: false }>, true> = {
   'links.pair': true,
   'links.claim': true,
   'resets.create': true,
+  'tokens.revoke': true,
   'notifiers.add': true,
   'notifiers.test': true,
   'notifiers.remove': true,

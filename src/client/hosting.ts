@@ -18,6 +18,7 @@ import {
 } from '../protocol/hosting.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import type { AgentView } from '../protocol/shapes.ts';
+import { isTokenLabel } from '../protocol/tokens.ts';
 import { retry, sendCommand } from './control.ts';
 import type { Wilco } from './wilco.ts';
 
@@ -114,7 +115,7 @@ export async function allowAlways(wilco: Wilco, ask: DeliveryView, shown?: strin
   const { to, from, origin } = withDisplayNames(ask);
   const [agent, ...askers] = await Promise.all([
     wilco.call('agents.get', { name: to }),
-    ...[from, origin].map((name) => wilco.call('members.get', { name })),
+    ...[from, origin].filter((name) => !isTokenLabel(name)).map((name) => wilco.call('members.get', { name })),
   ]);
   const sandboxed = await Promise.all(
     (ask.circumstances.sandboxRefusal?.askers ?? []).map(

@@ -7,7 +7,7 @@ export type { WireFilter as Filter } from '../protocol/filter.ts';
 export type { MemoryEntry } from '../protocol/memory.ts';
 export type { Input, Output, PublicOperationName as OperationName } from '../protocol/operations/index.ts';
 export type { AgentView as Agent, ChannelView as Channel, MessageView as Message } from '../protocol/shapes.ts';
-export { type ConnectOptions, connect } from './connect.ts';
+export { type ConnectOptions, connect, type TokenOptions } from './connect.ts';
 export type { TransferOptions } from './files.ts';
 export type { Memory } from './memory.ts';
 export type { Result, ServeOptions, Work } from './serve.ts';

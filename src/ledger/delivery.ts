@@ -30,6 +30,8 @@ export interface Chain {
    * all of these.
    */
   parties?: string[];
+  /** The token that began the chain. It is one of the parties too, and its owner is the origin. */
+  token?: string;
   /** Set if the chain began with text that nobody signed. */
   external?: ExternalSource;
 }

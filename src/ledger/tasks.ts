@@ -20,6 +20,8 @@ export interface Task {
   /** By branch, for one that began after another had ended: the message that asked for it. */
   laterRequests?: Record<string, string>;
   by: string;
+  /** Set if it was their token that asked. */
+  token?: string;
   agents: string[];
   /** The ids of its open deliveries that someone must act on. */
   open: string[];
@@ -132,6 +134,7 @@ export function newTask({ task, channel, message, chain, createdAt }: Delivery):
     channel,
     request: message,
     by: chain.origin,
+    ...(chain.token && { token: chain.token }),
     ...lists,
     ...progress,
     createdAt,

@@ -53,6 +53,8 @@ export type WorkspaceAct =
   | { type: 'link'; for: 'invite' | 'signIn' | 'pair' }
   | { type: 'resetKey'; target: string }
   | { type: 'revokeInvite' }
+  | { type: 'createToken'; agents: string[] }
+  | { type: 'revokeToken'; owner: string }
   | { type: 'addPerson'; role: RelayRole }
   | { type: 'removePerson'; target: string }
   | { type: 'setRole'; target: string }
@@ -90,12 +92,14 @@ export type ReadAct =
   /** What belongs to the reader or waits for them, such as their inbox, hosts and notifiers. */
   | { type: 'readOwn' }
   | { type: 'readInvites' }
+  | { type: 'readAllTokens' }
   | { type: 'readChannel'; channel: string }
   /** Records from any channel. Each is then checked with `mayReadChannel`. */
   | { type: 'readAcrossChannels' }
   /** Events by filter. Each is then checked with `mayRead`, which gives a host only its own hints. */
   | { type: 'readEvents' }
-  | { type: 'readFile'; channels: string[]; uploaders: string[] }
+  /** `isInOwnAsk` is for a token: whether the file is attached to one of its asks, or to the answer. */
+  | { type: 'readFile'; channels: string[]; uploaders: string[]; isInOwnAsk?: boolean }
   | { type: 'readAudit' }
   /** The key history of the account that `key` signs for or recovers. */
   | { type: 'readKeys'; key: string }

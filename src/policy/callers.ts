@@ -2,7 +2,7 @@
 import type { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { Operation } from '../protocol/operations/definition.ts';
-import type { PolicyResult } from './refusals.ts';
+import { type PolicyResult, tokenLimit } from './refusals.ts';
 
 /** Whether a host may call operations as an agent. */
 export const mayActAs = (directory: Directory, host: string, agent: string): boolean =>
@@ -12,8 +12,9 @@ export const mayActAs = (directory: Directory, host: string, agent: string): boo
 export function checkCaller(
   directory: Directory,
   pubkey: string,
-  { callers }: Pick<Operation, 'callers'>,
+  { callers, openToTokens }: Pick<Operation, 'callers' | 'openToTokens'>,
 ): PolicyResult {
+  if (directory.token(pubkey)) return openToTokens ? null : tokenLimit();
   const isRefused = callers === 'members' && directory.admitted(pubkey)?.type === 'host';
   return isRefused ? new Refusal('restricted', 'a host reads and writes only as its agents') : null;
 }

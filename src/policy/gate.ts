@@ -7,10 +7,13 @@ import { checkConfirmed, checkKeyHolder } from './keys.ts';
 import { notAdmitted } from './not-admitted.ts';
 import { mayReadChannel, mayReadFile, NOT_A_CHANNEL_MEMBER } from './read.ts';
 import { allowOnly, type PolicyResult } from './refusals.ts';
+import { checkTokenAct, checkTokenRead } from './tokens.ts';
 import { checkWorkspaceAct, mayInvite } from './workspace-rules.ts';
 
 /** Every write passes this gate, whichever route it came by. Anything that cannot be looked up is refused. */
 export function gate(directory: Directory, pubkey: string, act: Act): PolicyResult {
+  const token = directory.token(pubkey);
+  if (token) return checkTokenAct(directory, token, act);
   // The link's code is the credential, and it is checked against the rights of whoever made the link.
   if (act.type === 'claimLink') return null;
   if (act.type === 'changeKey') return checkKeyHolder(directory, act.by);
@@ -32,6 +35,8 @@ export function gate(directory: Directory, pubkey: string, act: Act): PolicyResu
 
 /** Every read passes this gate. */
 export function readGate(directory: Directory, pubkey: string, act: ReadAct): PolicyResult {
+  const token = directory.token(pubkey);
+  if (token) return checkTokenRead(token, act);
   if (act.type === 'readKeys') return checkKeyHolder(directory, act.key);
   const reader = directory.admitted(pubkey);
   if (!reader) return notAdmitted(directory, pubkey);
@@ -44,6 +49,8 @@ export function readGate(directory: Directory, pubkey: string, act: ReadAct): Po
       return null;
     case 'readInvites':
       return allowOnly(mayInvite(reader), "the workspace's owner and admins can list invites");
+    case 'readAllTokens':
+      return allowOnly(mayInvite(reader), "the workspace's owner and admins can list everyone's tokens");
     case 'readChannel':
       return mayReadChannel(directory, pubkey, act.channel) ? null : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
     case 'readFile':

@@ -91,7 +91,7 @@ export function recipientsOf(
     .slice(0, MAX_WARNINGS)
     .map((word) => ({ word, intended: intendedHandle(directory, word) }));
   const nonMembers = [...new Set([...keys, ...removedFromDm(directory, channel)])]
-    .filter((pubkey) => !directory.member(pubkey))
+    .filter((pubkey) => !directory.member(pubkey) && !directory.token(pubkey))
     .slice(0, MAX_WARNINGS);
   return {
     mentioned: named.filter((member) => !isOutsider(member)),

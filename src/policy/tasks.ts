@@ -25,8 +25,13 @@ type Seen = Pick<Task, 'id' | 'channel' | 'owners'>;
 const isVisibleTo = (directory: Directory, pubkey: string, task: Seen): boolean =>
   mayReadChannel(directory, pubkey, task.channel) || task.owners.includes(pubkey);
 
+/** A token sees no task, but the agent that works on the token's task has all of its files anyway. */
+const isTokensOwnTask = (turns: Delivery[], { id }: Seen): boolean =>
+  turns.length > 0 && turns.every(({ task, chain }) => task === id && chain.token !== undefined);
+
 /** State, file names and counts. An agent that was asked in a Solo chat sees the task that it is working on. */
 export function maySeeTask(directory: Directory, { pubkey, turns = [] }: TaskViewer, task: Seen): boolean {
+  if (isTokensOwnTask(turns, task)) return true;
   const isWorkingOnIt = turns.length > 0 && turns.every((turn) => turn.task === task.id);
   const people = isWorkingOnIt ? originsOf(turns) : [pubkey];
   return people.every((person) => isVisibleTo(directory, person, task));
@@ -49,6 +54,7 @@ export function mayReadPatch(directory: Directory, viewer: TaskViewer, task: See
   const { pubkey, turns = [] } = viewer;
   const agent = directory.agent(pubkey);
   if (!agent) return directory.member(pubkey) !== undefined && personMayRead(directory, pubkey, task, work);
+  if (isTokensOwnTask(turns, task)) return work.agents.includes(pubkey);
   const answersOthers = agent.respondTo !== 'owner' && agent.respondTo !== 'nobody';
   if (!maySeeTask(directory, viewer, task) || (turns.length === 0 && answersOthers)) return false;
   const people = [pubkey, ...originsOf(turns)].map((key) => directory.agent(key)?.owner ?? key);

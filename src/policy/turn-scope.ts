@@ -9,6 +9,7 @@ import type { TurnScope } from '../protocol/operations/definition.ts';
 import { checkExternalWork } from './external.ts';
 import { mayReadChannel } from './read.ts';
 import type { PolicyResult } from './refusals.ts';
+import { directoryForToken } from './tokens.ts';
 
 /** Everyone for whom these deliveries are being worked on. */
 export const originsOf = (deliveries: Delivery[]): string[] =>
@@ -32,7 +33,7 @@ export function checkTurnScope(directory: Directory, agent: string, turns: Deliv
     : checkExternalWork(turns, 'memory');
 }
 
-/** The directory without the channels that these turns may not read. */
+/** The directory without the channels that these turns may not read. A token's turn also sees few of the members. */
 export function directoryInTurns(directory: Directory, agent: string, turns: Delivery[], scope: TurnScope): Directory {
   const origins = originsOf(turns);
   const ownersDm =
@@ -42,5 +43,7 @@ export function directoryInTurns(directory: Directory, agent: string, turns: Del
   const shared = [...directory.channels].filter(
     ([id]) => isWritable(id) || origins.every((origin) => mayReadChannel(directory, origin, id)),
   );
-  return directory.withChannels(new Map(shared));
+  const tokens = origins.flatMap((origin) => directory.token(origin) ?? []);
+  const narrowed = directory.withChannels(new Map(shared));
+  return tokens.reduce((visible, token) => directoryForToken(visible, token, agent), narrowed);
 }

@@ -52,6 +52,9 @@ export function refusedSandboxedAskers(directory: Directory, agent: Agent, { fro
 /** Both the author and the origin must pass. Otherwise anyone could reach an agent through a more open agent. */
 export const acceptsAllAskers = (directory: Directory, agent: Agent, ask: Askers): boolean =>
   [ask.from, ask.origin, ...(ask.parties ?? [])].every((pubkey) => {
+    // A token's owner is the origin, so the agent must accept them too.
+    const token = directory.token(pubkey);
+    if (token) return !token.removed && agent.pubkey in token.channels;
     const asker = directory.member(pubkey);
     return (
       asker !== undefined &&

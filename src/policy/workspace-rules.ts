@@ -19,6 +19,7 @@ import {
   ownerNotAMember,
   type PolicyResult,
 } from './refusals.ts';
+import { checkCreateToken } from './tokens.ts';
 
 const roleOf = (member: Member | undefined): RelayRole | null => (member?.type === 'person' ? member.role : null);
 
@@ -127,6 +128,10 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
       return checkReset(directory, actor, act.target);
     case 'revokeInvite':
       return allowOnly(mayInvite(actor), "the workspace's owner and admins can revoke an invite");
+    case 'createToken':
+      return checkCreateToken(directory, actor, act.agents);
+    case 'revokeToken':
+      return allowOnly(act.owner === actor.pubkey || outranks(actor, null), 'its owner or an admin can revoke a token');
     case 'addPerson':
       return checkRank(actor, 'add', act.role);
     case 'removePerson':

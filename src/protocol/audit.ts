@@ -9,7 +9,7 @@ const party = z.object({
   pubkey: hex64.describe('For a person: their first key, so that it stays the same when their key is replaced.'),
 });
 
-/** A person, an agent or a host. */
+/** A person, an agent, a host or a token. */
 export type Party = z.infer<typeof party>;
 
 const invite = z.string().describe("The invite's id, which is not its code.");
@@ -18,9 +18,12 @@ const invite = z.string().describe("The invite's id, which is not its code.");
 const revocationCause = z.enum(['request', 'removal', 'demotion', 'key_change']);
 export type RevocationCause = z.infer<typeof revocationCause>;
 
+const tokenRevocationCause = revocationCause.exclude(['demotion']);
+export type TokenRevocationCause = z.infer<typeof tokenRevocationCause>;
+
 /** `actor` made the change, and `subject` is who was changed. The filter by person reads these two and `owner`. */
 const parties = { actor: party, subject: party };
-/** `owner` is the person whose agent, host or invite it is. */
+/** `owner` is the person whose agent, host, token or invite it is. */
 const owned = { ...parties, owner: party };
 
 const reset = {
@@ -52,6 +55,8 @@ const auditChangeSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('recovery_code_created'), ...parties }),
   z.object({ type: z.literal('reset_link_created'), ...reset, expiresAt: z.number() }),
   z.object({ type: z.literal('key_reset'), ...reset, key: hex64 }),
+  z.object({ type: z.literal('token_created'), ...owned, agents: z.array(party), expiresAt: z.number() }),
+  z.object({ type: z.literal('token_revoked'), ...owned, cause: tokenRevocationCause }),
   z.object({ type: z.literal('host_paired'), ...owned }),
   z.object({ type: z.literal('host_unpaired'), ...owned }),
   z.object({ type: z.literal('agent_added'), ...owned, hosts: z.array(party) }),
@@ -90,6 +95,13 @@ function describeRevocation(change: Extract<AuditChange, { type: 'invite_revoked
   return `${maker}'s invite ${id} was revoked, because ${why}`;
 }
 
+function describeTokenRevocation(change: Extract<AuditChange, { type: 'token_revoked' }>): string {
+  const { actor, subject, owner, cause } = change;
+  if (cause === 'request') return `${actor.name} revoked ${whose(change)} token ${subject.name}`;
+  const why = cause === 'removal' ? `${owner.name} is no longer a member` : 'the key that made it was replaced';
+  return `${owner.name}'s token ${subject.name} was revoked, because ${why}`;
+}
+
 export function describeChange(change: AuditChange): string {
   if (change.type === 'workspace_restored')
     return `The workspace was restored on ${change.machine}, from a backup of ${utcMinute(change.backupTakenAt)}`;
@@ -125,6 +137,10 @@ export function describeChange(change: AuditChange): string {
       return `${actor} created the invite ${shortId(change.invite)} for ${describeUses(change.uses)}`;
     case 'invite_revoked':
       return describeRevocation(change);
+    case 'token_created':
+      return `${actor} created the token ${change.subject.name}, which can ask ${change.agents.map(({ name }) => name).join(', ')} until ${utcMinute(change.expiresAt)}`;
+    case 'token_revoked':
+      return describeTokenRevocation(change);
     case 'host_paired':
       return `${actor} paired the host ${change.subject.name}`;
     case 'host_unpaired':

@@ -114,6 +114,7 @@ export const circumstancesSchema = z.object({
     .literal(true)
     .optional()
     .describe("Set if the delivery is held because the agent's sandbox cannot start."),
+  refusedToken: z.string().optional().describe('Set if the chain began with a token that may not ask this agent.'),
   sandboxRefusal: z
     .object({
       askers: z.array(z.string()).describe('The handles of the sandboxed agents behind the ask.'),

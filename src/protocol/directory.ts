@@ -5,7 +5,7 @@ import { indexKeys, type KeyIndex } from './key-index.ts';
 import type { ChannelRole, Confinement, RelayRole, RespondTo } from './shapes.ts';
 import { SOLO_LABEL } from './templates.ts';
 import type { Autonomy, Harness } from './terminal-chats.ts';
-import type { Token } from './tokens.ts';
+import { type Token, tokenLabel } from './tokens.ts';
 
 export type AddPolicy = 'anyone' | 'owner_only' | 'nobody';
 
@@ -103,6 +103,8 @@ export interface Channel {
   /** The highest autonomy level for chats in this room. */
   cap?: Autonomy;
   huddle?: HuddleStream['huddle'];
+  /** The token whose asks this Solo chat holds. */
+  token?: string;
 }
 
 /** The private channel that represents a huddle while the huddle lasts. */
@@ -274,10 +276,9 @@ export class Directory {
     return this.#handles;
   }
 
-  /** A token is called `token:OWNER/NAME`, which no handle can be. */
   nameOf(pubkey: string): string {
     const token = this.token(pubkey);
-    if (token) return `token:${this.nameOf(token.owner)}/${token.name}`;
+    if (token) return tokenLabel(this.nameOf(token.owner), token.name);
     return this.identities.get(this.accountOf(pubkey))?.name ?? pubkey.slice(0, 8);
   }
 

@@ -127,8 +127,10 @@ function afterReset(it: ExplainContext, refusal: NonNullable<Circumstances['rese
 }
 
 function notAllowed(it: ExplainContext): Explanation {
-  const { to, owner, sandboxRefusal, resetRefusal } = it;
+  const { to, owner, sandboxRefusal, resetRefusal, refusedToken } = it;
   if (resetRefusal) return afterReset(it, resetRefusal);
+  if (refusedToken)
+    return say(`this work began with ${refusedToken}, which may not ask ${to}`, `Make a token that names ${to} too.`);
   const cause = sandboxRefusal
     ? `${to} has no sandbox and --allow all, so it takes no work from a sandboxed agent (${sandboxRefusal.askers.join(', ')}) that its --respond-to does not name`
     : withDetail(`${to} does not accept work from this sender`, it);

@@ -105,8 +105,8 @@ const activityReport = turnReport
   .extend({ draft: draftSchema });
 export type ActivityReport = z.infer<typeof activityReport>;
 
-/** A signed event and its author's attestation, so that the host does not have to trust the relay. */
-const proof = z.object({ event: eventSchema, authTag: authTagSchema.nullable() });
+/** A signed event with its agent's attestation or its token's grant, so that the host need not trust the relay. */
+const proof = z.object({ event: eventSchema, authTag: authTagSchema.nullable(), grant: eventSchema.optional() });
 export type Proof = z.infer<typeof proof>;
 
 /** The histories of those signers, other than the host's owner, who have replaced a key. The host verifies them. */

@@ -10,6 +10,7 @@ export const Kind = {
   giftWrap: 1059,
   receipt: 3700,
   command: 3701,
+  tokenGrant: 3702,
   memberJoinedRelay: 8000,
   memberLeftRelay: 8001,
   identityArchived: 8002,

@@ -42,6 +42,10 @@ export const limits = {
   dmMembers: 9,
   /** For each person. */
   notifiers: 10,
+  /** For each person. An expired token counts until it is revoked. */
+  tokens: 20,
+  tokenAgents: 10,
+  tokenDays: 365,
   /** For each author. */
   workflows: 100,
   workflowBytes: 32 * KiB,

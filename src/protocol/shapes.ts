@@ -98,6 +98,7 @@ export const channelSchema = z.object({
   topic: z.string().nullable(),
   creator: hex64,
   cap: autonomySchema.optional().describe('The highest autonomy level for chats in this room, if one is set.'),
+  token: z.string().optional().describe('The token whose asks this Solo chat holds, as `token:OWNER/NAME`.'),
   displayNames,
 });
 export type ChannelView = z.infer<typeof channelSchema>;

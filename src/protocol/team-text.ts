@@ -12,11 +12,12 @@ const hiddenItems = (count: number): string[] => (count > 0 ? [`${count} that yo
 
 /** A label and its items, for each kind of thing that goes with a person. Kinds that they lack are left out. */
 export function listBelongings(belongings: Belongings): Array<[label: string, items: string[]]> {
-  const { agents, hosts, workflows, invites, tasks, hidden } = belongings;
+  const { agents, hosts, workflows, tokens, invites, tasks, hidden } = belongings;
   const all: Array<[string, string[]]> = [
     ['Agents', agents],
     ['Hosts', hosts],
     ['Workflows', [...workflows.map(({ name }) => name), ...hiddenItems(hidden.workflows)]],
+    ['Tokens', tokens],
     ['Invites', invites.map(({ id, by }) => `${shortId(id)}, made by ${by}`)],
     ['Unlanded tasks', [...tasks.map(({ id, title }) => `${shortId(id)} ${title}`), ...hiddenItems(hidden.tasks)]],
   ];

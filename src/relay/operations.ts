@@ -1,5 +1,5 @@
 // The registry of operations. Its type makes sure that every operation in the table has a handler.
-import type { OperationHandlers } from './core/operation.ts';
+import type { OperationHandlers, TokenCallHandlers } from './core/operation.ts';
 import { agentHandlers } from './features/agents/operations.ts';
 import { auditHandlers } from './features/audit/operations.ts';
 import { channelHandlers } from './features/channels/operations.ts';
@@ -31,6 +31,9 @@ import { taskMessageHandlers } from './features/tasks/for-messages.ts';
 import { taskHistoryHandlers } from './features/tasks/history.ts';
 import { taskListHandlers } from './features/tasks/list-operations.ts';
 import { taskHandlers } from './features/tasks/operations.ts';
+import { askHandlers } from './features/tokens/ask.ts';
+import { followHandlers } from './features/tokens/follow.ts';
+import { tokenHandlers } from './features/tokens/operations.ts';
 import { usageHandlers } from './features/usage/operations.ts';
 import { workflowHandlers } from './features/workflows/operations.ts';
 import { workspaceHandlers } from './features/workspace/operations.ts';
@@ -44,6 +47,7 @@ export const operationHandlers: OperationHandlers = {
   ...checkLinkHandlers,
   ...keyHandlers,
   ...resetHandlers,
+  ...tokenHandlers,
   ...agentHandlers,
   ...pairedHostHandlers,
   ...commandHandlers,
@@ -70,4 +74,11 @@ export const operationHandlers: OperationHandlers = {
   ...notifierHandlers,
   ...outageHandlers,
   ...workflowHandlers,
+};
+
+/** For calls by a script's token. Its bearer token stands for the same key, and so gives it nothing more. */
+export const tokenCallHandlers: TokenCallHandlers = {
+  token: workspaceHandlers.token,
+  ...askHandlers,
+  ...followHandlers,
 };

@@ -13,7 +13,7 @@ import { apiRoutes } from './http/api.ts';
 import { relayInfo } from './http/relay-info.ts';
 import type { Env } from './http/request.ts';
 import { webRoutes } from './http/web.ts';
-import { operationHandlers } from './operations.ts';
+import { operationHandlers, tokenCallHandlers } from './operations.ts';
 
 export function httpApp(node: RelayNode, metrics?: MetricsEndpoint): Hono<Env> {
   const app = new Hono<Env>();
@@ -35,7 +35,7 @@ export function httpApp(node: RelayNode, metrics?: MetricsEndpoint): Hono<Env> {
   app.get('/', ({ req, json }, next) =>
     req.header('accept')?.includes('nostr+json') ? json(relayInfo(node), 200, nip11) : next(),
   );
-  app.route('/', apiRoutes(node, operationHandlers));
+  app.route('/', apiRoutes(node, operationHandlers, tokenCallHandlers));
   app.route('/', hostRoutes(node));
   app.route('/', buzzRoutes(node));
   app.route('/', fileRoutes(node));

@@ -12,6 +12,7 @@ import * as tasks from './migrations/0004-tasks.ts';
 import * as usageAndReminders from './migrations/0005-usage-and-reminders.ts';
 import * as invites from './migrations/0006-invites.ts';
 import * as auditTrail from './migrations/0007-audit-trail.ts';
+import * as tokens from './migrations/0008-tokens.ts';
 
 interface Migration {
   up(db: Kysely<unknown>, engine: Engine['name']): Promise<void>;
@@ -26,6 +27,7 @@ export const migrations: Record<string, Migration> = {
   '0005-usage-and-reminders': usageAndReminders,
   '0006-invites': invites,
   '0007-audit-trail': auditTrail,
+  '0008-tokens': tokens,
 };
 
 /** The advisory lock's id. Any number works, as long as all nodes use the same. */

@@ -13,6 +13,7 @@ import type { Channel, Identity } from '../protocol/directory.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { FileLeaseView } from '../protocol/file-leases.ts';
 import type { LinkType } from '../protocol/links.ts';
+import type { TokenUse } from '../protocol/tokens.ts';
 import { toMicroUsd } from '../protocol/usage.ts';
 import type { MessageFile, StoredFile, Upload } from './file-records.ts';
 import type { AllowedOrigin, Notifier, QueuedNotification } from './notifier-records.ts';
@@ -272,8 +273,9 @@ export const recordTables = {
   ),
   countedTurns: indexed(
     'turn_usage',
-    ({ agent, owner, person, task, at, tokens, costUsd }: CountedTurn) => ({
+    ({ agent, owner, person, byToken, task, at, tokens, costUsd }: CountedTurn) => ({
       ...{ agent, owner, person, task, tokens },
+      by_token: byToken ?? null,
       counted_at: at,
       micro_usd: costUsd && toMicroUsd(costUsd),
     }),
@@ -290,4 +292,5 @@ export const recordTables = {
   lastErrors: byId<LastError>('last_error'),
   histories: byId<History>('history'),
   dismissals: byId<Dismissal>('dismissal'),
+  tokenUses: byId<TokenUse>('token_use'),
 };

@@ -46,6 +46,7 @@ interface TurnUsageRow extends RecordRow {
   agent: string;
   owner: string;
   person: string;
+  by_token: string | null;
   task: string;
   counted_at: number;
   tokens: number | null;
@@ -127,5 +128,6 @@ export interface Schema {
   seen_tasks: RecordRow;
   rotation: RecordRow;
   restoration: RecordRow;
+  token_use: RecordRow;
   audit_entry: AuditRow;
 }

@@ -59,6 +59,7 @@ export class UnitOfWork {
   readonly lastErrors = this.#rowsOf(recordTables.lastErrors);
   readonly histories = this.#rowsOf(recordTables.histories);
   readonly dismissals = this.#rowsOf(recordTables.dismissals);
+  readonly tokenUses = this.#rowsOf(recordTables.tokenUses);
 
   /** New texts for the search index, by sequence number. */
   readonly texts: Array<{ seq: number; text: string }> = [];

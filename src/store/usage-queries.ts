@@ -11,6 +11,8 @@ export interface CountedTurn extends TurnUsage {
   owner: string;
   /** Who began the chain. If an agent did, its owner. */
   person: string;
+  /** Set if it was their token that began it. */
+  byToken?: string;
   task: string;
   /** When the relay first heard of it. */
   at: number;
@@ -39,7 +41,12 @@ export class UsageQueries {
   /** The highest cost first, and unknown figures last. */
   sumBy(column: 'agent' | 'person' | 'task', scope: UsageScope, limit: number): Promise<UsageSum<string>[]> {
     const order = sql`sum(micro_usd) desc nulls last, sum(tokens) desc nulls last, count(*) desc, group_key`;
-    return this.#sum(sql.ref(column), scope, order, limit);
+    return this.#sum(
+      column === 'person' ? sql<string>`coalesce(by_token, person)` : sql.ref(column),
+      scope,
+      order,
+      limit,
+    );
   }
 
   /** By the start of each quarter of an hour, newest first. There are enough to fill the newest `days` that have turns. */

@@ -12,6 +12,7 @@ import type { TestRelay } from '../support/relay.ts';
 import type { Scope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { addRevision, branchOf } from '../tasks/manual-revisions.ts';
+import { tokenOf } from '../tokens/support.ts';
 
 /** Saves this relay's keys and settings in `home`, as if the relay had been started from there. */
 export function makeRelayHome(home: Home, { options, ada, url, pubkey }: TestRelay) {
@@ -78,6 +79,7 @@ export async function populateWorkspace(relay: TestRelay, scope?: Scope) {
   await wilco.call('needs.dismiss', { delivery: declined.id });
   await fizz.wilco.publish(commandTemplate(scout.pubkey, 'ping'));
   await fizz.wilco.send('general', '@scout one for you');
+  await (await tokenOf(relay, relay.ada, ['fizz'])).wilco.send('@fizz', 'from a script');
   await wilco.memory('scout').set('habits', 'runs the tests first');
   await wilco.call('leases.claim', { repo: 'api', paths: ['src/**'] });
 

@@ -71,6 +71,7 @@ test('what would go is shown only to those who may remove the person, and privat
   expect(await admin.wilco.call('members.belongings', { name: 'bo' })).toEqual({
     agents: ['builder'],
     hosts: ['desktop'],
+    tokens: [],
     workflows: [{ id: hook.id, name: hook.name }],
     invites: [expect.objectContaining({ id: usedInvite.id })],
     tasks: [{ id: task, title: 'fix the login' }],

@@ -13,6 +13,7 @@ import { createManualHost } from '../support/manual-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { post, say, sharedRelay } from '../support/wire.ts';
 import { addRevision, branchOf, commitOf } from '../tasks/manual-revisions.ts';
+import { signGrant } from '../tokens/support.ts';
 import { create } from '../workflows/support.ts';
 
 onBothEngines('the table of operations', (engine) => {
@@ -50,6 +51,9 @@ onBothEngines('the table of operations', (engine) => {
     await call('links.check', { code: parseLink((await call('links.invite')).url).code, type: 'invite' });
     const { key } = relay.actor('fizz');
     await call('agents.add', { profile: key.sign(templates.profile('fizz', attest(ada.key, key.pubkey)), Date.now()) });
+    await call('tokens.create', signGrant(ada, relay.actor('ci').key, { agents: [key.pubkey] }));
+    await call('tokens.list');
+    await call('tokens.revoke', { name: 'ci' });
 
     const text = '@fizz @bo @nobody hello';
     const { tags } = await call('draft', { channel, text });

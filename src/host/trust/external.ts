@@ -16,6 +16,7 @@ export function externalSourceOf({
 }: Turn): ExternalSource | undefined {
   if (automatic?.type === 'feedback') return external ?? 'pull_request';
   const proofs = [...[request, ...corrections].flatMap((it) => it?.proofs ?? []), origin.proof];
+  if (proofs.some((proof) => proof?.grant)) return external ?? 'token';
   return external ?? proofs.map((proof) => proof && externalSourceOfProof(proof.event)).find(Boolean) ?? undefined;
 }
 

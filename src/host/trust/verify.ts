@@ -14,6 +14,7 @@ import { Kind } from '../../protocol/kinds.ts';
 import type { Confinement, RespondTo } from '../../protocol/shapes.ts';
 import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
 import { createKeyResolver, type ResolveKey } from './signers.ts';
+import { findProblemWithTokens, signerBehind } from './verify-token.ts';
 import { findProblemWithWorkflow } from './verify-workflow.ts';
 
 export type Command = HostOutput<'heartbeat'>['commands'][number];
@@ -30,10 +31,10 @@ function isSigned(event: NostrEvent): boolean {
   return verified.has(event);
 }
 
-function authorOf({ event, authTag }: Proof, resolve: ResolveKey): { pubkey: string; owner: string | null } {
-  const { pubkey, created_at } = event;
+function authorOf(proof: Proof, resolve: ResolveKey): { pubkey: string; owner: string | null } {
+  const [{ pubkey, created_at }, authTag] = [proof.event, proof.authTag];
   const attested = authTag && checkAttestation({ pubkey, created_at, tags: [authTag] });
-  return { pubkey: resolve(pubkey), owner: attested?.valid ? resolve(attested.owner) : null };
+  return { pubkey: resolve(signerBehind(proof)), owner: attested?.valid ? resolve(attested.owner) : null };
 }
 
 interface AgentAccess {
@@ -101,6 +102,7 @@ export function findProblemWithTurn(access: AgentAccess, turn: Turn): string | n
     (correction) => findProblemWithText(agent, correction) ?? findProblemWithAuthor(agent, correction) ?? [],
   );
   if (problem) return problem;
+  if (corrections.some(({ proofs }) => proofs.some(({ grant }) => grant))) return 'a token cannot correct a turn';
   // A follow-up brings no request of its own, so there is nothing to verify.
   if (!request) return results.length > 0 || followUp ? null : 'the turn has neither a request nor results';
 
@@ -110,6 +112,7 @@ export function findProblemWithTurn(access: AgentAccess, turn: Turn): string | n
     return findProblemWithText(agent, request);
   return (
     findProblemWithText(agent, request) ??
+    findProblemWithTokens(turn, agent.resolve) ??
     findProblemWithAuthor(agent, request) ??
     findProblemWithOrigin(agent, request, origin)
   );

@@ -19,6 +19,7 @@ export const channelOperations = {
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
+    openToTokens: true,
     turnScope: 'replyChannels',
     idempotent: true,
     input: z.object({ channel: channelRef }),

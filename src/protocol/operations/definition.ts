@@ -1,4 +1,4 @@
-// What an operation is made of. Every trait is required, so a new operation is never exposed by accident.
+// What an operation is made of. Every trait is required or closed by default, so a new operation is never exposed by accident.
 import type { z } from 'zod';
 
 /**
@@ -25,6 +25,8 @@ export interface Operation extends OperationSignature {
    * Whether a host may call it for an agent's process, which has no key. Never true if the call involves a credential.
    */
   openToAgents: boolean;
+  /** Whether a script's token may call it. That call gets a handler of its own, in `relay/features/tokens`. */
+  openToTokens?: true;
   turnScope: TurnScope;
   /** Whether a second copy of a call does no harm, so that a client may send one when it gets no reply. */
   idempotent: boolean;

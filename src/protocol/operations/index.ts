@@ -23,6 +23,7 @@ import { stepOperations } from './steps.ts';
 import { taskHistoryOperations } from './task-history.ts';
 import { taskListOperations } from './task-lists.ts';
 import { taskOperations } from './tasks.ts';
+import { tokenOperations } from './tokens.ts';
 import { usageOperations } from './usage.ts';
 import { workflowOperations } from './workflows.ts';
 import { workspaceOperations } from './workspace.ts';
@@ -32,6 +33,7 @@ export const operations = {
   ...memberOperations,
   ...inviteOperations,
   ...keyOperations,
+  ...tokenOperations,
   ...agentOperations,
   ...pairedHostOperations,
   ...commandOperations,

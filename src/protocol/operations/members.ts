@@ -14,6 +14,7 @@ const belongingsSchema = z.object({
   agents: z.array(z.string()),
   hosts: z.array(z.string()),
   workflows: z.array(z.object({ id: z.string(), name: z.string() })),
+  tokens: z.array(z.string()),
   invites: z.array(inviteSchema).describe('The invites that they made, or may have used.'),
   tasks: z.array(z.object({ id: z.string(), title: z.string() })).describe('The tasks that only they can land.'),
   hidden: z.object({ workflows: z.int(), tasks: z.int() }).describe('How many more are where you cannot read.'),

@@ -15,6 +15,7 @@ export const messageOperations = {
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
+    openToTokens: true,
     turnScope: 'replyChannels',
     idempotent: true,
     input: z.object({
@@ -49,6 +50,7 @@ export const messageOperations = {
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
+    openToTokens: true,
     turnScope: 'shared',
     idempotent: true,
     input: z.object({ event: eventSchema }),
@@ -59,6 +61,7 @@ export const messageOperations = {
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
+    openToTokens: true,
     turnScope: 'ownWork',
     idempotent: true,
     input: byId,

@@ -10,6 +10,7 @@ export const workspaceOperations = {
     visibility: 'public',
     callers: 'membersAndHosts',
     openToAgents: false,
+    openToTokens: true,
     turnScope: 'shared',
     idempotent: true,
     input: empty,

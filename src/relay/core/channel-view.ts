@@ -22,6 +22,7 @@ export function channelView(directory: Directory, channel: Channel, viewer: stri
     topic,
     creator: directory.currentKey(creator),
     cap,
+    ...(channel.token && { token: directory.displayNameOf(channel.token) }),
     ...(displayNames && { displayNames: { ...displayNames, name: nameWith(displayNames.members) } }),
   };
 }

@@ -4,6 +4,7 @@ import type { DeliveryChange } from '../../ledger/notices.ts';
 import type { Act, ReadAct } from '../../policy/act.ts';
 import { readGate } from '../../policy/gate.ts';
 import { checkKey } from '../../policy/keys.ts';
+import { checkTokenIsLive } from '../../policy/tokens.ts';
 import type { Directory } from '../../protocol/directory.ts';
 import type { Peers } from '../../store/cluster/peers.ts';
 import type { Head } from '../../store/schema.ts';
@@ -81,7 +82,7 @@ export class GatedStore {
   /** For the relay's own writes, such as enforcing a deadline. */
   async writeAsRelay<Result>(apply: (tx: Transaction) => Result): Promise<Result> {
     const { result, changes } = await this.#store.write((data) => {
-      this.#checkKey(data.directory);
+      this.#checkKey(data.directory, data.now);
       const tx = new Transaction(data, this.#options);
       const result = apply(tx);
       tx.flushLedger();
@@ -118,13 +119,13 @@ export class GatedStore {
     return this.#store.close();
   }
 
-  #checkKey(directory: Directory): void {
-    const refusal = this.#key && checkKey(directory, this.#key);
+  #checkKey(directory: Directory, now: number): void {
+    const refusal = this.#key && (checkKey(directory, this.#key) ?? checkTokenIsLive(directory, this.#key, now));
     if (refusal) throw refusal;
   }
 
   #authorizeRead(reader: string, act: ReadAct): void {
-    this.#checkKey(this.directory);
+    this.#checkKey(this.directory, Date.now());
     const refusal = readGate(this.directory, reader, act);
     if (refusal) throw refusal;
   }

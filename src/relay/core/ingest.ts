@@ -70,11 +70,16 @@ const isNewer = (a: NostrEvent, b: NostrEvent): boolean =>
  * Applies an event that has passed `checkEvent`. `retriedAsk` is set when a refused answer is posted again, and then
  * the event's timestamp may be old.
  */
-export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, retriedAsk?: string): IngestResult {
+export function applyEvent(
+  tx: Transaction,
+  actor: string,
+  event: NostrEvent,
+  retriedAsk?: string,
+  handler = tx.kinds.handlers[event.kind],
+): IngestResult {
   const earlier = findDuplicate(tx, event);
   if (earlier) return { entry: earlier, isDuplicate: true, reply: 'duplicate: already processed' };
   if (retriedAsk === undefined) checkClock(tx.kinds, event, tx.now);
-  const handler = tx.kinds.handlers[event.kind];
   if (!handler) throw new Refusal('restricted', 'unknown event kind');
 
   const address = addressOf(tx.directory, event);

@@ -1,7 +1,8 @@
 // The types that handlers of operations implement.
 import type { z } from 'zod';
 import type { Delivery } from '../../ledger/delivery.ts';
-import type { OperationName, Output, operations } from '../../protocol/operations/index.ts';
+import type { OperationName, OperationsWith, Output, operations } from '../../protocol/operations/index.ts';
+import type { Token } from '../../protocol/tokens.ts';
 import type { RelayNode } from './node.ts';
 
 export interface Call {
@@ -19,9 +20,21 @@ export interface Call {
 }
 
 /** The handlers for some of the operations. Their input has already been validated. */
-export type OperationHandlers<Names extends OperationName = OperationName> = {
+export type OperationHandlers<Names extends OperationName = OperationName, Caller extends Call = Call> = {
   [Name in Names]: (
-    call: Call,
+    call: Caller,
     input: z.output<(typeof operations)[Name]['input']>,
   ) => Promise<Output<Name>> | Output<Name>;
 };
+
+export interface TokenCall extends Call {
+  token: Token;
+}
+
+export type TokenOperationName = OperationsWith<{ openToTokens: true }>;
+
+/** A token's calls never reach the members' handlers, so that those need not guard against tokens. */
+export type TokenCallHandlers<Names extends TokenOperationName = TokenOperationName> = OperationHandlers<
+  Names,
+  TokenCall
+>;

@@ -12,7 +12,7 @@ import type { Operation } from '../../protocol/operations/definition.ts';
 import { type OperationName, operations } from '../../protocol/operations/index.ts';
 import { asWilcoError } from '../core/errors.ts';
 import type { RelayNode } from '../core/node.ts';
-import type { Call, OperationHandlers } from '../core/operation.ts';
+import type { Call, OperationHandlers, TokenCall, TokenCallHandlers, TokenOperationName } from '../core/operation.ts';
 import { signerOf } from '../core/signer.ts';
 import { openApi } from './openapi.ts';
 import {
@@ -61,26 +61,34 @@ export async function readCall<Input>(
   node: RelayNode,
   context: Context<Env>,
   input: z.ZodType<Input>,
-  { anyone = false } = {},
+  { anyone = false, withTokens = false } = {},
 ): Promise<[Call, Input]> {
   const sender = await identifySender(node, context);
-  await (anyone ? node.cluster.catchUp() : admitSender(node, context, sender));
+  if (anyone) await node.cluster.catchUp();
+  // What is open to any key is still closed to a token.
+  if (!anyone || node.store.directory.token(sender.pubkey)) await admitSender(node, context, sender, { withTokens });
   const call = createCall(node, context, sender);
   return [call, await readBody(context, sender, input, call.host ? MAX_HOST_BODY_BYTES : MAX_BODY_BYTES)];
 }
 
-type Handler = (call: Call, input: unknown) => unknown;
+type Handler<Caller = Call> = (call: Caller, input: unknown) => unknown;
 
 async function callOperation(
   node: RelayNode,
   context: Context<Env>,
   operation: Operation,
   handle: Handler,
+  handleForToken: Handler<TokenCall>,
 ): Promise<unknown> {
-  const [call, input] = await readCall(node, context, operation.input, { anyone: operation.callers === 'anyone' });
+  const [call, input] = await readCall(node, context, operation.input, {
+    anyone: operation.callers === 'anyone',
+    withTokens: operation.openToTokens,
+  });
   const refusal = checkCaller(node.store.directory, call.caller, operation);
   if (refusal) throw refusal;
   node.rates.take('read', call.caller);
+  const token = node.store.directory.token(call.caller);
+  if (token) return handleForToken({ ...call, token }, input);
   const turns = context.req.header(TURN_HEADER)?.split(',');
   return turns ? handle(...(await applyTurnScope(call, operation.turnScope, input, turns))) : handle(call, input);
 }
@@ -91,7 +99,7 @@ export function errorResponse(node: RelayNode, thrown: unknown, context: Context
   return context.json(error.toJSON(), isUnauthenticated ? 401 : (STATUS_BY_CODE[error.code] ?? 500));
 }
 
-export function apiRoutes(node: RelayNode, handlers: OperationHandlers): Hono<Env> {
+export function apiRoutes(node: RelayNode, handlers: OperationHandlers, forTokens: TokenCallHandlers): Hono<Env> {
   const app = new Hono<Env>();
   app.onError((thrown, context) => errorResponse(node, thrown, context));
 
@@ -102,7 +110,8 @@ export function apiRoutes(node: RelayNode, handlers: OperationHandlers): Hono<En
       throw new WilcoError('not_found', `There is no operation "${name}".${didYouMean(name, Object.keys(operations))}`);
     }
     const [operation, handle] = [operations[name as OperationName], handlers[name as OperationName]];
-    return context.json((await callOperation(node, context, operation, handle as Handler)) as object);
+    const handleForToken = forTokens[name as TokenOperationName] as Handler<TokenCall>;
+    return context.json((await callOperation(node, context, operation, handle as Handler, handleForToken)) as object);
   });
 
   return app;

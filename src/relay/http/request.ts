@@ -11,6 +11,7 @@ import type { RelayNode } from '../core/node.ts';
 import { type Signer, signerOf } from '../core/signer.ts';
 import { checkValueCount } from '../core/size-limits.ts';
 import { admit } from '../features/members/admission.ts';
+import { admitToken } from './admit-token.ts';
 
 export type Env = { Bindings: HttpBindings };
 
@@ -44,13 +45,18 @@ export async function identifySender(node: RelayNode, { req, env }: Context<Env>
 const anyJson = jsonOf(z.unknown());
 const tagSchema = jsonOf(z.array(z.string()));
 
-/** Throws unless the sender is let in. An attestation comes in `x-auth-tag`, or in the signed event. */
+/**
+ * Throws unless the sender is let in, which a script's token is only `withTokens`. An attestation comes in `x-auth-tag`,
+ * or in the signed event.
+ */
 export async function admitSender(
   node: RelayNode,
   { req }: Context<Env>,
   { pubkey, signature }: Sender,
+  { withTokens = false } = {},
 ): Promise<Signer> {
   await node.cluster.catchUp();
+  if (withTokens && node.store.directory.token(pubkey)) return admitToken(node, pubkey);
   const header = req.header('x-auth-tag');
   // A malformed header counts as an invalid attestation, not as a missing one.
   const tag = header === undefined ? undefined : tagSchema.safeParse(header).data;

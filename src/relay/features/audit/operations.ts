@@ -13,7 +13,7 @@ async function findKeys(directory: Directory, audit: AuditQueries, typed: string
   if (directory.identities.has(directory.accountOf(name))) return [directory.accountOf(name)];
   const known = [...directory.identities.values()];
   const earlier = handleSchema.safeParse(name).success ? await audit.keysNamed(name) : [];
-  const named = known.filter((it) => it.name === name || earlier.includes(it.pubkey));
+  const named = known.filter((it) => it.type !== 'token' && (it.name === name || earlier.includes(it.pubkey)));
   if (named.length > 0) return named.map(({ pubkey }) => pubkey);
   const people = known.flatMap((it) => (it.type === 'person' ? it.name : []));
   throw new WilcoError('not_found', `Nobody here has been called @${name}.${didYouMean(name, people, '@')}`);

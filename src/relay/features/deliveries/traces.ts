@@ -1,3 +1,4 @@
+import type { ReadAct } from '../../../policy/act.ts';
 import type { Receipt, TraceEntry } from '../../../protocol/delivery.ts';
 import type { Call } from '../../core/operation.ts';
 
@@ -5,8 +6,9 @@ import type { Call } from '../../core/operation.ts';
 export async function loadTraces(
   { node, caller }: Call,
   message: string,
+  act: ReadAct = { type: 'readAcrossChannels' },
 ): Promise<(delivery: { id: string; revision: number }) => TraceEntry[]> {
-  const entries = await node.store.query(caller, { type: 'readAcrossChannels' }).messages.receipts([message]);
+  const entries = await node.store.query(caller, act).messages.receipts([message]);
   const receipts = entries.map(({ event }): Receipt => JSON.parse(event.content));
   return ({ id, revision }) =>
     receipts

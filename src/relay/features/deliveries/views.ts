@@ -46,6 +46,11 @@ function findSandboxRefusal(
   };
 }
 
+function findRefusedToken(directory: Directory, { to, reason, chain }: Delivery): Pick<Circumstances, 'refusedToken'> {
+  const token = reason === 'not_allowed' && chain.token ? directory.token(chain.token) : undefined;
+  return token && (token.removed || !(to in token.channels)) ? { refusedToken: directory.nameOf(token.pubkey) } : {};
+}
+
 function circumstances(tx: Transaction, delivery: Delivery, viewer: string | null): Circumstances {
   const { directory } = tx;
   const agent = directory.agent(delivery.to);
@@ -94,6 +99,7 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
         sandboxRefusal: findSandboxRefusal(directory, agent, delivery),
         resetRefusal: findResetRefusal(directory, agent, delivery),
       }),
+    ...findRefusedToken(directory, delivery),
     ...(delivery.reason === 'busy' && {
       blockedBy: findBlockingRequest(delivery, tx.data.deliveries.where('open_to', delivery.to)),
     }),

@@ -8,16 +8,21 @@ import { ANY_TYPE, checkFileCount, type FileView, fileUrl, readFiles } from '../
 import type { StoredFile, Upload } from '../../../store/file-records.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { UnitOfWork } from '../../../store/unit-of-work.ts';
+import { isInAskOfToken } from '../../core/token-asks.ts';
 
-export const fileReadAct = (data: UnitOfWork, { id }: StoredFile): ReadAct => ({
-  type: 'readFile',
-  channels: data.messageFiles.where('file', id).flatMap(({ channel, isOfRevision }) => (isOfRevision ? [] : channel)),
-  uploaders: data.uploads.where('file', id).map(({ by }) => by),
-});
+export function fileReadAct(data: UnitOfWork, reader: string, { id }: StoredFile): ReadAct {
+  const attached = data.messageFiles.where('file', id).filter(({ isOfRevision }) => !isOfRevision);
+  return {
+    type: 'readFile',
+    channels: attached.map(({ channel }) => channel),
+    uploaders: data.uploads.where('file', id).map(({ by }) => by),
+    isInOwnAsk: data.directory.token(reader) && attached.some(({ message }) => isInAskOfToken(data, reader, message)),
+  };
+}
 
 /** Finds a file that the reader may read. Any other file is treated as missing. */
 export const findVisibleFile = (data: UnitOfWork, reader: string, sha256: string): StoredFile | undefined =>
-  data.files.where('sha256', sha256).find((file) => !readGate(data.directory, reader, fileReadAct(data, file)));
+  data.files.where('sha256', sha256).find((file) => !readGate(data.directory, reader, fileReadAct(data, reader, file)));
 
 /** `fallbackType` is the media type to report if the file is not an image. */
 export const fileView = (

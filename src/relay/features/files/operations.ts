@@ -8,9 +8,10 @@ import { fileReadAct, fileView, findVisibleFile } from './attachments.ts';
 
 /** Returns the file, and the act that authorizes reading its bytes. */
 export function findFile({ node, caller }: Call, sha256: string): Promise<{ file: StoredFile; act: ReadAct }> {
-  return node.store.read(caller, { type: 'readAcrossChannels' }, ({ data }) => {
+  const type = node.store.directory.token(caller) ? 'readOwn' : 'readAcrossChannels';
+  return node.store.read(caller, { type }, ({ data }) => {
     const file = findVisibleFile(data, caller, sha256);
-    if (file) return { file, act: fileReadAct(data, file) };
+    if (file) return { file, act: fileReadAct(data, caller, file) };
     throw new WilcoError('not_found', `The file ${shortId(sha256)} is not attached to any message that you can read.`);
   });
 }

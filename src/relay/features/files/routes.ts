@@ -34,7 +34,7 @@ async function authenticate(node: RelayNode, context: Context<Env>, verb: 'uploa
   const isBlossom = event?.kind === Kind.fileAuth;
   if (isBlossom) await node.auth.verifyBlossom(event, { verb, host: context.req.header('host') ?? '' });
   const sender = isBlossom ? { pubkey: event.pubkey, signature: event } : await identifySender(node, context);
-  await admitSender(node, context, sender);
+  await admitSender(node, context, sender, { withTokens: true });
   return [createCall(node, context, sender), sender];
 }
 
@@ -71,10 +71,10 @@ export function fileRoutes(node: RelayNode): Hono<Env> {
   });
 
   app.on('PUT', [UPLOAD_PATH, MEDIA_PATH + UPLOAD_PATH], async (context) => {
-    const [{ caller }, sender] = await authenticate(node, context, 'upload');
+    const [call, sender] = await authenticate(node, context, 'upload');
     const length = context.req.header('content-length');
-    const { sha256, file } = await uploadFile(node, {
-      by: caller,
+    const { sha256, file } = await uploadFile(call.node, {
+      by: call.caller,
       body: streamBody(context),
       size: length === undefined ? undefined : Number(length),
       checkHash: (hash) => checkSignedHash(sender, hash, true),
@@ -97,7 +97,7 @@ export function fileRoutes(node: RelayNode): Hono<Env> {
       'content-length': `${file.size}`,
     };
     return new Response(
-      context.env.incoming.method === 'HEAD' ? null : streamFile(node.store.query(call.caller, act), file),
+      context.env.incoming.method === 'HEAD' ? null : streamFile(call.node.store.query(call.caller, act), file),
       { headers },
     );
   });

@@ -9,6 +9,7 @@ import { handleFailedCommand } from '../commands/kinds.ts';
 import { openLinks, revokeLink } from '../members/invites.ts';
 import { appendRosterEvent } from '../members/roster.ts';
 import { notifyOfChange } from './notifications.ts';
+import { revokeTokensOf } from '../tokens/revoke.ts';
 
 export const historyOf = (workspace: string, { pubkey, keyChanges = [] }: Person): KeyHistory => ({
   workspace,
@@ -48,6 +49,7 @@ export function recordChange(tx: Transaction, person: Person, change: KeyChange,
   if (change.type === 'addRecovery') return;
 
   for (const link of openLinks(tx)) if (link.by === account) revokeLink(tx, link, account, 'key_change');
+  revokeTokensOf(tx, account, account, 'key_change');
   failPendingCommands(tx, account);
   republishLists(tx, account);
 }

@@ -67,7 +67,10 @@ export const unreadHandlers: OperationHandlers<`unread.${'list' | 'mark'}`> = {
     return Promise.all(
       summaries.map(async (summary) => {
         const authors = await posts.authorsAfter(summary.channel, summary.readUpTo ?? 0, MAX_UNREAD);
-        return { ...summary, unread: authors.filter((author) => store.directory.accountOf(author) !== caller).length };
+        // A script may ask all day, and its asks are not written for people.
+        const isNews = (author: string): boolean =>
+          store.directory.accountOf(author) !== caller && !store.directory.token(author);
+        return { ...summary, unread: authors.filter(isNews).length };
       }),
     );
   },

@@ -8,12 +8,14 @@ import { requireMember } from '../members/kinds.ts';
 import { removeMember } from '../members/roster.ts';
 import { notifiersOf, removeNotifier } from '../notifiers/queue.ts';
 import { abandonBranch } from '../tasks/outcomes.ts';
+import { revokeTokensOf } from '../tokens/revoke.ts';
 import { removeWorkflow } from '../workflows/runs.ts';
 import { recordsOwnedBy } from './belongings.ts';
 
 function removeRecords(tx: Transaction, person: Person, actor: string): void {
   const { workflows, links, branches } = recordsOwnedBy(tx, person);
   for (const link of links) revokeLink(tx, link, actor, 'removal');
+  revokeTokensOf(tx, person.pubkey, actor, 'removal');
   for (const branch of branches) abandonBranch(tx, branch, actor);
   for (const { id } of notifiersOf(tx, person.pubkey)) removeNotifier(tx, id);
   for (const { id, event } of workflows) {

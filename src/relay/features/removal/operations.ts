@@ -35,6 +35,7 @@ export const removalHandlers: OperationHandlers<'members.belongings'> = {
         hosts: namesOf(directory.hostsOf(person.pubkey)),
         workflows: readable.map(({ id, definition }) => ({ id, name: definition.name })),
         hiddenWorkflows: live.length - readable.length,
+        tokens: namesOf(directory.tokensOf(person.pubkey)),
         invites: links.filter(({ type }) => type === 'invite').map((link) => inviteView(tx, link)),
         tasks: [...new Set(branches.map(({ task }) => task))].flatMap((id) => data.tasks.get(id) ?? []),
       };

@@ -69,7 +69,7 @@ export function taskView(tx: Transaction, viewer: TaskViewer, task: Task): TaskV
   return {
     id,
     title: '',
-    ...namesOf(directory, { by: task.by, agents: task.agents, waitsFor }),
+    ...namesOf(directory, { by: task.token ?? task.by, agents: task.agents, waitsFor }),
     state,
     branch: branch?.name ?? null,
     revision: revision?.commit ?? null,

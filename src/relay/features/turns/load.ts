@@ -120,7 +120,7 @@ const queriesFor = (node: RelayNode): Queries => node.store.queryAsRelay();
 function toTurnMessage(node: RelayNode, [first, ...rest]: MessageWithEdit[]): TurnMessage | undefined {
   if (!first) return undefined;
   const { id, from, pubkey, text, at, files, removedMentions } = withDisplayNames(messageView(node, first, ...rest));
-  const external = readExternalTag(first.entry.event, node.pubkey);
+  const external = node.store.directory.token(pubkey) ? 'token' : readExternalTag(first.entry.event, node.pubkey);
   return {
     id,
     from,
@@ -135,6 +135,7 @@ function toTurnMessage(node: RelayNode, [first, ...rest]: MessageWithEdit[]): Tu
 
 function proofOf(node: RelayNode, event: NostrEvent): Proof {
   const author = node.store.directory.identities.get(event.pubkey);
+  if (author?.type === 'token') return { event, authTag: null, grant: author.grant };
   return { event, authTag: author?.type === 'agent' ? author.authTag : null };
 }
 

@@ -30,6 +30,7 @@ function countTurn({ data, directory, now }: Transaction, id: string, delivery: 
   const stored = data.countedTurns.get(id);
   const before = stored ?? {
     ...{ id, agent, owner: personOf(directory, agent), person: personOf(directory, chain.origin) },
+    ...(chain.token && { byToken: chain.token }),
     ...{ task: delivery.task, at: Math.floor(now), ...UNKNOWN_USAGE },
   };
   const [tokens, costUsd] = [later(before.tokens, usage.tokens), later(before.costUsd, usage.costUsd)];

@@ -7,9 +7,9 @@ import { Home } from '../home/home.ts';
  * relay's gate, and those that decide approvals, answer questions, manage rules or act on a task's branch.
  */
 const PEOPLE_ONLY =
-  /^(key|open|login|up|keeper|down|relay|host|service|uninstall|backup|restore|relocate|setup|join|leave|recv|approve|deny|answer|rules|land|auto-push|discard|check|members reset|hosts (pair|confirm|remove)|agents (add|edit|login|remove))\b/;
+  /^(key|open|login|up|keeper|down|relay|host|service|uninstall|backup|restore|relocate|setup|join|leave|recv|approve|deny|answer|rules|tokens|land|auto-push|discard|check|members reset|hosts (pair|confirm|remove)|agents (add|edit|login|remove))\b/;
 
-const commandPath = (command: Command): string[] =>
+export const commandPath = (command: Command): string[] =>
   command.parent ? [...commandPath(command.parent), command.name()] : [];
 
 /** Throws if an agent's shell runs a command that would act as the agent's owner. */

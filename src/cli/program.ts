@@ -4,8 +4,9 @@ import manifest from '../../package.json' with { type: 'json' };
 import { Home } from '../home/home.ts';
 import { addExamples } from './help.ts';
 import { isJson, useJson } from './output.ts';
-import { checkPeopleOnly } from './people-only.ts';
+import { checkPeopleOnly, commandPath } from './people-only.ts';
 import { setActingChat } from './session.ts';
+import { checkTokenCommand } from './token-session.ts';
 import { findCommand, usageError } from './usage-error.ts';
 
 interface CommandGroup {
@@ -45,6 +46,7 @@ const groups: CommandGroup[] = [
     load: () => import('./commands/members.ts'),
   },
   { heading: 'Agents, people and channels:', commands: ['invites'], load: () => import('./commands/invites.ts') },
+  { heading: 'Agents, people and channels:', commands: ['tokens'], load: () => import('./commands/tokens.ts') },
   { heading: 'Agents, people and channels:', commands: ['audit'], load: () => import('./commands/audit.ts') },
   {
     heading: 'Agents, people and channels:',
@@ -88,6 +90,7 @@ function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => undefined, writeErr: (text) => isJson() || process.stderr.write(text) })
     .exitOverride()
+    .hook('preAction', (_, command) => checkTokenCommand(commandPath(command).join(' '), command.optsWithGlobals()))
     .hook('preAction', (_, command) => checkPeopleOnly(command))
     .hook('preAction', resumeKeyChangeIfAny)
     .on('option:json', useJson)

@@ -8,6 +8,7 @@ import { HostLink } from '../home/host-link.ts';
 import { findActingAgent, type Identity, readKeyIdentity } from '../home/identity.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { isJson } from './output.ts';
+import { connectWithToken, usesToken } from './token-session.ts';
 
 export interface Session {
   wilco: Wilco;
@@ -62,8 +63,9 @@ export function requirePerson(home: Home, subject: string): void {
   if (shell) throw peopleOnlyError(shell, subject);
 }
 
-/** Connects as whoever runs this command: a hosted agent, a terminal chat or the holder of a key. */
+/** Connects as whoever runs this command: a hosted agent, a terminal chat, or the holder of a key or token. */
 export function openSession(): Session {
+  if (usesToken()) return { wilco: forOutput(connectWithToken()) };
   const home = new Home();
   const shell = findActingShell(home);
   return shell ? openHostSession(shell) : { wilco: connect(readKeyIdentity(home)) };

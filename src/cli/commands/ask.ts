@@ -4,6 +4,7 @@ import type { WaitOptions, Wilco } from '../../client/wilco.ts';
 import { resolveFileLeaseScope } from '../../home/file-lease-paths.ts';
 import { type DeliveryView, isBad, isOpen, isPending } from '../../protocol/delivery.ts';
 import { shortId } from '../../protocol/explain.ts';
+import { normalizeHandle } from '../../protocol/handles.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { abortWhenAskQueued, ackResults, QUEUED_ASK_NOTE } from '../agent-waiting.ts';
@@ -20,6 +21,7 @@ import { reportChanges } from '../task-progress.ts';
 import { deliveryStatusLines } from '../text/delivery-status.ts';
 import { indent, localClock } from '../text/layout.ts';
 import { fileLines } from '../text/messages.ts';
+import { usesToken } from '../token-session.ts';
 
 type Outcomes = Awaited<ReturnType<Wilco['wait']>>;
 
@@ -59,7 +61,8 @@ async function fetchAnswers(wilco: Wilco, deliveries: DeliveryView[], signal: Ab
   }
   // Showing the answer matters more than clearing the inbox, so a failure here is only a warning.
   const messages = answers.map(({ id }) => id);
-  if (messages.length > 0) await wilco.call('seen', { messages }).catch((error: Error) => warn(error.message));
+  if (messages.length > 0 && !usesToken())
+    await wilco.call('seen', { messages }).catch((error: Error) => warn(error.message));
   return answers;
 }
 
@@ -85,7 +88,7 @@ async function waitAndShowSteps(
   id: string,
   options: WaitOptions & { signal: AbortSignal },
 ): Promise<Outcomes> {
-  if (session.host || !process.stderr.isTTY || isJson()) return waitForOutcomes(session, id, options);
+  if (session.host || usesToken() || !process.stderr.isTTY || isJson()) return waitForOutcomes(session, id, options);
   const steps = new StepFollower(session.wilco);
   const onChange = (deliveries: DeliveryView[]): void => {
     options.onChange?.(deliveries);
@@ -118,13 +121,16 @@ async function finishWaiting(
     return;
   }
   if (deliveries.some(({ state, purpose }) => isBad(state) && purpose !== 'fyi')) process.exitCode = EXIT_BAD_OUTCOME;
+  if (usesToken()) return;
   // The answer is printed, so a failure here must not change the exit code, unless the check was asked for.
   const reporting = reportChanges(session, deliveries, options);
   await (options.check ? reporting : reporting.catch((error: Error) => warn(error.message)));
 }
 
-function post({ wilco, host }: Session, to: string, text: string, options: AskOptions): Promise<PostedAsk> {
+async function post({ wilco, host }: Session, to: string, text: string, options: AskOptions): Promise<PostedAsk> {
   const { channel, replyTo, within, files, key = randomHex(16) } = options;
+  const handle = normalizeHandle(to);
+  if (usesToken()) return { ...(await wilco.send(`@${handle}`, text, { within, files, key })), to: handle };
   return host && channel === undefined && replyTo === undefined
     ? host.request({ type: 'ask', to, text, within, files, key })
     : postAsk(wilco, to, text, options);

@@ -33,7 +33,7 @@ async function remove(handle: string, { yes = false }): Promise<void> {
 }
 
 export function registerMemberRemoval(members: Command): void {
-  const description = 'remove a person, with their agents, hosts, workflows, invites and unlanded tasks';
+  const description = 'remove a person, with their agents, hosts, workflows, tokens, invites and unlanded tasks';
   define(members, 'remove <handle>', description, 'members remove bo')
     .option('--yes', 'do not ask for confirmation')
     .action(remove);

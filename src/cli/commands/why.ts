@@ -15,6 +15,7 @@ import { requestLines } from '../text/approvals.ts';
 import { excerpt, localClock } from '../text/layout.ts';
 import { type TaskHistory, taskCard } from '../text/tasks.ts';
 import { deliveryHistoryLines, withExplanation } from '../text/why.ts';
+import { usesToken } from '../token-session.ts';
 
 const NO_RECIPIENTS = 'This message does not ask anyone. To ask someone, write @handle outside code and quotes.';
 
@@ -49,6 +50,7 @@ function asLanded(task: TaskHistory, origin: CommitOrigin): TaskHistory {
 
 /** An id of Wilco's comes before a commit that begins the same. */
 async function loadSubject(wilco: Wilco, typed: string): Promise<Subject> {
+  if (usesToken()) return { result: await wilco.call('why', { id: typed }), task: undefined };
   const isHex = /^[0-9a-f]{1,64}$/i.test(typed);
   let failure = userError(
     `"${typed}" is not an id, nor a commit in this directory. Run \`wilco sent\` or \`wilco tasks\` to see ids.`,
@@ -77,7 +79,7 @@ async function why(typed: string): Promise<void> {
     .catch(ignoreNotFound);
   // The owner cannot read a member's DM with their agent, but a request for approval quotes what was asked there.
   const approvals =
-    message || !result.deliveries.some(({ reason }) => reason === 'approval')
+    message || usesToken() || !result.deliveries.some(({ reason }) => reason === 'approval')
       ? []
       : await wilco.call('approvals.list', {});
   const approval = approvals.find(({ delivery }) => delivery === result.id);

@@ -6,8 +6,9 @@ import { Avatar } from '../ui/avatar.tsx';
 import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';
 
 /** The channel's name, without the #. A DM or Solo chat is named after its other members. */
-export function formatChannelName({ type, name, members }: ChannelView, me: MemberView): string {
-  return type === 'stream' ? name : members.filter((member) => member !== me.name).join(', ') || me.name;
+export function formatChannelName({ type, name, members, token }: ChannelView, me: MemberView): string {
+  const others = [...(token ? [token] : []), ...members.filter((member) => member !== me.name)];
+  return type === 'stream' ? name : others.join(', ') || me.name;
 }
 
 /** The channel's name as it is written in a sentence, such as #general. */

@@ -18,7 +18,9 @@ export function ChannelIntro({ channel }: { channel: ChannelView }): ReactNode {
     stream: isRoom(channel)
       ? 'Terminal chats talk in this room. Type @ to ask one of them. The others will see your post on their next turn.'
       : 'This is the start of the channel. Type @ to ask an agent or a colleague.',
-    solo: 'When you ask this agent something in a DM, it answers in this Solo chat. Its owner can read this too.',
+    solo: channel.token
+      ? `A script asks this agent here, with ${channel.token}. The script can read only its own asks and their answers.`
+      : 'When you ask this agent something in a DM, it answers in this Solo chat. Its owner can read this too.',
     dm:
       partner?.type === 'agent'
         ? `Every message here goes to ${partner.name}. You do not need to mention it.`

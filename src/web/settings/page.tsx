@@ -9,6 +9,7 @@ import { Devices, SignOut } from './account.tsx';
 import { Hosts } from './hosts.tsx';
 import { People } from './people.tsx';
 import { Section } from './section.tsx';
+import { Tokens } from './tokens.tsx';
 
 function Appearance(): ReactNode {
   const current = useStore(theme);
@@ -31,6 +32,7 @@ export default function SettingsPage(): ReactNode {
       <Appearance />
       <Notifiers />
       <Hosts />
+      <Tokens />
       <Account />
       <Devices />
       <People />

@@ -226,6 +226,16 @@ export const pageSetups: Record<string, PageSetup> = {
     },
   },
 
+  'docs/tokens.md': {
+    sharesWorkspace: true,
+    prepare(machine) {
+      machine.write('test.log', 'One test failed.');
+      machine.replacements.set('https://wilco.example.com', machine.ada.home.workspace().url);
+      return addScout(machine);
+    },
+    verify: expectPrinted('Why did this fail?'),
+  },
+
   'docs/troubleshooting.md': { prepare: withMention },
 
   'docs/usage.md': {

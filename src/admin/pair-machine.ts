@@ -1,4 +1,5 @@
 // `wilco hosts pair`: pairs this home as a host, for the first time or again, and starts the host in the background.
+import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
@@ -49,6 +50,7 @@ export async function pairMachine(home: Home, link: string | undefined, name: st
     throw new WilcoError('conflict', `${home.dir} is already paired as a host of ${workspace.url}. ${fix}`);
   }
   await pairHost(home, link ?? (await createOwnLink(home)), name, key);
+  rmSync(home.keyPath('first-host'), { force: true });
   // A host that still runs has the old key and owner.
   await stopProcess(home, 'host', true);
   clearHostRefusal(home);

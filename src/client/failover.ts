@@ -42,6 +42,8 @@ const NOT_IDEMPOTENT: Record<OperationsWith<{ idempotent: false }>, true> = {
   'notifiers.remove': true,
   'notifiers.allow': true,
   'leases.release': true,
+  'workflows.newSecret': true,
+  'workflows.newSecrets': true,
 };
 
 export const repeatPolicyFor = (name: OperationName): RepeatPolicy | undefined =>

@@ -28,7 +28,7 @@ const workspaceSchema = z.object({
 });
 export type Workspace = z.infer<typeof workspaceSchema>;
 
-export type KeyName = 'identity' | 'relay' | 'host';
+export type KeyName = 'identity' | 'relay' | 'host' | 'next-host' | 'first-host';
 
 /** For a person whose key is lost or replaced. */
 export function howToGetBackIn({ url, relay, account }: Omit<Workspace, 'pubkey'>): string {

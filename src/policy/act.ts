@@ -63,6 +63,9 @@ export type WorkspaceAct =
   | { type: 'addAgent'; agent: string; owner: string }
   | { type: 'removeAgent'; agent: string }
   | { type: 'removeHost'; owner: string }
+  | { type: 'replaceHostKey'; owner: string }
+  | { type: 'replaceWebhookSecret'; author: string }
+  | { type: 'replaceAllWebhookSecrets' }
   | { type: 'command'; target: string; action: Action | 'rotate' }
   | { type: 'answerQuestion'; delivery: AskingDelivery }
   /** A private event between an agent and its owner, or an owner's report about their own agents. */

@@ -4,11 +4,23 @@ import { type Agent, type Directory, type Host, type Member, ownerOf } from '../
 import { Refusal } from '../protocol/errors.ts';
 import type { WorkspaceAct } from './act.ts';
 import { keyReplaced, notAdmitted } from './not-admitted.ts';
-import { allowOnly, type PolicyResult } from './refusals.ts';
+import { allowOnly, notARelayMember, type PolicyResult } from './refusals.ts';
 
-/** Refuses a key that its account has replaced. The gate sees only accounts, so every request passes this too. */
-export const checkKey = (directory: Directory, key: string): PolicyResult =>
-  directory.currentKey(key) === key ? null : keyReplaced(directory, key);
+/** A copy of a host's home has its agents' keys, and any member can read their newer attestations. */
+function checkHostsUnchanged({ identities }: Directory, { hosts }: Agent): PolicyResult {
+  const hasNewKey = hosts.map((it) => identities.get(it)).some((host) => host?.type === 'host' && host.replaces);
+  return hasNewKey ? notARelayMember('only its host can act as this agent', "Use the host's machine.") : null;
+}
+
+/**
+ * Refuses a key that its account has replaced, and a hosted agent's own key once its attester's or its host's is. The gate sees only
+ * accounts, so every request passes this too.
+ */
+export function checkKey(directory: Directory, key: string): PolicyResult {
+  const agent = directory.agent(key);
+  if (agent) return checkAttester(directory, agent, null) ?? checkHostsUnchanged(directory, agent);
+  return directory.currentKey(key) === key ? null : keyReplaced(directory, key);
+}
 
 /** Lets in a person's current key, and the recovery keys that no later change has ended. */
 export function checkKeyHolder(directory: Directory, key: string): PolicyResult {

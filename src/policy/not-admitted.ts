@@ -42,6 +42,13 @@ export function keyReplaced(directory: Directory, key: string): Refusal {
   );
 }
 
+export const unknownAfterRestore = (): Refusal =>
+  notARelayMember(
+    'this workspace was restored from a backup, and does not know this key',
+    'If you replaced your key after the backup, use a recovery code from before it (`wilco login URL --recovery-file F`), ' +
+      'or ask an admin for a reset link. If you joined after it, ask for a new invite. An agent must send its auth tag (WILCO_AUTH_TAG).',
+  );
+
 /** The refusal for a key that once had access and has lost it. Null for any other key. */
 export function accessEnded({ identities }: Directory, pubkey: string): PolicyResult {
   const known = identities.get(pubkey);
@@ -51,6 +58,12 @@ export function accessEnded({ identities }: Directory, pubkey: string): PolicyRe
     return known.removed
       ? new AccessEnded('removed', 'you were removed', `You were removed from this workspace. ${REJOIN}`)
       : null;
+  if (known.type === 'host' && known.replacedBy)
+    return new AccessEnded(
+      'unpaired',
+      "this host's key has been replaced",
+      "This host's key was replaced on another machine. To run the host here instead, sign in here as its owner, and run `wilco key rotate`.",
+    );
   if (known.type === 'host' && known.removed)
     return new AccessEnded(
       'unpaired',

@@ -20,6 +20,7 @@ import {
   type PolicyResult,
 } from './refusals.ts';
 import { checkCreateToken } from './tokens.ts';
+import { personBehind } from './workflows.ts';
 
 const roleOf = (member: Member | undefined): RelayRole | null => (member?.type === 'person' ? member.role : null);
 
@@ -156,6 +157,15 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
       );
     case 'removeHost':
       return allowOnly(act.owner === actor.pubkey, 'its owner can unpair a host');
+    case 'replaceHostKey':
+      return allowOnly(act.owner === actor.pubkey, "its owner can replace a host's key");
+    case 'replaceWebhookSecret':
+      return allowOnly(
+        personBehind(directory, act.author) === actor.pubkey,
+        "the person who wrote a workflow, or whose agent did, can replace its webhook's secret",
+      );
+    case 'replaceAllWebhookSecrets':
+      return allowOnly(roleOf(actor) === 'owner', "the workspace's owner can replace every webhook's secret");
     case 'command':
       return checkCommandAct(directory, actor, act);
     case 'answerQuestion':

@@ -59,6 +59,7 @@ const auditChangeSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('token_revoked'), ...owned, cause: tokenRevocationCause }),
   z.object({ type: z.literal('host_paired'), ...owned }),
   z.object({ type: z.literal('host_unpaired'), ...owned }),
+  z.object({ type: z.literal('host_key_replaced'), ...owned, oldKey: hex64 }),
   z.object({ type: z.literal('agent_added'), ...owned, hosts: z.array(party) }),
   z.object({ type: z.literal('agent_removed'), ...owned }),
 ]);
@@ -145,6 +146,8 @@ export function describeChange(change: AuditChange): string {
       return `${actor} paired the host ${change.subject.name}`;
     case 'host_unpaired':
       return `${actor} unpaired ${whose(change)} host ${change.subject.name}`;
+    case 'host_key_replaced':
+      return `${actor} replaced the key of the host ${change.subject.name}`;
     case 'agent_added':
       return change.hosts.length > 0
         ? `${actor} added the agent ${change.subject.name} on ${change.hosts.map(({ name }) => name).join(', ')}`

@@ -74,6 +74,11 @@ export interface Host {
    * changes from there. Null if it has refused to, as after a restore that lost a change.
    */
   ownerKey?: string | null;
+  /** Set, with `removed`, if the host lives on under this newer key. */
+  replacedBy?: string;
+  /** The key that the host had before this one. */
+  replaces?: string;
+  
 }
 
 export type Member = Person | Agent;

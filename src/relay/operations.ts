@@ -10,6 +10,7 @@ import { steeringHandlers } from './features/deliveries/steering.ts';
 import { fileLeaseHandlers } from './features/file-leases/operations.ts';
 import { fileHandlers } from './features/files/operations.ts';
 import { pairedHostHandlers } from './features/hosts/operations.ts';
+import { hostKeyHandlers } from './features/hosts/replace-key.ts';
 import { huddleHandlers } from './features/huddles/operations.ts';
 import { inboxHandlers } from './features/inbox/operations.ts';
 import { keyHandlers } from './features/keys/operations.ts';
@@ -35,6 +36,7 @@ import { askHandlers } from './features/tokens/ask.ts';
 import { followHandlers } from './features/tokens/follow.ts';
 import { tokenHandlers } from './features/tokens/operations.ts';
 import { usageHandlers } from './features/usage/operations.ts';
+import { webhookSecretHandlers } from './features/workflows/new-secret.ts';
 import { workflowHandlers } from './features/workflows/operations.ts';
 import { workspaceHandlers } from './features/workspace/operations.ts';
 
@@ -50,6 +52,7 @@ export const operationHandlers: OperationHandlers = {
   ...tokenHandlers,
   ...agentHandlers,
   ...pairedHostHandlers,
+  ...hostKeyHandlers,
   ...commandHandlers,
   ...questionHandlers,
   ...channelHandlers,
@@ -74,6 +77,7 @@ export const operationHandlers: OperationHandlers = {
   ...notifierHandlers,
   ...outageHandlers,
   ...workflowHandlers,
+  ...webhookSecretHandlers,
 };
 
 /** For calls by a script's token. Its bearer token stands for the same key, and so gives it nothing more. */

@@ -9,15 +9,17 @@ interface Version {
   event: NostrEvent;
   definition: Definition;
   channel: string;
-  /**
-   * The id of the workflow's first version, which distinguishes it from a deleted workflow with the same id. The
-   * webhook's secret is derived from this and the relay's key, so the database contains no working secret.
-   */
+  /** The id of the workflow's first version, which distinguishes it from a deleted workflow with the same id. */
   seed: string;
 }
 
 export interface Workflow extends Version {
   id: string;
+  /**
+   * The webhook's secret is derived from this and the relay's key, so the database contains no working secret. If it is
+   * not set, `seed` takes its place.
+   */
+  secretSeed?: string;
   /** Also false when the author has lost access to the channel. */
   enabled: boolean;
   /** When a schedule runs next. */

@@ -46,7 +46,7 @@ const identities = [
   person('member'),
   person('removed', 'admin', { removed: true }),
   person(RESET, 'member', { keyChanges: [{ type: 'reset', key: 'reset', at: 1 }] }),
-  agent('agent', OWNER, OWNER, ['host']),
+  agent('agent', OWNER, 'owner', ['host']),
   agent('waiting', RESET, RESET, ['waiting-host']),
   { type: 'host', pubkey: 'host', name: 'host', owner: OWNER },
   { type: 'host', pubkey: 'waiting-host', name: 'waiting-host', owner: RESET },
@@ -162,6 +162,15 @@ const WRITES = {
     [{ agent: 'reset', owner: OWNER }, ''],
   ],
   removeAgent: [[{ agent: 'waiting' }, 'owner admin reset']],
+  replaceHostKey: [
+    [{ owner: OWNER }, 'owner'],
+    [{ owner: RESET }, 'reset'],
+  ],
+  replaceWebhookSecret: [
+    [{ author: 'agent' }, 'owner'],
+    [{ author: 'member' }, 'member'],
+  ],
+  replaceAllWebhookSecrets: [[{}, 'owner']],
   removeHost: [
     [{ owner: OWNER }, 'owner'],
     [{ owner: RESET }, 'reset'],

@@ -10,7 +10,7 @@ import { define } from '../help.ts';
 import { integerParser, userError } from '../input.ts';
 import { show, warn } from '../output.ts';
 import { connect } from '../session.ts';
-import { localClock } from '../text/layout.ts';
+import { localClock, pluralize } from '../text/layout.ts';
 import { runTable, workflowLines, workflowTable } from '../text/workflows.ts';
 
 async function readInput(file: string): Promise<string> {
@@ -74,6 +74,27 @@ async function remove(workflow: string): Promise<void> {
   show(found, ({ name, id }) => `Deleted the workflow "${name}" (${shortId(id)}).`);
 }
 
+async function replaceAllSecrets(): Promise<void> {
+  show(await connect().call('workflows.newSecrets', {}), ({ count, authors }) =>
+    count === 0
+      ? 'The workspace has no webhooks.'
+      : [
+          `Replaced the secret of ${pluralize(count, 'webhook')}, by ${authors.join(', ')}.`,
+          '  Each refuses its sender until that has the new secret. Its author sees that with `wilco workflows show NAME`.',
+        ],
+  );
+}
+
+async function replaceSecret(workflow: string | undefined, { all = false }: { all?: boolean }): Promise<void> {
+  if (all === (workflow !== undefined)) throw userError('Name one workflow, or use --all.');
+  if (workflow === undefined) return replaceAllSecrets();
+  const wilco = connect();
+  show(await wilco.call('workflows.newSecret', { workflow }), (it) => [
+    ...workflowLines(it, localClock(wilco.now()), 'Replaced the secret of '),
+    '  The old secret no longer works.',
+  ]);
+}
+
 export function register(program: Command): void {
   const createExample = 'workflows create ci-failed.yaml --channel general';
   const group = define(
@@ -98,6 +119,9 @@ export function register(program: Command): void {
   define(group, 'runs <workflow>', "list a workflow's latest runs", 'workflows runs "CI failed"')
     .option('--limit <n>', 'how many runs to show (default: 20)', integerParser('--limit', 1, 200))
     .action(listRuns);
+  define(group, 'new-secret [workflow]', "replace a webhook's secret", 'workflows new-secret "CI failed"')
+    .option('--all', "replace every webhook's secret, whoever wrote it (for the workspace's owner)")
+    .action(replaceSecret);
   define(group, 'delete <workflow>', 'delete a workflow, and stop its runs', 'workflows delete "CI failed"').action(
     remove,
   );

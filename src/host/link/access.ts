@@ -6,7 +6,7 @@ import { homeIdentity } from '../../home/identity.ts';
 import { PAIR_AGAIN, WilcoError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 
-const SIGN_IN_TIMEOUT_MS = 5 * SECOND;
+export const SIGN_IN_TIMEOUT_MS = 5 * SECOND;
 
 export const hasAccessEnded = (error: unknown): error is WilcoError & HostRefusal =>
   error instanceof WilcoError && (error.reason === 'unpaired' || error.reason === 'removed');
@@ -17,7 +17,7 @@ export const isUnknownKey = (error: unknown): error is WilcoError =>
 const OWNER_REMOVED =
   'Its owner was removed from this workspace, and it stays unpaired even if they join again. To pair it again, run ' +
   '`wilco hosts pair LINK` with a link that a member has made with `wilco invite --host`.';
-const UNKNOWN_HOST = `The relay does not know this host. It may have been restored from an older backup. ${PAIR_AGAIN}`;
+const UNKNOWN_HOST = `The relay does not know this host. It may have been restored from an older backup. If the host's key was replaced since, run \`wilco key rotate\` here. ${PAIR_AGAIN}`;
 
 /** The relay's advice for these refusals is for people and agents, so this gives a host's instead. */
 export function explainToHost(error: unknown): unknown {

@@ -1,6 +1,6 @@
 import { DEFAULT_REPEAT, type RepeatPolicy } from '../../client/failover.ts';
 import { Subscription } from '../../client/subscription.ts';
-import { type RequestOptions, Transport } from '../../client/transport.ts';
+import type { RequestOptions } from '../../client/transport.ts';
 import { Wilco } from '../../client/wilco.ts';
 import type { Home } from '../../home/home.ts';
 import type { WilcoError } from '../../protocol/errors.ts';
@@ -17,6 +17,7 @@ import {
 import type { Key } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { MINUTE } from '../../protocol/time.ts';
+import { HostTransport } from './host-transport.ts';
 
 function repeatPolicyFor(name: HostOperationName, timeoutMs = MINUTE): RepeatPolicy | undefined {
   if (name === 'finish' || name === 'unread' || name === 'tasks') return DEFAULT_REPEAT;
@@ -27,10 +28,10 @@ function repeatPolicyFor(name: HostOperationName, timeoutMs = MINUTE): RepeatPol
 
 /** The host's only connection to the relay. Every request is signed with the host's key. */
 export class RelayLink {
-  readonly #transport: Transport;
+  readonly #transport: HostTransport;
 
   constructor(home: Home) {
-    this.#transport = new Transport({ url: home.workspace().url, key: home.key('host') });
+    this.#transport = new HostTransport(home);
   }
 
   /** The relay's time. */
@@ -65,7 +66,8 @@ export class RelayLink {
 
   /** Calls `onHint` whenever the relay may have something new for this host. */
   followHints(onHint: () => void, onError: (error: WilcoError) => void): Subscription {
-    const filters = [{ kinds: [Kind.workHint], '#p': [this.#transport.credentials.key.pubkey] }];
-    return new Subscription(this.#transport, { filters, onEvent: onHint, onLive: onHint, onError });
+    const { current } = this.#transport;
+    const filters = [{ kinds: [Kind.workHint], '#p': [current.credentials.key.pubkey] }];
+    return new Subscription(current, { filters, onEvent: onHint, onLive: onHint, onError });
   }
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { hex64 } from '../event.ts';
+import { hostKeyChangeSchema } from '../host-key-change.ts';
 import { hostSchema } from '../shapes.ts';
 import type { Operation } from './definition.ts';
 import { empty, ref } from './inputs.ts';
@@ -24,5 +25,15 @@ export const pairedHostOperations = {
     idempotent: false,
     input: z.object({ name: ref.describe('Its name or its public key.') }),
     output: z.object({ name: z.string(), pubkey: hex64, agents: z.array(z.string()) }),
+  },
+  'hosts.replaceKey': {
+    summary: 'Give one of your hosts a new key. It keeps its agents and its work, and the old key is refused.',
+    visibility: 'internal',
+    callers: 'members',
+    openToAgents: false,
+    turnScope: 'shared',
+    idempotent: true,
+    input: hostKeyChangeSchema,
+    output: z.object({ name: z.string(), pubkey: hex64 }),
   },
 } as const satisfies Record<string, Operation>;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { runSchema, workflowSchema } from '../workflows.ts';
 import type { Operation } from './definition.ts';
-import { ref } from './inputs.ts';
+import { empty, ref } from './inputs.ts';
 
 const workflow = ref.describe('Its name, its id, or a unique prefix of its id.');
 
@@ -45,5 +45,25 @@ export const workflowOperations = {
     idempotent: true,
     input: z.object({ workflow, limit: z.int().min(1).max(200).default(20) }),
     output: z.array(runSchema),
+  },
+  'workflows.newSecret': {
+    summary: "Replace the secret of a workflow's webhook. The old secret stops working at once.",
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: false,
+    turnScope: 'shared',
+    idempotent: false,
+    input: z.object({ workflow }),
+    output: workflowSchema,
+  },
+  'workflows.newSecrets': {
+    summary: "Replace the secret of every webhook in the workspace. Only the workspace's owner may call this.",
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: false,
+    turnScope: 'shared',
+    idempotent: false,
+    input: empty,
+    output: z.object({ count: z.int(), authors: z.array(z.string()).describe('Who must hand out a new secret.') }),
   },
 } as const satisfies Record<string, Operation>;

@@ -77,6 +77,8 @@ const handleSave: KindHandler = ({ tx, event, actor, saveEvent }) => {
         enabled,
         dueAt,
         seed: before?.seed ?? event.id,
+        // A webhook that is added later gets a secret that no earlier copy of the database leads to.
+        secretSeed: before?.definition.trigger.on === 'webhook' ? before.secretSeed : event.id,
         lastRun: null,
       };
       saveEvent({ channel });

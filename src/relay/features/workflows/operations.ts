@@ -15,7 +15,7 @@ import { visibleWorkflows, workflowView } from './views.ts';
 const hasName = ({ definition }: Workflow, name: string): boolean =>
   definition.name.toLowerCase() === name.toLowerCase();
 
-function findWorkflow(tx: Transaction, caller: string, typed: string): Workflow {
+export function findWorkflow(tx: Transaction, caller: string, typed: string): Workflow {
   const all = visibleWorkflows(tx, caller);
   const byId = all.filter(({ id }) => typed.length >= 4 && id.startsWith(typed.toLowerCase()));
   // Ids take priority. Otherwise a workflow named after another's id would get what is meant for the other.

@@ -13,7 +13,8 @@ import type { Transaction } from '../../core/transaction.ts';
 import { workflowAuthor } from './author.ts';
 import { partiesServedBy } from './runs.ts';
 
-export const webhookSecret = (tx: Transaction, { seed }: Workflow): string => tx.secretFor(`webhook:${seed}`);
+export const webhookSecret = (tx: Transaction, { seed, secretSeed = seed }: Workflow): string =>
+  tx.secretFor(`webhook:${secretSeed}`);
 
 /** A person sees their own workflows even in a channel that they have lost, since that is why those have stopped. */
 export const visibleWorkflows = (tx: Transaction, viewer: string): Workflow[] =>

@@ -1,0 +1,27 @@
+// A host's new key is saved before the relay hears of it, so after a crash one of the two saved keys works.
+import { rmSync } from 'node:fs';
+import { Transport } from '../../client/transport.ts';
+import type { Home } from '../../home/home.ts';
+import type { Key } from '../../protocol/keys.ts';
+import { hasAccessEnded, isUnknownKey, SIGN_IN_TIMEOUT_MS } from './access.ts';
+
+export const discardNextHostKey = (home: Home): void => rmSync(home.keyPath('next-host'), { force: true });
+
+export function promoteNextHostKey(home: Home, next: Key): void {
+  home.saveKey('host', next);
+  discardNextHostKey(home);
+}
+
+/** The host's key, after finishing any replacement that the relay has accepted. */
+export async function settleHostKey(home: Home): Promise<Key> {
+  const next = home.findKey('next-host');
+  if (!next) return home.key('host');
+  try {
+    await new Transport({ url: home.workspace().url, key: next }).signIn(SIGN_IN_TIMEOUT_MS);
+  } catch (error) {
+    if (isUnknownKey(error) || hasAccessEnded(error)) return home.key('host');
+    throw error;
+  }
+  promoteNextHostKey(home, next);
+  return next;
+}

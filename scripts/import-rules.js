@@ -51,7 +51,7 @@ export const folders = {
     'features/tokens': [...core, ...features('channels', 'deliveries', 'files')],
     'features/tasks': [...core, ...features('deliveries', 'files')],
     'features/commands': [...core, ...features('deliveries', 'questions', 'tasks')],
-    'features/notifiers': [...core, ...features('deliveries', 'tasks')],
+    'features/notifiers': [...core, 'http', ...features('deliveries', 'tasks')],
     'features/keys': [...core, 'http', ...features('channels', 'members', 'commands', 'notifiers', 'tokens')],
     'features/usage': [...core, ...features('tasks')],
     'features/huddles': [...core, ...features('channels', 'members')],

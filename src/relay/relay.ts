@@ -12,6 +12,7 @@ import { Store } from '../store/store.ts';
 import { Addresses } from './auth/addresses.ts';
 import { Authenticator } from './auth/authenticator.ts';
 import { RateLimiter } from './auth/rate-limiter.ts';
+import { loadRestoredLogSecret } from './auth/restored-log.ts';
 import { Schnorr } from './auth/schnorr.ts';
 import { holdRestoredWork } from './background/after-restore.ts';
 import { Sweeper } from './background/sweeper.ts';
@@ -51,6 +52,8 @@ export interface RelayOptions {
   rate: number;
   /** The token that a request for /metrics must send. Without one, nothing is measured. */
   metricsToken?: string;
+  /** Known only to the keeper that started this relay. */
+  keeperSecret?: string;
   log: Logger;
 }
 
@@ -109,9 +112,13 @@ async function openNode(
     onError: (error) => log.error({ err: error }, 'lost a connection to the database'),
   });
   feed.head = store.head.seq;
-  const auth = new Authenticator(key, store, schnorr, addresses);
   const [rates, presences] = [new RateLimiter(options.rate), new PresenceTable()];
   const cluster: Cluster = new Cluster({ store, feed, rates, presences, timers, log });
+  const restoredLogSecret = await loadRestoredLogSecret(store).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
+  const auth = new Authenticator(key, store, restoredLogSecret, schnorr, addresses);
   const shared = { pubkey: key.pubkey, timers, kinds };
   return {
     ...shared,
@@ -133,7 +140,8 @@ async function openNode(
     addresses,
     rates,
     presences,
-
+    keeperSecret: options.keeperSecret ?? null,
+    isRestored: restoredLogSecret !== null,
     activeRequests: new ActiveRequests(),
     isClosing: false,
   };

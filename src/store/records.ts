@@ -118,6 +118,8 @@ export interface Restoration {
   from: { log: string; seq: number };
   /** Whether a relay has stopped the work that was in progress when the backup was taken. */
   applied: boolean;
+  /** Goes into bearer tokens' signatures, so that the relay's key alone cannot make one. */
+  secret?: string;
 }
 
 export interface RecordTable<Row, Column extends string = never> extends RowSource<Row, Column> {

@@ -87,7 +87,7 @@ onBothEngines('the routes into the relay', (engine) => {
       expect((await send('/api/invites/claim', { code: invite })).status).toBe(403);
       for (const [name, input] of [
         ['links.claim', { code: invite }],
-        ['notifiers.forOutage', {}],
+        ['notifiers.forOutage', { secret: '' }],
       ])
         expect((await send(`${API_PATH}/${name}`, input)).status, name).toBe(403);
       expect((await send(`${API_PATH}/keys.get`, {})).status).toBe(who === 'a recovery key' ? 200 : 403);

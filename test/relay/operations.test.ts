@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { run } from '../../src/client/workflows.ts';
 import { attest } from '../../src/protocol/attestation.ts';
 import { commandTemplate } from '../../src/protocol/control.ts';
+import { signHostKeyChange } from '../../src/protocol/host-key-change.ts';
 import { signChange } from '../../src/protocol/key-history.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { operations, publicOperations } from '../../src/protocol/operations/index.ts';
@@ -17,7 +18,7 @@ import { signGrant } from '../tokens/support.ts';
 import { create } from '../workflows/support.ts';
 
 onBothEngines('the table of operations', (engine) => {
-  const relay = sharedRelay(engine, { timers: { budget: 1 } });
+  const relay = sharedRelay(engine, { keeperSecret: 'keeper', timers: { budget: 1 } });
 
   test('each operation returns exactly what its schema says', async () => {
     const { ada, general: channel } = relay;
@@ -114,15 +115,17 @@ onBothEngines('the table of operations', (engine) => {
     const { url } = await startReceiver();
     await call('notifiers.allow', { url });
     await call('notifiers.add', { kind: 'webhook', url });
-    await call('notifiers.forOutage', {}, relay.actor('keeper', relay.options.key));
+    await call('notifiers.forOutage', { secret: 'keeper' }, relay.actor('keeper', relay.options.key));
     for (const name of ['list', 'export', 'test', 'remove']) await call(`notifiers.${name}`, { id: 'webhook' });
     const flow = await create(ada, channel, { on: 'webhook' }, 'hello');
     await run(ada.wilco, flow);
     await call('workflows.draft', { channel, source: flow.source });
     for (const name of ['list', 'get', 'runs']) await call(`workflows.${name}`, { workflow: flow.id });
+    for (const name of ['newSecret', 'newSecrets']) await call(`workflows.${name}`, { workflow: flow.id });
     await call('files.get', await ada.wilco.upload(new File(['hello'], 'a.txt')));
     await call('memory.list', { agent: 'fizz' });
     await call('agents.remove', { name: 'fizz' });
+    await call('hosts.replaceKey', signHostKeyChange(relay.pubkey, host.key, relay.actor('next').key));
     await call('hosts.remove', { name: 'laptop' });
     expect([...called].sort()).toEqual(Object.keys(operations).sort());
   });

@@ -38,7 +38,12 @@ async function notifyAll(
  * for `escalate`, sends a push to the last list received. The poll needs the database, so it also detects a running
  * relay that has lost its database.
  */
-export async function watchRelay(home: Home, url: string, timers: Timers, log: (line: string) => void): Promise<void> {
+export async function watchRelay(
+  home: Home,
+  { url, secret }: { url: string; secret: string },
+  timers: Timers,
+  log: (line: string) => void,
+): Promise<void> {
   const credentials = { url: home.workspace().url, key: home.key('relay') };
   const pollMs = timers.lease / 3;
   let targets: NotifierTarget[] = [];
@@ -51,7 +56,9 @@ export async function watchRelay(home: Home, url: string, timers: Timers, log: (
       const operator = findIntactKey(home)?.pubkey;
       // A transport that is reused asks for a token, which only members can get.
       const transport = new Transport(credentials);
-      targets = await transport.post(`${API_PATH}/notifiers.forOutage`, () => ({ operator }), { timeoutMs: pollMs });
+      targets = await transport.post(`${API_PATH}/notifiers.forOutage`, () => ({ operator, secret }), {
+        timeoutMs: pollMs,
+      });
       if (targets.length !== previousCount) log(`Notifiers to call if the relay stays down: ${targets.length}.`);
       outage = undefined;
     } catch (error) {

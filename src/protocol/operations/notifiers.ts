@@ -57,13 +57,16 @@ export const notifierOperations = {
     output: z.array(notifierSchema),
   },
   'notifiers.forOutage': {
-    summary: "Get the notifiers to call if the relay stays down. Only the workspace's own key may call this.",
+    summary: "Get the notifiers to call if the relay stays down. Only the relay's keeper may call this.",
     visibility: 'internal',
     callers: 'anyone',
     openToAgents: false,
     turnScope: 'shared',
     idempotent: true,
-    input: z.object({ operator: hex64.optional().describe("The person whose key is on the relay's machine.") }),
+    input: z.object({
+      operator: hex64.optional().describe("The person whose key is on the relay's machine."),
+      secret: z.string().describe('What the keeper gave the relay when it started it.'),
+    }),
     output: z.array(notifierTargetSchema),
   },
   'notifiers.test': {

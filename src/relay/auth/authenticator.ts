@@ -37,12 +37,20 @@ export class Authenticator {
   /** The NIP-98 events that have been used. It has `maxSize`, because `max` would allocate all slots up front. */
   readonly #usedIds = new LRUCache<string, true>({ maxSize: 200_000, sizeCalculation: () => 1, ttl: SIGNATURE_TTL_MS });
 
-  /** Tokens are bound to the log's id, so restoring a backup invalidates them. */
-  constructor(key: Key, { head, peers }: Store, schnorr: Schnorr, addresses: Addresses) {
+  /** Each restored log has a secret of its own, so a token from the old machine is refused, even a newly made one. */
+  constructor(
+    key: Key,
+    { head, peers }: Store,
+    restoredLogSecret: string | null,
+    schnorr: Schnorr,
+    addresses: Addresses,
+  ) {
     this.#peers = peers;
     this.#schnorr = schnorr;
     this.#addresses = addresses;
-    this.#tokenSecret = createHmac('sha256', key.exportBytes()).update(`bearer:${head.log_id}`).digest();
+    this.#tokenSecret = createHmac('sha256', key.exportBytes())
+      .update(`bearer:${restoredLogSecret ?? head.log_id}`)
+      .digest();
   }
 
   /** NIP-42. */

@@ -36,6 +36,10 @@ export interface RelayNode {
   rates: RateLimiter;
   presences: PresenceTable;
   addresses: Addresses;
+  /** Known only to the keeper that started this relay, if one did. */
+  keeperSecret: string | null;
+  /** Whether the database was restored from a backup. */
+  isRestored: boolean;
   activeRequests: ActiveRequests;
   /** Set once the relay begins to shut down. */
   isClosing: boolean;

@@ -115,6 +115,9 @@ export class Transaction {
   }
 
   putIdentity(identity: Identity): void {
+    // A member with this key could sign notices and workflows' messages.
+    if (identity.pubkey === this.relay && !identity.removed)
+      throw new Refusal('restricted', "that is the workspace's own key", 'Use a new key.');
     if (!this.directory.identities.has(identity.pubkey) && this.directory.isKnownKey(identity.pubkey))
       throw new Refusal('restricted', "that key is, or was, a person's key or recovery key", 'Use a new key.');
     this.data.directory = this.directory.withIdentity(identity);

@@ -1,7 +1,7 @@
 // Who is let in: members, their hosts, and agents with a member's attestation (NIP-AA).
 
 import { checkAttester } from '../../../policy/keys.ts';
-import { accessEnded, ownerRemoved } from '../../../policy/not-admitted.ts';
+import { accessEnded, ownerRemoved, unknownAfterRestore } from '../../../policy/not-admitted.ts';
 import { notARelayMember, ownerNotAMember } from '../../../policy/refusals.ts';
 import { type AuthTag, authTagsOf, checkAttestation } from '../../../protocol/attestation.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
@@ -22,6 +22,7 @@ export async function admit(
 
   const ended = accessEnded(directory, signer.account);
   if (ended) throw ended;
+  if (node.isRestored && authTagsOf(proof.tags).length === 0) throw unknownAfterRestore();
   await admitAgent(node, proof.pubkey, readAttestation(proof));
   return signer;
 }

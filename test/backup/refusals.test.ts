@@ -92,6 +92,18 @@ onBothEngines('a restore', (engine) => {
 });
 
 describe('a backup', () => {
+  test("holds every file about keys, and nothing of a running relay's", async () => {
+    const [source, target] = [makeRelayHome(newHome(), relay), newHome()];
+    const keyFiles = ['identity.next.json', 'earlier-1a2b3c4d.key', 'next-host.key', 'first-host.key'];
+    const paths = ['pairing.json', ...keyFiles.map((name) => `keys/${name}`)];
+    for (const path of [...paths, 'run/relay-secret.json']) writePrivate(source.path(path), path);
+    const { file, keys } = await backUp(source, source.path('backup.wilco'), relay);
+    expect(keys.map(({ type }) => type)).toEqual(['workspace', 'identity']);
+    expect(String(gunzipSync(readFileSync(file)))).not.toContain('relay-secret');
+    await restore(target, file, { database: target.path('wilco.db'), agents: true });
+    expect(paths.map((path) => readFileSync(target.path(path), 'utf8'))).toEqual(paths);
+  });
+
   test('replaces only a backup, and only with --force', async () => {
     const dir = scratchDir();
     const [earlier, notes, folder] = ['earlier', 'notes', 'folder'].map((name) => join(dir, name));

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { isMap } from 'yaml';
 import { z } from 'zod';
-import { readText } from '../../home/files.ts';
+import { listFolder, readText } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import { jsonOf } from '../../protocol/event.ts';
 import { parseYaml } from '../../protocol/yaml.ts';
@@ -18,9 +18,11 @@ export const WORKSPACE_FILE = 'workspace.json';
 
 /** The host's files must exist in one home only. Otherwise its agents would run twice. */
 const fileGroups = {
-  workspace: [WORKSPACE_FILE, SETTINGS_FILE, 'keys/relay.key', 'keys/identity.key'],
+  workspace: [WORKSPACE_FILE, SETTINGS_FILE, 'keys/relay.key', 'keys/identity.key', 'keys/identity.next.json'],
   host: [
     'keys/host.key',
+    'keys/next-host.key',
+    'keys/first-host.key',
     'pairing.json',
     'agents',
     'prepared',
@@ -34,9 +36,13 @@ const fileGroups = {
 };
 export const BACKED_UP_PATHS = Object.values(fileGroups).flat();
 
+/** A key that a login has set aside. */
+const isEarlierKey = (path: string): boolean => /^keys\/earlier-\w+\.key$/.test(path);
+
 /** Returns undefined for a path that is never backed up, such as a path that leads out of the home. */
 export function fileGroupOf(path: string): keyof typeof fileGroups | undefined {
   if (path.split('/').some((name) => name === '' || name.startsWith('.'))) return undefined;
+  if (isEarlierKey(path)) return 'workspace';
   const has = (names: string[]): boolean => names.some((name) => `${path}/`.startsWith(`${name}/`));
   return (['workspace', 'host'] as const).find((group) => has(fileGroups[group]));
 }
@@ -64,12 +70,19 @@ function removeSettings(text: string, names: string[]): string {
   return contents.items.length > 0 ? document.toString() : '';
 }
 
+const listEarlierKeys = (home: Home): string[] =>
+  listFolder(home.path('keys'))
+    .map((name) => `keys/${name}`)
+    .filter(isEarlierKey);
+
 /** Leaves out the `database` setting: it may contain a password, and a restore never goes into that database. */
 export const readHomeFiles = (home: Home): HomeFile[] =>
-  BACKED_UP_PATHS.flatMap((path) => readFilesAt(home, path)).map(({ path, text }) => ({
-    path,
-    text: path === SETTINGS_FILE ? removeSettings(text, ['database']) : text,
-  }));
+  [...BACKED_UP_PATHS, ...listEarlierKeys(home)]
+    .flatMap((path) => readFilesAt(home, path))
+    .map(({ path, text }) => ({
+      path,
+      text: path === SETTINGS_FILE ? removeSettings(text, ['database']) : text,
+    }));
 
 /** Returns the home's own config.yaml, plus the settings that only the backup has. */
 export function mergeSettings(home: Home, saved: string): string {
@@ -89,7 +102,7 @@ export interface BackupKey {
 
 const keyTypes: Array<[RegExp, BackupKey['type']]> = [
   [/^keys\/relay/, 'workspace'],
-  [/^keys\/identity/, 'identity'],
+  [/^keys\/identity\.key/, 'identity'],
   [/^keys\/host/, 'host'],
   [/^(agents|prepared)\//, 'agent'],
   [/^chats\//, 'chat'],

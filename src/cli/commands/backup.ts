@@ -1,11 +1,14 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { Command } from 'commander';
 import type { BackupCounts } from '../../admin/backup/counts.ts';
 import type { BackupKey } from '../../admin/backup/home-files.ts';
+import { writePrivate } from '../../home/files.ts';
 import { expandPath, Home } from '../../home/home.ts';
 import { readSettings } from '../../home/settings.ts';
 import { httpUrl } from '../../protocol/links.ts';
 import { define } from '../help.ts';
 import { show, warn } from '../output.ts';
+import { lostMachineLines, revivedAccessLines } from '../text/restore.ts';
 
 const listFormat = new Intl.ListFormat('en');
 const formatCount = (n: number, singular: string, plural = `${singular}s`): string =>
@@ -41,18 +44,26 @@ async function backup(file: string, { force }: { force?: boolean }): Promise<voi
   ]);
 }
 
-async function restore(file: string, { agents }: { agents?: boolean }): Promise<void> {
+async function restore(file: string, options: { agents?: boolean; compare?: string }): Promise<void> {
   const admin = await import('../../admin/backup/restore.ts');
   const home = new Home();
-  const restored = await admin.restore(home, expandPath(file), { database: readSettings(home).database, agents });
+  const restored = await admin.restore(home, expandPath(file), { database: readSettings(home).database, ...options });
+  // A restore cannot be repeated, so what the terminal has no room for is saved.
+  writePrivate(restored.accessFile, stripVTControlCharacters(`${revivedAccessLines(restored, Infinity).join('\n')}\n`));
+  const hasMetrics = readSettings(home).metricsToken !== undefined;
   const describeSkippedAgents = (names: string[], machine: string): string =>
     `  These agents were not restored, so that they do not run twice: ${listFormat.format(names.map((name) => `@${name}`))}. Run \`wilco relocate URL\` in the old home, on ${machine}. If that home is gone, restore into another empty home with --agents.`;
-  show(restored, ({ takenAt, machine, keys, agentsLeft }) => [
-    `Restored ${describeContents(restored)}, as of ${new Date(takenAt).toISOString().slice(0, 16).replace('T', ' ')} UTC.`,
-    `  This home has the secret keys of ${describeKeyOwners(keys)}.`,
-    ...(agentsLeft.length > 0 ? [describeSkippedAgents(agentsLeft, machine)] : []),
-    '  Old links no longer work. Open deliveries are held, because they may have been finished after the backup. Run `wilco retry ID` to release one.',
-    '  Run `wilco up` to start the workspace.',
+  show(restored, (it) => [
+    `Restored ${describeContents(it)}, as of ${new Date(it.takenAt).toISOString().slice(0, 16).replace('T', ' ')} UTC.`,
+    `  This home has the secret keys of ${describeKeyOwners(it.keys)}.`,
+    ...(it.agentsLeft.length > 0 ? [describeSkippedAgents(it.agentsLeft, it.machine)] : []),
+    '  No invite, reset link or other old link works. Open deliveries are held, because they may have been finished after the backup. Run `wilco retry ID` to release one.',
+    '',
+    ...revivedAccessLines(it),
+    '',
+    ...lostMachineLines(it, hasMetrics),
+    '',
+    'Run `wilco up` to start the workspace.',
   ]);
   if (process.env.WILCO_DATABASE)
     warn(`WILCO_DATABASE is not saved. To keep using it, set \`database\` in ${home.path('config.yaml')}.`);
@@ -95,6 +106,7 @@ export function register(program: Command): void {
       'also restore the host and its agents (the default if their old home was on this machine and is gone)',
     )
     .option('--no-agents', 'leave the host and its agents in their old home')
+    .option('--compare <old>', 'name the keys and tokens that were replaced or revoked in this newer home or database')
     .action(restore);
   define(
     program,

@@ -13,6 +13,7 @@ import { recordTables } from '../records.ts';
 import type { EventRow } from '../schema.ts';
 import { searchText } from '../search-text.ts';
 import { openEngine } from '../store.ts';
+import { type AccessRecords, selectAccessRecords } from './access.ts';
 import { type Dump, SEARCH_TABLE } from './dump.ts';
 
 const INDEX_BATCH_SIZE = 200;
@@ -66,14 +67,15 @@ export async function loadDump(
   dump: Dump,
   restored: AuditChange,
   beforeCommit: () => void,
-): Promise<void> {
+): Promise<AccessRecords> {
   // A dropped connection also fails the next query, which reports it.
   const engine = await openEngine({ database, onError: () => undefined });
   try {
-    await engine.writer.transaction().execute(async (db) => {
+    return await engine.writer.transaction().execute(async (db) => {
       const [table] = await tablesIn(db, engine.name);
       if (table !== undefined) {
-        const fix = 'Set `database` in config.yaml, or WILCO_DATABASE, to an empty database.';
+        const fix =
+          'Set `database` in config.yaml, or WILCO_DATABASE, to an empty database. If this one has a later state of the workspace, name it with --compare.';
         throw new WilcoError('conflict', `The database is not empty: it has the table ${table}. ${fix}`);
       }
       await applyMigrations(db, engine.name, dump.migrations);
@@ -82,7 +84,9 @@ export async function loadDump(
       await indexEvents(db, engine);
       await startNewLog(db);
       await insertAuditEntry(db, Date.now(), restored).execute();
+      const access = await selectAccessRecords(db);
       beforeCommit();
+      return access;
     });
   } finally {
     await engine.close();

@@ -6,6 +6,7 @@ import { Kind } from '../../protocol/kinds.ts';
 import type { Db, Engine } from '../engine.ts';
 import { appliedMigrations, applyMigrations, tablesIn } from '../migrate.ts';
 import { isPostgres } from '../store.ts';
+import { type AccessRecords, selectAccessRecords } from './access.ts';
 import { type Dump, PAGE_ROWS, type Page, type Row, SEARCH_TABLE } from './dump.ts';
 
 export interface Snapshot extends Dump {
@@ -98,6 +99,10 @@ export const withSnapshot = <Result>(
     const head = await source.db.selectFrom('log_head').select('workspace').executeTakeFirst();
     return head ? use({ ...head, migrations, pages: pagesOf(source, await tablesOf(migrations)) }) : null;
   });
+
+/** Null if no relay has written to the database. */
+export const readAccessRecords = (database: string): Promise<AccessRecords | null> =>
+  readDatabase(database, ({ db }) => selectAccessRecords(db));
 
 /** Counts the members' messages that were written after a backup of this log. 0 if the database has another log. */
 export async function messagesAfter(database: string, { log, seq }: { log: string; seq: number }): Promise<number> {

@@ -1,0 +1,19 @@
+// The records that say who can get in. Their tables are the same in every format, so any database can be read as it is.
+import { Directory, type Identity } from '../../protocol/directory.ts';
+import type { Db } from '../engine.ts';
+import { fromBodies } from '../record-sql.ts';
+import type { Workflow } from '../workflow-records.ts';
+
+export interface AccessRecords {
+  workspace: string;
+  /** Without channels. */
+  directory: Directory;
+  workflows: Workflow[];
+}
+
+export async function selectAccessRecords(db: Db): Promise<AccessRecords> {
+  const { workspace } = await db.selectFrom('log_head').select('workspace').executeTakeFirstOrThrow();
+  const identities = fromBodies<Identity>(await db.selectFrom('identity').select('body').execute());
+  const workflows = fromBodies<Workflow>(await db.selectFrom('workflow').select('body').execute());
+  return { workspace, directory: new Directory(new Map(identities.map((it) => [it.pubkey, it]))), workflows };
+}

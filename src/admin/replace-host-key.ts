@@ -4,6 +4,7 @@ import { Wilco } from '../client/wilco.ts';
 import type { Home } from '../home/home.ts';
 import { clearHostRefusal } from '../home/host-stops.ts';
 import { homeIdentity } from '../home/identity.ts';
+import { withHostKeyLock } from '../home/lock.ts';
 import { discardNextHostKey, promoteNextHostKey, settleHostKey } from '../host/link/next-key.ts';
 import { isPaired } from '../host/link/pair.ts';
 import { WilcoError } from '../protocol/errors.ts';
@@ -51,6 +52,8 @@ async function replaceOwnHostKey(home: Home, owner: Wilco): Promise<ReplacedHost
 /** The home must have its person's current key. A running host keeps running. If this fails, it can be called again. */
 export async function replaceHostKey(home: Home): Promise<ReplacedHostKey> {
   const owner = new Wilco(new Transport(homeIdentity(home)));
-  const oldHost = await lockOutOldHost(home, owner);
-  return { host: isPaired(home) ? await replaceOwnHostKey(home, owner) : null, oldHost };
+  return withHostKeyLock(home, async () => {
+    const oldHost = await lockOutOldHost(home, owner);
+    return { host: isPaired(home) ? await replaceOwnHostKey(home, owner) : null, oldHost };
+  });
 }

@@ -1,6 +1,7 @@
 // A home has at most one keeper, one relay and one host. The kernel holds each lock, so it is released however its
 // process dies. Node has no API for file locks, so an empty SQLite database takes the lock for us.
 import { existsSync, mkdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { z } from 'zod';
 import { WilcoError } from '../protocol/errors.ts';
@@ -20,6 +21,7 @@ export type LockHolder = z.infer<typeof holderSchema>;
 
 /** Longer than the moment for which `findLockHolder` touches a lock. */
 const LOCK_TIMEOUT_MS = 300;
+const LOCK_POLL_MS = 50;
 
 /** Keeps the databases referenced. Otherwise garbage collection would close one and release its lock. */
 const heldLocks = new Set<Database.Database>();
@@ -75,6 +77,27 @@ export function withKeyLock<Result>(home: Home, change: () => Result): Result {
   try {
     lock.exec('pragma journal_mode = memory; begin immediate');
     return change();
+  } finally {
+    lock.close();
+  }
+}
+
+/** Runs `change` while nothing else replaces this home's host key. It waits for the relay, so others poll for the lock. */
+export async function withHostKeyLock<Result>(home: Home, change: () => Promise<Result>): Promise<Result> {
+  mkdirSync(home.path('run'), { recursive: true, mode: 0o700 });
+  const lock = new Database(home.path('run', 'host-key.lock'), { timeout: 0 });
+  const tryLock = (): boolean => {
+    try {
+      lock.exec('pragma journal_mode = memory; begin immediate');
+      return true;
+    } catch (error) {
+      if (isBusy(error)) return false;
+      throw error;
+    }
+  };
+  try {
+    while (!tryLock()) await sleep(LOCK_POLL_MS);
+    return await change();
   } finally {
     lock.close();
   }

@@ -78,7 +78,6 @@ export interface Host {
   replacedBy?: string;
   /** The key that the host had before this one. */
   replaces?: string;
-  
 }
 
 export type Member = Person | Agent;

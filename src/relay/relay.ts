@@ -52,8 +52,7 @@ export interface RelayOptions {
   rate: number;
   /** The token that a request for /metrics must send. Without one, nothing is measured. */
   metricsToken?: string;
-  /** Known only to the keeper that started this relay. */
-  keeperSecret?: string;
+
   log: Logger;
 }
 
@@ -140,7 +139,7 @@ async function openNode(
     addresses,
     rates,
     presences,
-    keeperSecret: options.keeperSecret ?? null,
+
     isRestored: restoredLogSecret !== null,
     activeRequests: new ActiveRequests(),
     isClosing: false,

@@ -2,8 +2,7 @@ import { createHmac } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { replaceHostKey } from '../../src/admin/replace-host-key.ts';
-import { rotateKey } from '../../src/client/keys.ts';
+
 import { Transport } from '../../src/client/transport.ts';
 import { Wilco } from '../../src/client/wilco.ts';
 import { listAgents } from '../../src/home/agents.ts';
@@ -63,10 +62,8 @@ test('after a restore and a change of key, nothing on the lost laptop gets in, a
   const ask = await server.client.send('general', '@scout work');
   await until('the turn is running', () => existsSync(started));
   const hostPid = findLockHolder(server.home, 'host')?.pid;
-  const next = Key.generate();
-  await rotateKey(url, identity, next);
-  server.home.saveKey('identity', next);
-  await replaceHostKey(server.home);
+  await server.wilco('key', 'rotate');
+  const next = server.home.key('identity');
   await server.wilco('workflows', 'new-secret', '--all');
 
   await Promise.all(sockets.map(({ closed }) => closed));

@@ -82,13 +82,13 @@ test('the old owner keeps only the private addresses that are allowed for everyo
 });
 
 test('an outage is pushed to the new owner, and to whoever runs the relay while they are a member', async () => {
-  const relay = await relayOn(sqlite, { keeperSecret: 'secret' });
+  const relay = await relayOn(sqlite);
   const [{ ada }, bo, { url }] = [relay, await relay.person('bo'), await startReceiver()];
   await ada.wilco.call('notifiers.allow', { url });
   for (const { wilco, name } of [ada, bo])
     await wilco.call('notifiers.add', { kind: 'webhook', url: `${url}/${name}` });
   const listAs = async ({ wilco }: Actor) =>
-    (await wilco.call('notifiers.forOutage', { operator: ada.pubkey, secret: 'secret' })).map(
+    (await wilco.call('notifiers.forOutage', { operator: ada.pubkey, secret: relay.localSecret })).map(
       (it) => new URL(it.url).pathname,
     );
   const keeper = relay.actor('keeper', relay.options.key);

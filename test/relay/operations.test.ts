@@ -18,7 +18,7 @@ import { signGrant } from '../tokens/support.ts';
 import { create } from '../workflows/support.ts';
 
 onBothEngines('the table of operations', (engine) => {
-  const relay = sharedRelay(engine, { keeperSecret: 'keeper', timers: { budget: 1 } });
+  const relay = sharedRelay(engine, { timers: { budget: 1 } });
 
   test('each operation returns exactly what its schema says', async () => {
     const { ada, general: channel } = relay;
@@ -115,7 +115,7 @@ onBothEngines('the table of operations', (engine) => {
     const { url } = await startReceiver();
     await call('notifiers.allow', { url });
     await call('notifiers.add', { kind: 'webhook', url });
-    await call('notifiers.forOutage', { secret: 'keeper' }, relay.actor('keeper', relay.options.key));
+    await call('notifiers.forOutage', { secret: relay.localSecret }, relay.actor('keeper', relay.options.key));
     for (const name of ['list', 'export', 'test', 'remove']) await call(`notifiers.${name}`, { id: 'webhook' });
     const flow = await create(ada, channel, { on: 'webhook' }, 'hello');
     await run(ada.wilco, flow);

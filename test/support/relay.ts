@@ -62,6 +62,7 @@ export async function relayOn(
     options,
     errors,
     ada,
+    localSecret: running.localSecret,
     general: (await ada.wilco.channel('general')).id,
     /** Creates a client with a key that the relay does not know. */
     actor,

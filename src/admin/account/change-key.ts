@@ -6,6 +6,8 @@ import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import type { Key } from '../../protocol/keys.ts';
 import type { RemainingAccess } from '../../protocol/operations/keys.ts';
 import { HOUR } from '../../protocol/time.ts';
+import { confirmOwnerKey } from '../confirm-host.ts';
+import { replaceHostKey } from '../replace-host-key.ts';
 import { type FoundRelay, fetchWorkspaceId } from './find-relay.ts';
 import { connectWith, fetchKeyState, fetchVerifiedAccount, saveIdentity } from './home-key.ts';
 
@@ -24,9 +26,22 @@ export interface ChangedKey {
 export const isRetryable = (error: unknown): error is WilcoError => error instanceof WilcoError && error.retryable;
 
 /** All that follows once the home has its new key. Each step must be safe to repeat, even by two commands at once. */
-async function followUp(url: string, { key }: NextKey): Promise<RemainingAccess> {
+async function followUp(
+  home: Home,
+  url: string,
+  { type, key }: NextKey,
+): Promise<Pick<ChangedKey, 'remainingAccess' | 'warnings'>> {
   await republishProfile(url, key);
-  return connectWith({ url, key }).call('keys.remainingAccess', {});
+  const { oldHost } = await replaceHostKey(home);
+  // The key was made on this machine, so nobody else has it.
+  if (type === 'reset') await confirmOwnerKey(home, key.pubkey);
+  const warnings =
+    oldHost && !oldHost.isLockedOut
+      ? [
+          `The host ${oldHost.name} has connected since the restore. If its machine is lost, run \`wilco hosts remove ${oldHost.name}\`.`,
+        ]
+      : [];
+  return { remainingAccess: await connectWith({ url, key }).call('keys.remainingAccess', {}), warnings };
 }
 
 async function complete(home: Home, url: string, next: NextKey): Promise<ChangedKey> {
@@ -34,9 +49,9 @@ async function complete(home: Home, url: string, next: NextKey): Promise<Changed
   swapInNextKey(home, next, () => saveIdentity(home, next.key, account, next.url));
   const changed = { type: next.type, name: account.name, pubkey: next.key.pubkey };
   try {
-    const remainingAccess = await followUp(url, next);
+    const outcome = await followUp(home, url, next);
     removeNextKey(home, next);
-    return { ...changed, remainingAccess, warnings: [] };
+    return { ...changed, ...outcome };
   } catch (error) {
     // While the file is there, the next command tries again.
     if (!isRetryable(error)) removeNextKey(home, next);

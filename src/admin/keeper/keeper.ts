@@ -4,7 +4,7 @@ import type { Home } from '../../home/home.ts';
 import { acquireLock, alreadyRunningError, findLockHolder, type LockHolder } from '../../home/lock.ts';
 import { readSettings, type Settings } from '../../home/settings.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { randomHex } from '../../protocol/keys.ts';
+
 import { SECOND } from '../../protocol/time.ts';
 import type { AddressOptions } from '../address.ts';
 import { checkUpOptions, createWorkspace, isFirstRun, type OwnerOptions } from '../first-run.ts';
@@ -94,8 +94,8 @@ export async function runKeeper(
 
   const deps = createKeeperDeps(home, bin, settings, echo);
   if (oldHostProblem) deps.log(`Cannot stop an earlier host: ${oldHostProblem}`);
-  const secret = randomHex(32);
-  const relay = new ServiceProcess('relay', { ...deps, env: { ...deps.env, WILCO_KEEPER_SECRET: secret } });
+
+  const relay = new ServiceProcess('relay', deps);
   const host = new ServiceProcess('host', deps, () => waitForHostAccess(home, settings.timers.lease, deps.log));
   const stopServices = async (now: boolean): Promise<void> => {
     await host.stop(now);
@@ -110,7 +110,7 @@ export async function runKeeper(
     if (!home.workspace().relay) return { url: (await host.start()).url, firstRun };
     relayInfo = await relay.start(toFlags({ port, listen, url }));
     await finishKeyChangeIfAny(home, deps.log);
-    void watchRelay(home, { url: relayInfo.url, secret }, settings.timers, deps.log);
+    void watchRelay(home, relayInfo.url, settings.timers, deps.log);
     // The whole workspace needs the relay, so it runs on whatever becomes of the host.
     return { url: relayInfo.url, firstRun, hostError: await host.startOrKeepTrying() };
   } catch (error) {

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Transport } from '../../client/transport.ts';
 import type { Home } from '../../home/home.ts';
 import { findIntactKey } from '../../home/identity.ts';
+import { readRelaySecret } from '../../home/relay-secret.ts';
 import { sendPush } from '../../notify/send.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { API_PATH } from '../../protocol/http.ts';
@@ -38,12 +39,7 @@ async function notifyAll(
  * for `escalate`, sends a push to the last list received. The poll needs the database, so it also detects a running
  * relay that has lost its database.
  */
-export async function watchRelay(
-  home: Home,
-  { url, secret }: { url: string; secret: string },
-  timers: Timers,
-  log: (line: string) => void,
-): Promise<void> {
+export async function watchRelay(home: Home, url: string, timers: Timers, log: (line: string) => void): Promise<void> {
   const credentials = { url: home.workspace().url, key: home.key('relay') };
   const pollMs = timers.lease / 3;
   let targets: NotifierTarget[] = [];
@@ -54,6 +50,7 @@ export async function watchRelay(
       const previousCount = targets.length;
       // Read each time, since someone may log in here. The relay takes any key that the person has had.
       const operator = findIntactKey(home)?.pubkey;
+      const secret = readRelaySecret(home) ?? '';
       // A transport that is reused asks for a token, which only members can get.
       const transport = new Transport(credentials);
       targets = await transport.post(`${API_PATH}/notifiers.forOutage`, () => ({ operator, secret }), {

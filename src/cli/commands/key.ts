@@ -2,7 +2,8 @@ import type { Command } from 'commander';
 import { rotateHomeKey } from '../../admin/account/rotate.ts';
 import { Home } from '../../home/home.ts';
 import { readIdentity } from '../../home/identity.ts';
-import { shortId } from '../../protocol/explain.ts';
+import { shortKey } from '../../protocol/short-key.ts';
+
 import { define } from '../help.ts';
 import { showKeyChange } from '../key-changes.ts';
 import { show } from '../output.ts';
@@ -18,7 +19,7 @@ async function rotate(): Promise<void> {
   requirePerson(home, '`wilco key rotate`');
   const changed = await rotateHomeKey(home, readIdentity(home));
   const { name, pubkey } = changed;
-  show({ name, pubkey }, (me) => `${me.name} has a new key, ${shortId(me.pubkey)}. The old one no longer works.`);
+  show({ name, pubkey }, (me) => `${me.name} has a new key, ${shortKey(me.pubkey)}. The old one no longer works.`);
   showKeyChange(home, changed);
 }
 

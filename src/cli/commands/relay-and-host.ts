@@ -29,7 +29,7 @@ async function startRelayIn({ home, settings, log }: ServiceContext, changes: Ad
     rate,
     origins,
     metricsToken,
-    keeperSecret: process.env.WILCO_KEEPER_SECRET || undefined,
+
     log,
   };
   const relay = await startRelay(options).catch((error: unknown) => {

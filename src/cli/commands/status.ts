@@ -2,14 +2,15 @@ import type { Command } from 'commander';
 import { describeWorkspace } from '../../admin/doctor-agent.ts';
 import { readStatus, type Status } from '../../admin/status.ts';
 import { Home } from '../../home/home.ts';
-import { shortId } from '../../protocol/explain.ts';
+import { shortKey } from '../../protocol/short-key.ts';
+
 import { define } from '../help.ts';
 import { isJson, note, paint, show, warn } from '../output.ts';
 import { connect, findActingShell } from '../session.ts';
 import { table } from '../text/layout.ts';
 
 function describeKey({ me, hasRecoveryCode }: Status): string {
-  const key = shortId(me.pubkey);
+  const key = shortKey(me.pubkey);
   if (hasRecoveryCode === null) return key;
   if (hasRecoveryCode) return `${key}, with a recovery code`;
   return `${key}, ${paint('yellow', 'with no recovery code')}: run \`wilco key recovery\``;

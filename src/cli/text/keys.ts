@@ -41,7 +41,7 @@ function remainingAccessRows(access: RemainingAccess, ownHost: string | undefine
     ...(notifiers > 0
       ? [[`${pluralize(notifiers, 'notifier')}, in \`wilco notify list\``, 'wilco notify remove ID']]
       : []),
-    ...webhooks.map((name) => [`webhook of ${name}`, `wilco workflows delete ${shellQuote(name)}`]),
+    ...webhooks.map((name) => [`webhook of ${name}`, `wilco workflows new-secret ${shellQuote(name)}`]),
   ];
 }
 

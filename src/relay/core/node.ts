@@ -36,8 +36,7 @@ export interface RelayNode {
   rates: RateLimiter;
   presences: PresenceTable;
   addresses: Addresses;
-  /** Known only to the keeper that started this relay, if one did. */
-  keeperSecret: string | null;
+
   /** Whether the database was restored from a backup. */
   isRestored: boolean;
   activeRequests: ActiveRequests;

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { shellQuote } from '../../protocol/explain.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { RemainingAccess } from '../../protocol/operations/keys.ts';
 import { paths } from '../paths.ts';
@@ -27,7 +28,11 @@ const listItems = ({ hosts, outsideAgents, notifiers, webhooks }: RemainingAcces
     href: paths.agent(name),
   })),
   ...(notifiers > 0 ? [{ title: plural(notifiers, 'notifier'), href: paths.settingsSection('Notifiers') }] : []),
-  ...[...new Set(webhooks)].map((name) => ({ title: `Webhook of the workflow ${name}`, href: paths.workflows })),
+  ...[...new Set(webhooks)].map((name) => ({
+    title: `Webhook of the workflow ${name}`,
+    todo: `To replace its secret, run \`wilco workflows new-secret ${shellQuote(name)}\`.`,
+    href: paths.workflows,
+  })),
 ];
 
 /** What has access in the user's name without their key. `onLeave` is called when they follow a link. */

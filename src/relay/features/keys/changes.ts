@@ -8,8 +8,8 @@ import { appendHiddenDmsEvent } from '../channels/dms.ts';
 import { handleFailedCommand } from '../commands/kinds.ts';
 import { openLinks, revokeLink } from '../members/invites.ts';
 import { appendRosterEvent } from '../members/roster.ts';
-import { notifyOfChange } from './notifications.ts';
 import { revokeTokensOf } from '../tokens/revoke.ts';
+import { notifyOfChange } from './notifications.ts';
 
 export const historyOf = (workspace: string, { pubkey, keyChanges = [] }: Person): KeyHistory => ({
   workspace,

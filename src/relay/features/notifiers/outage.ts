@@ -7,7 +7,7 @@ import { notifiersOf, targetOf } from './queue.ts';
 export const outageHandlers: OperationHandlers<'notifiers.forOutage'> = {
   'notifiers.forOutage'({ node, caller }, { operator, secret }) {
     // The workspace's key is not enough, because a machine that ran the relay before has it too.
-    if (caller !== node.pubkey || node.keeperSecret === null || !isSameSecret(secret, node.keeperSecret))
+    if (caller !== node.pubkey || !isSameSecret(secret, node.localSecret))
       throw notAuthorized("Only the relay's keeper can read other people's notifiers.");
     return node.store.readAsRelay((tx) => {
       const people = new Set([operator && tx.directory.accountOf(operator), tx.directory.workspaceOwner()?.pubkey]);

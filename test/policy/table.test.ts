@@ -20,6 +20,7 @@ const agent = (name, owner, attester, hosts) => ({
   owner,
   authTag: ['auth', attester],
   hosts,
+  respondTo: 'owner',
   addPolicy: 'anyone',
 });
 const channel = (id, members, more = {}) => ({
@@ -48,6 +49,7 @@ const identities = [
   person(RESET, 'member', { keyChanges: [{ type: 'reset', key: 'reset', at: 1 }] }),
   agent('agent', OWNER, 'owner', ['host']),
   agent('waiting', RESET, RESET, ['waiting-host']),
+  { type: 'token', pubkey: 'token', name: 'ci', owner: OWNER, channels: { agent: 'solo' } },
   { type: 'host', pubkey: 'host', name: 'host', owner: OWNER },
   { type: 'host', pubkey: 'waiting-host', name: 'waiting-host', owner: RESET },
 ];
@@ -55,6 +57,7 @@ const members = { [OWNER]: 'owner', agent: 'bot', removed: 'owner' };
 const channels = [
   channel('open', members, { private: false }),
   channel('secret', members),
+  channel('solo', members),
   channel('dm', { [OWNER]: 'member', removed: 'member' }, { type: 'dm' }),
   channel('huddle', members, { creator: OWNER, huddle: { parent: 'secret' } }),
 ];
@@ -63,7 +66,19 @@ const directory = new Directory(
   new Map(channels.map((it) => [it.id, it])),
 );
 
-const KEYS = ['owner', 'admin', 'member', 'reset', 'agent', 'host', 'replaced', 'recovery', 'removed', 'stranger'];
+const KEYS = [
+  'owner',
+  'admin',
+  'member',
+  'reset',
+  'agent',
+  'host',
+  'token',
+  'replaced',
+  'recovery',
+  'removed',
+  'stranger',
+];
 const PEOPLE = 'owner admin member reset';
 const MEMBERS = `${PEOPLE} agent`;
 
@@ -82,6 +97,7 @@ const WRITES = {
     [{ channel: 'open' }, MEMBERS],
     [{ channel: 'secret' }, 'owner agent'],
     [{ channel: 'dm' }, 'owner'],
+    [{ channel: 'solo' }, 'owner agent token'],
     [{ channel: 'unknown' }, ''],
   ],
   amend: [
@@ -116,7 +132,7 @@ const WRITES = {
     [{ author: 'agent' }, 'owner agent'],
     [{ author: 'waiting' }, ''],
   ],
-  upload: [[{}, MEMBERS]],
+  upload: [[{}, `${MEMBERS} token`]],
   markRead: [[{}, MEMBERS]],
   finishTurn: [
     [{ host: 'host' }, 'agent'],
@@ -145,6 +161,11 @@ const WRITES = {
     [{ target: 'removed' }, ''],
   ],
   revokeInvite: [[{}, 'owner admin']],
+  createToken: [
+    [{ agents: ['agent'] }, 'owner'],
+    [{ agents: ['waiting'] }, ''],
+  ],
+  revokeToken: [[{ owner: 'member' }, 'owner admin member']],
   addPerson: [
     [{ role: 'member' }, 'owner admin'],
     [{ role: 'admin' }, 'owner'],
@@ -216,8 +237,9 @@ const WRITES = {
 
 const READS = {
   readMembers: [[{}, MEMBERS]],
-  readOwn: [[{}, MEMBERS]],
+  readOwn: [[{}, `${MEMBERS} token`]],
   readInvites: [[{}, 'owner admin']],
+  readAllTokens: [[{}, 'owner admin']],
   readChannel: [
     [{ channel: 'open' }, MEMBERS],
     [{ channel: 'secret' }, 'owner agent'],

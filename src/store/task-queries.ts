@@ -26,6 +26,8 @@ export interface FinishedRange {
   after?: TaskVersion;
   order?: 'asc' | 'desc';
   states?: TaskState[];
+  /** Keeps only, or leaves out, the tasks that are `done` in these channels. */
+  doneIn?: { channels: string[]; isWanted: boolean };
   limit: number;
 }
 
@@ -47,11 +49,16 @@ export class TaskQueries {
   }
 
   async finished(scope: TaskScope, range: FinishedRange): Promise<TaskVersion[]> {
-    const { since = 0, until, after, states, order = 'desc', limit } = range;
+    const { since = 0, until, after, states, doneIn, order = 'desc', limit } = range;
     let query = this.#inScope(scope, 0, order).where('updated_at', '>=', Math.floor(since));
     if (until !== undefined) query = query.where('updated_at', '<=', until);
     if (after) query = query.where(sql<boolean>`(updated_at, id) < (${Math.ceil(after.updatedAt)}, ${after.id})`);
     if (states) query = query.where('finished_as', 'in', states);
+    if (doneIn)
+      query = query.where((row) => {
+        const isDoneThere = row.and([row('finished_as', '=', 'done'), row('channel', 'in', ['', ...doneIn.channels])]);
+        return doneIn.isWanted ? isDoneThere : row.not(isDoneThere);
+      });
     return query.select(['id', 'updated_at as updatedAt']).limit(limit).execute();
   }
 

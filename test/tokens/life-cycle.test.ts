@@ -58,6 +58,21 @@ onBothEngines('a token', (engine) => {
     }
   });
 
+  test('has its tasks count as seen when they are done, but not when they fail', async () => {
+    const { bo, host, ci } = await setUp();
+    const done = await ci.wilco.send('@scout', 'one');
+    await host.answer(await host.take(), 'fine');
+    const failed = await ci.wilco.send('@scout', 'two');
+    await bo.wilco.call('cancel', { id: failed.id });
+    const own = await bo.wilco.send('general', '@scout three');
+    await host.answer(await host.take(), 'fine');
+    const listed = async (withSeen: boolean) =>
+      (await bo.wilco.call('tasks.overview', { withSeen })).tasks.map(({ id, isSeen }) => [id, isSeen]).sort();
+    const unseen = [own, failed].map(({ id }) => [id, false]).sort();
+    expect(await listed(false)).toEqual(unseen);
+    expect(await listed(true)).toEqual([...unseen, [done.id, true]].sort());
+  });
+
   test('can be cancelled by itself or its owner, and its approvals name it', async () => {
     const { relay, bo, host, ci } = await setUp();
     const first = await ci.wilco.send('@scout', 'one');

@@ -1,11 +1,11 @@
 // The operations that list tasks, and remember which finished ones a person has seen.
-import { hasSeen, noneSeen, type SeenTasks, safeUpTo, withSeen } from '../../../ledger/seen-tasks.ts';
+import { noneSeen, type SeenTasks, safeUpTo, withSeen } from '../../../ledger/seen-tasks.ts';
 import { peopleFor, type Task } from '../../../ledger/tasks.ts';
 import { isBad } from '../../../protocol/delivery.ts';
 import { withDisplayNames } from '../../../protocol/display-names.ts';
 import type { SteerableDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { ListedTask } from '../../../protocol/operations/task-lists.ts';
-import { groupTasks, isFinishedState } from '../../../protocol/task-groups.ts';
+import { groupTasks } from '../../../protocol/task-groups.ts';
 import type { TaskState } from '../../../protocol/tasks.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -22,11 +22,11 @@ type SeenView = Omit<ListedTask, 'stuckOn'>;
 /** A task that finished between two queries is in both results. */
 const distinct = (tasks: Task[]): Task[] => [...new Map(tasks.map((task) => [task.id, task])).values()];
 
-async function loadSeenViews(call: Call, tasks: Task[], seen: SeenTasks): Promise<SeenView[]> {
+async function loadSeenViews(call: Call, search: TaskSearch, tasks: Task[], seen: SeenTasks): Promise<SeenView[]> {
   const views = await loadUntitledViews(call, tasks);
   return views.map((view) => ({
     ...taskWithoutOutput(view),
-    isSeen: isFinishedState(view.state) && hasSeen(seen, view),
+    isSeen: search.isSeen(seen, view),
   }));
 }
 
@@ -75,7 +75,7 @@ export const taskListHandlers: OperationHandlers<`tasks.${'list' | 'overview' | 
     const [open, seen] = await Promise.all([search.open(), loadSeenTasks(call)]);
     const finished = await Promise.all([search.unseen(seen, limit + 1), withSeen ? search.seen(seen, limit + 1) : []]);
     const tasks = distinct([...open, ...finished.flat()]);
-    const views = (await loadSeenViews(call, tasks, seen)).filter((view) => search.hasWantedState(view));
+    const views = (await loadSeenViews(call, search, tasks, seen)).filter((view) => search.hasWantedState(view));
     const groups = groupTasks(views, call.node.store.directory.nameOf(call.caller));
     const shown = groups.flatMap(([, members]) => members.slice(0, limit));
     return {
@@ -87,7 +87,7 @@ export const taskListHandlers: OperationHandlers<`tasks.${'list' | 'overview' | 
   async 'tasks.finished'(call, { limit, after, ...filter }) {
     const search = new TaskSearch(call, filter);
     const [tasks, seen] = await Promise.all([search.finished(limit + 1, after), loadSeenTasks(call)]);
-    const views = await loadSeenViews(call, tasks.slice(0, limit), seen);
+    const views = await loadSeenViews(call, search, tasks.slice(0, limit), seen);
     return { tasks: await completeViews(call, views, tasks), hasMore: tasks.length > limit };
   },
 

@@ -20,20 +20,29 @@ export class TaskSearch {
   readonly #scope: TaskScope;
   readonly #states: TaskState[] | undefined;
   readonly #since: number;
+  readonly #tokenChats: string[];
 
   constructor(call: Call, { agent, by, states, since = 0 }: TaskFilter) {
     const { node, caller } = call;
     const { directory } = node.store;
+    const channels = readableChannels(directory, caller);
     this.#call = call;
     this.#queries = node.store.query(caller, READ).tasks;
     this.#scope = {
-      channels: readableChannels(directory, caller).map(({ id }) => id),
+      channels: channels.map(({ id }) => id),
       owner: caller,
       agent: agent && findAgent(directory, agent).pubkey,
       by: by && findMember(directory, by).pubkey,
     };
     this.#states = states && [...new Set(states)];
     this.#since = since;
+    this.#tokenChats = channels.flatMap(({ id, token }) => (token ? id : []));
+  }
+
+  /** A script has read its own answer, so a token's task that is simply done is news to nobody. */
+  isSeen(seen: SeenTasks, task: TaskVersion & { state: TaskState; channel: string }): boolean {
+    if (task.state === 'done' && this.#tokenChats.includes(task.channel)) return true;
+    return isFinishedState(task.state) && hasSeen(seen, task);
   }
 
   /** An open task's state follows from its deliveries and is not stored, so its view must still pass this. */
@@ -64,17 +73,24 @@ export class TaskSearch {
   async seen(seen: SeenTasks, limit: number): Promise<Task[]> {
     const times = Object.values(seen.later);
     const since = Math.max(this.#since, Math.min(...times));
-    const [later, older] = await Promise.all([
-      times.length > 0 ? this.#find({ since, until: Math.max(...times), limit: limit + times.length }) : [],
-      this.#find({ until: seen.upTo, limit }),
+    const [later, older, ofTokens] = await Promise.all([
+      times.length > 0 ? this.#findOfPeople({ since, until: Math.max(...times), limit: limit + times.length }) : [],
+      this.#findOfPeople({ until: seen.upTo, limit }),
+      this.#tokenChats.length > 0 ? this.#find({ doneIn: { channels: this.#tokenChats, isWanted: true }, limit }) : [],
     ]);
-    return this.#load([...later.filter((task) => hasSeen(seen, task)), ...older].slice(0, limit));
+    const found = [...later.filter((task) => hasSeen(seen, task)), ...older, ...ofTokens];
+    return this.#load(found.sort((a, b) => b.updatedAt - a.updatedAt).slice(0, limit));
   }
 
   async #findUnseen(seen: SeenTasks, limit: number, order: 'asc' | 'desc'): Promise<TaskVersion[]> {
     const since = Math.max(this.#since, seen.upTo + 1);
-    const found = await this.#find({ since, order, limit: limit + Object.keys(seen.later).length });
+    const found = await this.#findOfPeople({ since, order, limit: limit + Object.keys(seen.later).length });
     return found.filter((task) => !hasSeen(seen, task)).slice(0, limit);
+  }
+
+  /** The finished tasks that count as seen only once a person has marked them. */
+  #findOfPeople(range: FinishedRange): Promise<TaskVersion[]> {
+    return this.#find({ ...range, doneIn: { channels: this.#tokenChats, isWanted: false } });
   }
 
   async #find(range: FinishedRange): Promise<TaskVersion[]> {

@@ -23,7 +23,7 @@ test("the output of `key recovery` undoes a thief's rotation, and lists what the
   const relay = await relayOn(sqlite);
   const [bo, fresh] = [await relay.person('bo'), new Machine()];
   const machine = machineOf(relay, bo);
-  expect((await machine.run(['status'])).stdout).toContain(`${bo.pubkey.slice(0, 8)}, with no recovery code`);
+  expect((await machine.run(['status'])).stdout).toContain(`${bo.pubkey.slice(0, 24)}, with no recovery code`);
   const first = await machine.run(['key', 'recovery']);
   expect(first.stdout).toMatch(new RegExp(`^${CODE.source}\n$`));
   expect((await machine.run(['key', 'recovery'])).stderr).toContain('An earlier code works until');

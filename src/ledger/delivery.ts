@@ -32,6 +32,8 @@ export interface Chain {
   parties?: string[];
   /** The token that began the chain. It is one of the parties too, and its owner is the origin. */
   token?: string;
+  /** Of the people's keys behind its start and its workflows, those that came by a reset or after one. */
+  resetKeys?: string[];
   /** Set if the chain began with text that nobody signed. */
   external?: ExternalSource;
 }

@@ -6,6 +6,8 @@ export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 
   event: string;
   /** The person behind the sender: the sender, or its owner. */
   person: string;
+  /** For an ask that begins a chain. */
+  resetKeys?: Chain['resetKeys'];
   /** What the sender was working on. */
   cause: Delivery | undefined;
   /**
@@ -25,7 +27,7 @@ const defaults = { about: null, corrects: false, handedOver: false };
 
 /** `agents` says which of the two sides are agents. */
 export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: boolean; to: boolean }): Envelope {
-  const { event, person, cause, prompt, question, interrupts = false, onBehalf, ...given } = ask;
+  const { event, person, resetKeys, cause, prompt, question, interrupts = false, onBehalf, ...given } = ask;
   // An edit can turn an fyi into an ask, so the two need different ids.
   const id = purpose === 'ask' ? deliveryId(ask.message, ask.to) : deliveryId(ask.message, ask.to, purpose);
   const agentsBudget = prompt ? deliveryId(ask.from, 'prompt', prompt) : ask.from;
@@ -35,6 +37,7 @@ export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: bo
     origin: person,
     event,
     budget: agents.from ? agentsBudget : id,
+    ...(resetKeys && { resetKeys }),
     ...onBehalf?.chain,
   };
   return {

@@ -20,8 +20,9 @@ export function gate(directory: Directory, pubkey: string, act: Act): PolicyResu
   const actor = directory.admitted(pubkey);
   if (!actor) return notAdmitted(directory, pubkey);
   if (actor.type !== 'host') {
-    if ('channel' in act) return checkChannelAct(directory, actor, act);
-    return checkWorkspaceAct(directory, actor, act) ?? checkConfirmed(directory, actor, act);
+    const refusal =
+      'channel' in act ? checkChannelAct(directory, actor, act) : checkWorkspaceAct(directory, actor, act);
+    return refusal ?? checkConfirmed(directory, actor, act);
   }
   if (act.type === 'heartbeat') return null;
   if (act.type === 'hostTask') {

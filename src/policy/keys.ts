@@ -2,7 +2,7 @@
 import { attestAgain, confirmOnHost } from '../protocol/confirmation.ts';
 import { type Agent, type Directory, type Host, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
-import type { WorkspaceAct } from './act.ts';
+import type { ChannelAct, WorkspaceAct } from './act.ts';
 import { keyReplaced, notAdmitted } from './not-admitted.ts';
 import { allowOnly, notARelayMember, type PolicyResult } from './refusals.ts';
 
@@ -57,17 +57,22 @@ export const unconfirmedHostOf = (directory: Directory, { hosts }: Agent): Host 
     .map((pubkey) => directory.admitted(pubkey))
     .find((host): host is Host => host?.type === 'host' && awaitsConfirmation(directory, host));
 
-/** The person whose rights over their other agents a member shares. An agent that awaits confirmation shares nobody's. */
-export const confirmedOwnerOf = (directory: Directory, member: Member): string | null =>
-  member.type === 'agent' && !awaitsConfirmation(directory, member) ? member.owner : null;
-
-function howToConfirm(directory: Directory, subject: Agent | Host): string {
+function notConfirmed(directory: Directory, subject: Agent | Host): Refusal {
   const host = subject.type === 'host' ? subject : unconfirmedHostOf(directory, subject);
-  return `Run ${host ? confirmOnHost(host.name) : attestAgain(subject.name)}.`;
+  const cause = `${directory.nameOf(subject.owner)}'s key was reset, and ${subject.name} does not obey the new one yet`;
+  const fix = `Run ${host ? confirmOnHost(host.name) : attestAgain(subject.name)}.`;
+  return new Refusal('restricted', cause, fix, { reason: 'unconfirmed' });
+}
+
+/** A webhook's secret would let a reset key's holder ask a person's agents later, once those obey a newer key. */
+export function checkSeesWebhookSecrets(directory: Directory, person: string): PolicyResult {
+  const agents = directory.agents().filter(({ owner }) => owner === person);
+  const waiting = [...directory.hostsOf(person), ...agents].find((it) => awaitsConfirmation(directory, it));
+  return waiting ? notConfirmed(directory, waiting) : null;
 }
 
 /** The agents and hosts over which an act uses an owner's rights. Removing them is left open, since they may be lost. */
-function subjectsOf(act: WorkspaceAct): string[] {
+function subjectsOf(act: ChannelAct | WorkspaceAct): string[] {
   switch (act.type) {
     case 'command':
       return [act.target];
@@ -77,7 +82,9 @@ function subjectsOf(act: WorkspaceAct): string[] {
     case 'ownerPrivate':
     case 'writeMemory':
       return act.others;
+    case 'amend':
     case 'deleteEvent':
+    case 'runWorkflow':
       return [act.author];
     case 'dismiss':
       return [act.agent];
@@ -91,17 +98,16 @@ function subjectsOf(act: WorkspaceAct): string[] {
 }
 
 /** Whoever made a reset link may have used it, so the new key gains nothing over the account's agents and hosts. */
-export function checkConfirmed(directory: Directory, actor: Member, act: WorkspaceAct): PolicyResult {
+export function checkConfirmed(directory: Directory, actor: Member, act: ChannelAct | WorkspaceAct): PolicyResult {
   const person = ownerOf(actor) ?? actor.pubkey;
+  if (act.type === 'replaceWebhookSecret') return checkSeesWebhookSecrets(directory, person);
   for (const pubkey of subjectsOf(act)) {
     const subject = directory.admitted(pubkey);
     if (!subject || subject === actor || subject.type === 'person' || subject.owner !== person) continue;
     // An agent that a reset key added must not command the agents that obey a later key.
     const involved = act.type === 'command' && actor.type === 'agent' ? [subject, actor] : [subject];
     const waiting = involved.find((it) => awaitsConfirmation(directory, it));
-    if (!waiting) continue;
-    const cause = `${directory.nameOf(person)}'s key was reset, and ${waiting.name} does not obey the new one yet`;
-    return new Refusal('restricted', cause, howToConfirm(directory, waiting), { reason: 'unconfirmed' });
+    if (waiting) return notConfirmed(directory, waiting);
   }
   return null;
 }

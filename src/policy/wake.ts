@@ -1,7 +1,9 @@
 // Who may give an agent work. The relay and the host both check this, each with its own records.
-import { type Agent, confinementsOf, type Directory } from '../protocol/directory.ts';
+
+import { type Agent, confinementsOf, type Directory, type Member } from '../protocol/directory.ts';
 import type { Confinement, RespondTo } from '../protocol/shapes.ts';
-import { awaitsConfirmation, confirmedOwnerOf, isSinceReset } from './keys.ts';
+import { awaitsConfirmation, isSinceReset } from './keys.ts';
+import { distrusts } from './reset-keys.ts';
 
 interface Access {
   /** Null while the agent does not obey its owner's key. */
@@ -36,6 +38,7 @@ interface Askers {
   from: string;
   origin: string;
   parties?: string[];
+  resetKeys?: string[];
 }
 
 /** The sandboxed agents behind an ask that its recipient refuses: its author, or a workflow's author or trigger. */
@@ -49,18 +52,24 @@ export function refusedSandboxedAskers(directory: Directory, agent: Agent, { fro
   return [...new Set([from, ...parties])].filter((pubkey) => isRefused(pubkey) && isSandboxed(pubkey));
 }
 
+/** The person whose rights over an agent an asker shares. A host reports its own confirmation, so that is not enough. */
+function trustedOwnerOf(directory: Directory, agent: Agent, asker: Member): string | null {
+  if (asker.type !== 'agent' || awaitsConfirmation(directory, asker)) return null;
+  return distrusts(directory, agent, asker.authTag[1]) ? null : asker.owner;
+}
+
 /** Both the author and the origin must pass. Otherwise anyone could reach an agent through a more open agent. */
-export const acceptsAllAskers = (directory: Directory, agent: Agent, ask: Askers): boolean =>
-  [ask.from, ask.origin, ...(ask.parties ?? [])].every((pubkey) => {
+export function acceptsAllAskers(directory: Directory, agent: Agent, ask: Askers): boolean {
+  if (agent.respondTo !== 'anyone' && ask.resetKeys?.some((key) => distrusts(directory, agent, key))) return false;
+  return [ask.from, ask.origin, ...(ask.parties ?? [])].every((pubkey) => {
     // A token's owner is the origin, so the agent must accept them too.
     const token = directory.token(pubkey);
     if (token) return !token.removed && agent.pubkey in token.channels;
     const asker = directory.member(pubkey);
-    return (
-      asker !== undefined &&
-      acceptsWorkFrom(accessOf(directory, agent), { pubkey, owner: confirmedOwnerOf(directory, asker) })
-    );
+    if (!asker) return false;
+    return acceptsWorkFrom(accessOf(directory, agent), { pubkey, owner: trustedOwnerOf(directory, agent, asker) });
   });
+}
 
 export const mayWake = (directory: Directory, agent: Agent, ask: Askers): boolean =>
   acceptsAllAskers(directory, agent, ask) && refusedSandboxedAskers(directory, agent, ask).length === 0;

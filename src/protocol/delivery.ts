@@ -127,9 +127,12 @@ export const circumstancesSchema = z.object({
       z.object({ type: z.literal('host'), host: z.string() }),
       z.object({ type: z.literal('attestation'), agent: z.string() }),
       z.object({ type: z.literal('list'), person: z.string(), respondTo: z.array(z.string()) }),
+      z.object({ type: z.literal('earlierKey'), person: z.string() }),
     ])
     .optional()
-    .describe("Set if a reset of the asker's key is why it is declined: what must be told of the new key."),
+    .describe(
+      "Set if a reset of the asker's key is why it is declined: what must be told of the new key, or whose earlier key asked.",
+    ),
   deniedBy: z.string().optional().describe('From a denial until the next tool runs: who denied the request.'),
   blockedBy: z
     .enum(['approval', 'question'])

@@ -1,87 +1,13 @@
-import type { AuthTag } from './attestation.ts';
 import { markRemoved } from './display-names.ts';
-import { type AccountKeys, firstKeys, type KeyChange, type KeyHistory, type SealedKey } from './key-history.ts';
+import type { Agent, Chat, Host, Identity, Member, Person } from './identities.ts';
+import { type AccountKeys, firstKeys, type KeyHistory } from './key-history.ts';
 import { indexKeys, type KeyIndex } from './key-index.ts';
-import type { ChannelRole, Confinement, RelayRole, RespondTo } from './shapes.ts';
+import type { ChannelRole, Confinement } from './shapes.ts';
 import { SOLO_LABEL } from './templates.ts';
-import type { Autonomy, Harness } from './terminal-chats.ts';
+import type { Autonomy } from './terminal-chats.ts';
 import { type Token, tokenLabel } from './tokens.ts';
 
-export type AddPolicy = 'anyone' | 'owner_only' | 'nobody';
-
-interface Named {
-  pubkey: string;
-  name: string;
-  /** False while the handle is a placeholder, which the key's first profile replaces. */
-  named: boolean;
-  /** A removed key is remembered, so that old messages keep their author and an agent keeps its first owner. */
-  removed: boolean;
-  archived: boolean;
-  addPolicy: AddPolicy;
-}
-
-/** `pubkey` is the person's first key, which identifies their account in every record even after it is replaced. */
-export interface Person extends Named {
-  type: 'person';
-  role: RelayRole;
-  /** The length of the log when they last joined or were removed. Not set if that was before migration 0006. */
-  seq?: number;
-  keyChanges?: KeyChange[];
-  sealedKeys?: SealedKey[];
-}
-
-export interface Agent extends Named {
-  type: 'agent';
-  owner: string;
-  authTag: AuthTag;
-  /** The hosts that the agent is placed on. An outside agent has none. */
-  hosts: string[];
-  /** By host, as each last reported it. An older host reports none. */
-  confinement?: Record<string, Confinement | undefined>;
-  respondTo: RespondTo;
-  parallel: number;
-  stopped: boolean;
-  chat?: Chat['chat'];
-}
-
-/** A terminal chat: a session that a person opened in a coding harness, and that has joined as an agent. */
-export interface Chat extends Agent {
-  chat: {
-    session: string;
-    /** Null if it joined by hand. */
-    harness: Harness | null;
-    repo: string;
-    /** The level that the chat asked for, before any room's cap. */
-    autonomy: Autonomy;
-    /** Set once the chat has ended. It rejoins `channels` if it is resumed. */
-    left: { at: number; channels: string[] } | null;
-    /** The chat that this chat was merged into. */
-    mergedInto?: string;
-  };
-}
-
-export interface Host {
-  type: 'host';
-  pubkey: string;
-  owner: string;
-  name: string;
-  /** An unpaired key is remembered, so that it can never be used again. */
-  removed?: boolean;
-  /** Set if it is unpaired only because its owner was removed, and has joined again. */
-  ownerRejoined?: boolean;
-  /**
-   * The key of its owner's that it was paired under or last confirmed, if that is not their first. It follows signed
-   * changes from there. Null if it has refused to, as after a restore that lost a change.
-   */
-  ownerKey?: string | null;
-  /** Set, with `removed`, if the host lives on under this newer key. */
-  replacedBy?: string;
-  /** The key that the host had before this one. */
-  replaces?: string;
-}
-
-export type Member = Person | Agent;
-export type Identity = Member | Host | Token;
+export type { AddPolicy, Agent, Chat, Host, Identity, Member, Person } from './identities.ts';
 
 export interface Channel {
   id: string;

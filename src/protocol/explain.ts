@@ -1,8 +1,7 @@
 // Explains a delivery's state in plain text. Notices, `why`, `send` and prompts all use this.
-
 import { wantsToConnect } from './approvals.ts';
 import { AUTOMATIC_WORDS } from './automatic-text.ts';
-import { attestAgain, confirmOnHost } from './confirmation.ts';
+import { explainResetRefusal } from './confirmation.ts';
 import type { Circumstances, DeliveryView, Reason } from './delivery.ts';
 import { isMarkedRemoved, withDisplayNames } from './display-names.ts';
 import type { AutomaticType } from './tasks.ts';
@@ -106,29 +105,12 @@ function crashed(it: ExplainContext): Explanation {
   );
 }
 
-function afterReset(it: ExplainContext, refusal: NonNullable<Circumstances['resetRefusal']>): Explanation {
-  const { to, owner } = it;
-  const thenRetry = `then ${command('retry', it)}`;
-  if (refusal.type === 'list') {
-    const edit = `\`wilco agents edit ${to} --respond-to ${refusal.respondTo.join(',')}\``;
-    return say(
-      `${refusal.person}'s key was reset, and ${to}'s --respond-to names the old one`,
-      byWhom(owner, it, `check with ${refusal.person} that the new key is theirs, and run ${edit}, ${thenRetry}`),
-    );
-  }
-  const [waiting, fix] =
-    refusal.type === 'host'
-      ? [`the host ${refusal.host}`, confirmOnHost(refusal.host)]
-      : [refusal.agent, attestAgain(refusal.agent)];
-  return say(
-    `${owner}'s key was reset, and ${waiting} does not obey the new one yet`,
-    byWhom(owner, it, `run ${fix}, ${thenRetry}`),
-  );
-}
-
 function notAllowed(it: ExplainContext): Explanation {
   const { to, owner, sandboxRefusal, resetRefusal, refusedToken } = it;
-  if (resetRefusal) return afterReset(it, resetRefusal);
+  if (resetRefusal) {
+    const { cause, fix } = explainResetRefusal(resetRefusal, to, owner);
+    return say(cause, byWhom(owner, it, `${fix}, then ${command('retry', it)}`));
+  }
   if (refusedToken)
     return say(`this work began with ${refusedToken}, which may not ask ${to}`, `Make a token that names ${to} too.`);
   const cause = sandboxRefusal

@@ -46,6 +46,8 @@ export interface AccountKeys {
   all: string[];
   /** The keys that signed changes connect to the current one. */
   sinceReset: string[];
+  /** What `sinceReset` was at each reset, oldest first. */
+  beforeReset: string[][];
   /** Oldest first, which is also their rank. Some may have expired. */
   recovery: RecoveryKey[];
 }
@@ -54,6 +56,7 @@ export const firstKeys = (account: string): AccountKeys => ({
   current: account,
   all: [account],
   sinceReset: [account],
+  beforeReset: [],
   recovery: [],
 });
 
@@ -69,7 +72,8 @@ export function mayChange(keys: AccountKeys, { type, by, at }: Pick<SignedChange
 export function applyChange(keys: AccountKeys, change: KeyChange): AccountKeys {
   const { key, at } = change;
   const replaced = { ...keys, current: key, all: [...keys.all, key], sinceReset: [...keys.sinceReset, key] };
-  if (change.type === 'reset') return { ...replaced, sinceReset: [key], recovery: [] };
+  if (change.type === 'reset')
+    return { ...replaced, sinceReset: [key], beforeReset: [...keys.beforeReset, keys.sinceReset], recovery: [] };
   if (change.type === 'rotate') return replaced;
 
   const valid = validRecoveryKeys(keys, at);

@@ -48,6 +48,7 @@ describe('a key history', () => {
     expect(verifyHistory(historyOf(...theft, ['reset', null, third]))).toEqual({
       current: third.pubkey,
       all: [first.pubkey, second.pubkey, third.pubkey],
+      beforeReset: [[first.pubkey, second.pubkey]],
       sinceReset: [third.pubkey],
       recovery: [],
     });

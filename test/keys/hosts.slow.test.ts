@@ -122,9 +122,8 @@ onBothEngines('a host', (engine) => {
     expect(await answerTo(next, declined.id)).toContain('Fridays');
     expect(await untilMemory(next)).toBe('Deploy on Fridays.');
 
-    // The relay takes the admin's old ask for the account's. The host knows better.
     await next.wilco.call('retry', { id: planted.id });
     const { circumstances } = await untilDelivery(next.wilco, planted.id, { state: 'declined' });
-    expect(circumstances.detail).toContain('never confirmed');
+    expect(circumstances.resetRefusal).toEqual({ type: 'earlierKey', person: 'bo' });
   });
 });

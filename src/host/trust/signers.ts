@@ -1,6 +1,6 @@
 // Tells whose signature a key makes. Keys count as one person's only if signed changes connect them.
 import type { OwnerKeys } from '../../home/pairing.ts';
-import { type KeyHistory, keysAfter, verifyHistory } from '../../protocol/key-history.ts';
+import { type KeyHistory, verifyHistory } from '../../protocol/key-history.ts';
 
 /** Maps a person's key to the newest key that has inherited its trust. Any other key is returned as it is. */
 export type ResolveKey = (key: string) => string;
@@ -10,12 +10,10 @@ const verifiedGroups = new WeakMap<KeyHistory, string[][]>();
 
 /** A history's keys, split at each reset. A forged history has none. */
 function groupsOf(history: KeyHistory): string[][] {
-  const { account, changes } = history;
-  const findGroups = (): string[][] =>
-    [...changes.flatMap(({ type }, index) => (type === 'reset' ? index : [])), changes.length].map(
-      (end) => keysAfter({ account, changes: changes.slice(0, end) }).sinceReset,
-    );
-  const groups = verifiedGroups.get(history) ?? (verifyHistory(history) ? findGroups() : []);
+  const cached = verifiedGroups.get(history);
+  if (cached) return cached;
+  const keys = verifyHistory(history);
+  const groups = keys ? [...keys.beforeReset, keys.sinceReset] : [];
   verifiedGroups.set(history, groups);
   return groups;
 }

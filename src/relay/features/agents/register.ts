@@ -1,6 +1,7 @@
 // Adds an agent to the workspace, from a profile that it has signed.
 
 import { checkAttester } from '../../../policy/keys.ts';
+import { checkNewHost } from '../../../policy/reset-keys.ts';
 import { checkAttestation } from '../../../protocol/attestation.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import { firstIssue, Refusal } from '../../../protocol/errors.ts';
@@ -46,7 +47,7 @@ export async function registerAgent(
   const { pubkey, owner } = attested;
   return node.store.write(by, { type: 'addAgent', agent: pubkey, owner }, (tx) => {
     // The owner cannot reuse an old attestation: after a reset, a replayed profile would hand the agent over.
-    const refusal = checkAttester(tx.directory, attested, by);
+    const refusal = checkAttester(tx.directory, attested, by) ?? checkNewHost(tx.directory, pubkey, by);
     if (refusal) throw refusal;
     const before = tx.directory.agent(pubkey);
     const isEdit = before?.hosts.includes(by) ?? false;

@@ -5,6 +5,7 @@ import { type Delivery, deliveryId, sortBySeq } from '../../../ledger/delivery.t
 import { gate } from '../../../policy/gate.ts';
 import { impliedAgent } from '../../../policy/implied-agent.ts';
 import { type Recipients, recipientsOf } from '../../../policy/recipients.ts';
+import { withResetKeyOf } from '../../../policy/reset-keys.ts';
 import { isChat, isSolo, type Member, ownerOf } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { type NostrEvent, tagValues } from '../../../protocol/event.ts';
@@ -90,6 +91,7 @@ export function createDeliveries(
   const sender = {
     from: author.pubkey,
     person: ownerOf(author) ?? author.pubkey,
+    resetKeys: withResetKeyOf(tx.directory, source.event.pubkey),
     cause,
     prompt: isChat(author) ? prompt : undefined,
     within,

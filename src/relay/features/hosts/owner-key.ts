@@ -1,5 +1,7 @@
 // Shows a host its owner's key history, and records whether the host obeys the key that it leads to.
+
 import { awaitsConfirmation } from '../../../policy/keys.ts';
+import { keysObeyedBy } from '../../../policy/reset-keys.ts';
 import type { Host } from '../../../protocol/directory.ts';
 import type { HostOutput } from '../../../protocol/host-operations.ts';
 import type { RelayNode } from '../../core/node.ts';
@@ -13,7 +15,7 @@ export function recordOwnerKey(tx: Transaction, pubkey: string, obeyed: string):
   const host = directory.admitted(pubkey) as Host;
   const isCurrent = obeyed === directory.currentKey(host.owner);
   if (isCurrent !== awaitsConfirmation(directory, host)) return;
-  tx.putIdentity({ ...host, ownerKey: isCurrent ? obeyed : null });
+  tx.putIdentity({ ...host, ownerKey: isCurrent ? obeyed : null, earlierOwnerKeys: keysObeyedBy(host) });
   for (const agent of directory.agents()) if (agent.hosts.includes(pubkey)) tx.ledger.markForReview(agent.pubkey);
   tx.hintHost(pubkey);
 }

@@ -3,6 +3,7 @@
 import { checkAttester } from '../../../policy/keys.ts';
 import { accessEnded, ownerRemoved, unknownAfterRestore } from '../../../policy/not-admitted.ts';
 import { notARelayMember, ownerNotAMember } from '../../../policy/refusals.ts';
+import { withAttestation } from '../../../policy/reset-keys.ts';
 import { type AuthTag, authTagsOf, checkAttestation } from '../../../protocol/attestation.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
 import type { RelayNode } from '../../core/node.ts';
@@ -56,7 +57,7 @@ async function admitAgent(node: RelayNode, pubkey: string, authTag: AuthTag): Pr
   // The attestation is the owner's signature, so it is the owner who adds the agent.
   await node.store.forKey(key).write(owner, { type: 'addAgent', agent: pubkey, owner }, (tx) => {
     const agent = tx.directory.agent(pubkey);
-    if (agent) tx.putIdentity({ ...agent, authTag });
+    if (agent) tx.putIdentity({ ...agent, ...withAttestation(tx.directory, agent, authTag) });
     // The agent's own client chooses whom it answers, and the relay does not know that choice.
     else addAgent(tx, { pubkey, owner, authTag, respondTo: 'anyone' });
   });

@@ -1,4 +1,5 @@
 // Changes to who is in the workspace, each with its NIP-43 events.
+import { withAttestation } from '../../../policy/reset-keys.ts';
 import { type Agent, hasLeft, isChat, type Member, type Person } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { freeHandle, RELAY_HANDLE } from '../../../protocol/handles.ts';
@@ -99,6 +100,7 @@ export function addAgent(tx: Transaction, { name, hosts = [], parallel = 1, ...f
   const agent: Agent = {
     ...newMemberFields(tx, fields.pubkey, name, 'agent'),
     ...fields,
+    ...withAttestation(tx.directory, before, fields.authTag),
     type: 'agent',
     hosts,
     parallel,

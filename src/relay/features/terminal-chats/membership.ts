@@ -3,6 +3,7 @@
 import { roomsOf } from '../../../policy/autonomy.ts';
 import { gate } from '../../../policy/gate.ts';
 import { checkAttester } from '../../../policy/keys.ts';
+import { checkNewHost } from '../../../policy/reset-keys.ts';
 import type { JoinRequest } from '../../../protocol/chat-reports.ts';
 import { type Channel, type Chat, isChat, isSolo, leftAt } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -47,9 +48,10 @@ function moveDeliveries({ ledger, directory }: Transaction, { pubkey, name }: Ch
   for (const delivery of ledger.store.openTo(pubkey)) ledger.transfer(delivery, mergedInto, detail);
 }
 
-function mergeDuplicate(tx: Transaction, chat: Chat, pubkey: string): void {
+/** Only a host's own chats merge, or a host that a reset key paired could take over the asks of the owner's chats. */
+function mergeDuplicate(tx: Transaction, host: string, chat: Chat, pubkey: string): void {
   const duplicate = tx.directory.agent(pubkey);
-  if (!isChat(duplicate) || duplicate.owner !== chat.owner || pubkey === chat.pubkey) return;
+  if (!isChat(duplicate) || !duplicate.hosts.includes(host) || pubkey === chat.pubkey) return;
   // This includes the duplicate's Solo chats, where the answers to its asks arrive.
   for (const { id, members } of tx.directory.liveChannels()) if (pubkey in members) addChatToChannel(tx, chat, id);
   tx.putIdentity({ ...duplicate, chat: { ...duplicate.chat, mergedInto: chat.pubkey } });
@@ -66,7 +68,7 @@ export function joinChat(
   const known = tx.directory.identities.get(pubkey);
   if (known && !isChat(known)) throw new Refusal('restricted', `that key belongs to the agent ${known.name}`);
 
-  const refusal = checkAttester(tx.directory, { pubkey, authTag }, host);
+  const refusal = checkAttester(tx.directory, { pubkey, authTag }, host) ?? checkNewHost(tx.directory, pubkey, host);
   if (refusal) throw refusal;
 
   const chat = addAgent(tx, {
@@ -87,7 +89,7 @@ export function joinChat(
     tx.authorize(pubkey, { type: 'removeMember', channel: id, target: pubkey });
     removeFromChannel(tx, id, pubkey, pubkey);
   }
-  for (const duplicate of joining.duplicates) mergeDuplicate(tx, chat, duplicate);
+  for (const duplicate of joining.duplicates) mergeDuplicate(tx, host, chat, duplicate);
   reopenDeliveries(tx, chat);
 }
 

@@ -1,5 +1,7 @@
 // The workflow steps that write. The relay signs their events, but the gate checks the author's current rights.
+
 import { fyiRecipients, type Recipients } from '../../../policy/recipients.ts';
+import { withResetKeyOf } from '../../../policy/reset-keys.ts';
 import { personBehind } from '../../../policy/workflows.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
@@ -78,9 +80,10 @@ function createAsks({ tx, run }: RunContext, message: LogEntry & { channel: stri
   const by = run.cause?.author ?? from;
   const parties = [...new Set([...(run.chain.parties ?? []), from, by])];
   const place = { message: event.id, event: event.id, channel, thread: thread ?? event.id, seq };
+  const resetKeys = withResetKeyOf(tx.directory, run.event.pubkey, run.chain.resetKeys);
   const onBehalf = {
     by: tx.ledger.store.isAgent(by) ? by : from,
-    chain: { ...run.chain, parties, external: externalSourceOfRun(run) },
+    chain: { ...run.chain, parties, resetKeys, external: externalSourceOfRun(run) },
   };
   const common = {
     ...place,

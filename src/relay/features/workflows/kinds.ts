@@ -1,6 +1,9 @@
 // Saving a workflow, and running one by hand.
+
 import { inheritedCause } from '../../../ledger/inference.ts';
+import { checkSeesWebhookSecrets } from '../../../policy/keys.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
+import { personBehind } from '../../../policy/workflows.ts';
 import { firstIssue, Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { jsonOf, tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
@@ -84,10 +87,13 @@ const handleSave: KindHandler = ({ tx, event, actor, saveEvent }) => {
       saveEvent({ channel });
       if (!enabled) cancelRuns(tx, id, 'the workflow was switched off');
       tx.data.workflows.put(workflow);
-      const secret = trigger.on === 'webhook' ? webhookSecret(tx, workflow) : undefined;
+      const isWebhook = trigger.on === 'webhook';
+      const refusal = isWebhook && checkSeesWebhookSecrets(tx.directory, personBehind(tx.directory, actor));
+      const secret = isWebhook && !refusal ? webhookSecret(tx, workflow) : undefined;
+      const hidden = refusal ? [`The webhook's secret is not shown. ${refusal.message}`] : [];
       return {
         reply: `response:${JSON.stringify({ workflow_id: id, webhook_secret: secret })}`,
-        warnings: [...parsed.warnings, ...findWarnings(tx, workflow, parsed)],
+        warnings: [...parsed.warnings, ...findWarnings(tx, workflow, parsed), ...hidden],
       };
     },
   };

@@ -1,6 +1,8 @@
 // Starts the runs that messages, reactions and schedules trigger.
+
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
+import { withResetKeyOf } from '../../../policy/reset-keys.ts';
 import { personBehind } from '../../../policy/workflows.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { toSeconds } from '../../../protocol/time.ts';
@@ -19,7 +21,8 @@ export function triggeredBy(
 ): Pick<Run, 'cause' | 'chain'> {
   const author = tx.directory.accountOf(event.pubkey);
   const origin = personBehind(tx.directory, author);
-  const newChain = { origin, event: event.id, ...(origin !== author && { budget: author }) };
+  const resetKeys = withResetKeyOf(tx.directory, event.pubkey);
+  const newChain = { origin, event: event.id, resetKeys, ...(origin !== author && { budget: author }) };
   // Only a message is tagged with its turn. Any other event may come from any of its author's turns.
   const parties = event.kind === Kind.message ? work?.chain.parties : partiesServedBy(tx, author);
   return { cause: { event: event.id, author }, chain: { ...(work?.chain ?? newChain), parties } };

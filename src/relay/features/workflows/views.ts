@@ -1,6 +1,7 @@
 // Workflows as one viewer may see them.
 
 import { findExternalWork } from '../../../ledger/external.ts';
+import { checkSeesWebhookSecrets } from '../../../policy/keys.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { managesWorkflow, personBehind, worksForOthers } from '../../../policy/workflows.ts';
 import { formatSpan, SECOND } from '../../../protocol/time.ts';
@@ -38,7 +39,9 @@ function describeTrigger(trigger: Trigger): string {
 export function workflowView(node: RelayNode, tx: Transaction, workflow: Workflow, viewer: string): WorkflowView {
   const { id, event, definition, channel, enabled, dueAt, lastRun } = workflow;
   const hasSecret =
-    definition.trigger.on === 'webhook' && managesWorkflow(tx.directory, viewer, workflowAuthor(tx, workflow));
+    definition.trigger.on === 'webhook' &&
+    managesWorkflow(tx.directory, viewer, workflowAuthor(tx, workflow)) &&
+    !checkSeesWebhookSecrets(tx.directory, personBehind(tx.directory, viewer));
   const url = `${node.addresses.url}${HOOKS_PATH}/${id}`;
   return {
     id,

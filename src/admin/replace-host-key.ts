@@ -1,10 +1,12 @@
 // After a person's key is replaced, a copy of their home still has its host's key. This replaces that too.
+import { fetchAccount } from '../client/keys.ts';
 import { Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
 import type { Home } from '../home/home.ts';
 import { clearHostRefusal } from '../home/host-stops.ts';
 import { homeIdentity } from '../home/identity.ts';
 import { withHostKeyLock } from '../home/lock.ts';
+import { ownerKeysIn, readPairing } from '../home/pairing.ts';
 import { discardNextHostKey, promoteNextHostKey, settleHostKey } from '../host/link/next-key.ts';
 import { isPaired } from '../host/link/pair.ts';
 import { WilcoError } from '../protocol/errors.ts';
@@ -13,7 +15,7 @@ import { Key } from '../protocol/keys.ts';
 import { lockOutOldHost, type OldHost } from './backup/old-host.ts';
 
 export interface ReplacedHostKey {
-  /** Null if the home has no host, or one that is unpaired. */
+  /** Null if the home has no host, or one that is unpaired or is someone else's. */
   host: { name: string; pubkey: string } | null;
   /** The host that a restore into this home left on the old machine. Set only the first time. */
   oldHost: OldHost | null;
@@ -27,6 +29,14 @@ async function sendChange(owner: Wilco, change: HostKeyChange): Promise<Replaced
     if (error instanceof WilcoError && error.code === 'not_found') return null;
     throw error;
   }
+}
+
+/** A person can log in at a host that someone else paired. */
+async function hasOwnHost(home: Home, person: Wilco): Promise<boolean> {
+  const pairing = isPaired(home) && readPairing(home);
+  if (!pairing) return false;
+  const { keys } = await fetchAccount(person);
+  return ownerKeysIn(pairing).known.some((key) => keys.all.includes(key));
 }
 
 async function replaceOwnHostKey(home: Home, owner: Wilco): Promise<ReplacedHostKey['host']> {
@@ -54,6 +64,6 @@ export async function replaceHostKey(home: Home): Promise<ReplacedHostKey> {
   const owner = new Wilco(new Transport(homeIdentity(home)));
   return withHostKeyLock(home, async () => {
     const oldHost = await lockOutOldHost(home, owner);
-    return { host: isPaired(home) ? await replaceOwnHostKey(home, owner) : null, oldHost };
+    return { host: (await hasOwnHost(home, owner)) ? await replaceOwnHostKey(home, owner) : null, oldHost };
   });
 }

@@ -70,7 +70,7 @@ export function acquireLock(home: Home, name: ProcessName, hasKeeper = false): (
   }
 }
 
-/** Runs `change` while no other process changes this home's identity key. It must be brief, since the others block. */
+/** Runs `change` while no other process swaps one of this home's keys. It must be brief, since the others block. */
 export function withKeyLock<Result>(home: Home, change: () => Result): Result {
   mkdirSync(home.path('run'), { recursive: true, mode: 0o700 });
   const lock = new Database(home.path('run', 'identity.lock'));

@@ -75,6 +75,8 @@ export class WilcoError extends Error {
   }
 }
 
+export const isRetryable = (error: unknown): error is WilcoError => error instanceof WilcoError && error.retryable;
+
 const codeOfPrefix = {
   invalid: 'user_error',
   duplicate: 'conflict',

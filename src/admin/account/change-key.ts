@@ -1,63 +1,29 @@
 // Replaces the home's key in three steps: save the next key, tell the relay, swap. A later command can do the last.
-import { republishProfile } from '../../client/keys.ts';
 import type { Home } from '../../home/home.ts';
 import { findNextKey, type NextKey, removeNextKey, reserveNextKey, swapInNextKey } from '../../home/next-key.ts';
-import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import { isRetryable, WilcoError } from '../../protocol/errors.ts';
 import type { Key } from '../../protocol/keys.ts';
-import type { RemainingAccess } from '../../protocol/operations/keys.ts';
 import { HOUR } from '../../protocol/time.ts';
-import { confirmOwnerKey } from '../confirm-host.ts';
-import { replaceHostKey } from '../replace-host-key.ts';
 import { type FoundRelay, fetchWorkspaceId } from './find-relay.ts';
-import { connectWith, fetchKeyState, fetchVerifiedAccount, saveIdentity } from './home-key.ts';
+import { type FollowUp, followUp } from './follow-up.ts';
+import { fetchKeyState, fetchVerifiedAccount, saveIdentity } from './home-key.ts';
 
 /** Far longer than a request can be on its way and still be accepted. */
 const ABANDON_AFTER_MS = HOUR;
 
-export interface ChangedKey {
+export interface ChangedKey extends Omit<FollowUp, 'isFinished'> {
   type: NextKey['type'];
   name: string;
   pubkey: string;
-  /** Null if the relay stopped answering after the change. */
-  remainingAccess: RemainingAccess | null;
-  warnings: string[];
-}
-
-export const isRetryable = (error: unknown): error is WilcoError => error instanceof WilcoError && error.retryable;
-
-/** All that follows once the home has its new key. Each step must be safe to repeat, even by two commands at once. */
-async function followUp(
-  home: Home,
-  url: string,
-  { type, key }: NextKey,
-): Promise<Pick<ChangedKey, 'remainingAccess' | 'warnings'>> {
-  await republishProfile(url, key);
-  const { oldHost } = await replaceHostKey(home);
-  // The key was made on this machine, so nobody else has it.
-  if (type === 'reset') await confirmOwnerKey(home, key.pubkey);
-  const warnings =
-    oldHost && !oldHost.isLockedOut
-      ? [
-          `The host ${oldHost.name} has connected since the restore. If its machine is lost, run \`wilco hosts remove ${oldHost.name}\`.`,
-        ]
-      : [];
-  return { remainingAccess: await connectWith({ url, key }).call('keys.remainingAccess', {}), warnings };
 }
 
 async function complete(home: Home, url: string, next: NextKey): Promise<ChangedKey> {
   const account = await fetchVerifiedAccount({ url, workspace: next.workspace }, next.key);
   swapInNextKey(home, next, () => saveIdentity(home, next.key, account, next.url));
-  const changed = { type: next.type, name: account.name, pubkey: next.key.pubkey };
-  try {
-    const outcome = await followUp(home, url, next);
-    removeNextKey(home, next);
-    return { ...changed, ...outcome };
-  } catch (error) {
-    // While the file is there, the next command tries again.
-    if (!isRetryable(error)) removeNextKey(home, next);
-    const warning = `The new key is saved, but a step after that failed: ${messageOf(error)}`;
-    return { ...changed, remainingAccess: null, warnings: [warning] };
-  }
+  const { isFinished, ...outcome } = await followUp(home, url, next);
+  // While the file is there, the next command tries again.
+  if (isFinished) removeNextKey(home, next);
+  return { type: next.type, name: account.name, pubkey: next.key.pubkey, ...outcome };
 }
 
 /** The reply may have been lost, or another run may have sent the same key first. */

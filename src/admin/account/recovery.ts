@@ -1,14 +1,13 @@
 // Making a recovery code, and finding out whether a person has one.
 import { addRecoveryKey, fetchAccount } from '../../client/keys.ts';
 import type { Credentials, Transport } from '../../client/transport.ts';
-import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import { isRetryable, messageOf, WilcoError } from '../../protocol/errors.ts';
 import { API_PATH } from '../../protocol/http.ts';
 import { keysAfter, RECOVERY_GRACE_MS, validRecoveryKeys } from '../../protocol/key-history.ts';
 import type { Key } from '../../protocol/keys.ts';
 import type { Output } from '../../protocol/operations/index.ts';
 import { createRecoveryCode, parseRecoveryCode } from '../../protocol/recovery-code.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { isRetryable } from './change-key.ts';
 import { connectWith } from './home-key.ts';
 
 export interface EarlierCodes {

@@ -2,14 +2,19 @@
 import { rmSync } from 'node:fs';
 import { Transport } from '../../client/transport.ts';
 import type { Home } from '../../home/home.ts';
+import { withKeyLock } from '../../home/lock.ts';
 import type { Key } from '../../protocol/keys.ts';
 import { hasAccessEnded, isUnknownKey, SIGN_IN_TIMEOUT_MS } from './access.ts';
 
 export const discardNextHostKey = (home: Home): void => rmSync(home.keyPath('next-host'), { force: true });
 
+/** Does nothing if another process has done it, because that one may since have saved a later key. */
 export function promoteNextHostKey(home: Home, next: Key): void {
-  home.saveKey('host', next);
-  discardNextHostKey(home);
+  withKeyLock(home, () => {
+    if (home.findKey('next-host')?.pubkey !== next.pubkey) return;
+    home.saveKey('host', next);
+    discardNextHostKey(home);
+  });
 }
 
 /** The host's key, after finishing any replacement that the relay has accepted. */
@@ -23,5 +28,5 @@ export async function settleHostKey(home: Home): Promise<Key> {
     throw error;
   }
   promoteNextHostKey(home, next);
-  return next;
+  return home.key('host');
 }

@@ -38,7 +38,8 @@ async function acceptInvite(home: Home, { url, code }: Link, options: JoinOption
     undo();
     throw error;
   });
-  home.saveWorkspace({ pubkey: claimed.workspace, url });
+  const account = { name: claimed.type === 'invite' ? claimed.name : name, pubkeys: [key.pubkey] };
+  home.saveWorkspace({ pubkey: claimed.workspace, url, account });
   return publishProfile(wilco);
 }
 

@@ -4,8 +4,9 @@ import type { Home, Workspace } from '../home/home.ts';
 import { readHostError } from '../home/host-error.ts';
 import { HostLink } from '../home/host-link.ts';
 import { readAgentRemovals, readHostRefusal } from '../home/host-stops.ts';
-import { homeIdentity, isHostOnlyHome, readKeyIdentity } from '../home/identity.ts';
+import { findLostKeyAdvice, homeIdentity, isHostOnlyHome, readKeyIdentity } from '../home/identity.ts';
 import { findLockHolder, type ProcessName } from '../home/lock.ts';
+import { readPairing, unconfirmedKeyIn } from '../home/pairing.ts';
 import { hasAccessEnded } from '../host/link/access.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { API_PATH } from '../protocol/http.ts';
@@ -68,6 +69,9 @@ function findHostWarnings(
   const refusal = readHostRefusal(home);
   if (refusal) return [`The host has stopped, and has ended its turns. ${refusal.message}`];
   const warnings = readAgentRemovals(home).map(({ message }) => message);
+  const pairing = host.pid !== null && readPairing(home);
+  if (pairing && unconfirmedKeyIn(pairing))
+    warnings.push("The host does not obey its owner's new key. Run `wilco hosts confirm` here.");
   if (!relayAnswers) return warnings;
   if (host.pid === null && home.findWorkspace()?.relay) {
     const fix = keeper.pid === null ? 'Run `wilco host` to start one.' : `${logPath(home, 'host')} says why it exits.`;
@@ -100,6 +104,8 @@ export async function readStatus(defaultHome: Home, shell: AgentShell | undefine
   // A host is not a member, so the relay always refuses its `me` call. That alone is not a problem.
   const isNews = !asHost || failure?.retryable || (hasAccessEnded(failure) && !readHostRefusal(home));
   const warnings = failure && isNews ? [failure.message] : [];
+  const lostKeyAdvice = asHost && findLostKeyAdvice(home);
+  if (lostKeyAdvice) warnings.push(`There is no identity key in ${home.dir}. ${lostKeyAdvice}`);
   if (answer?.diskTrouble) warnings.push(`Messages are refused: ${answer.diskTrouble}`);
   warnings.push(...hostWarnings);
   const isPerson = transport !== undefined && answer?.me.type === 'person';

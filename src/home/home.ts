@@ -30,12 +30,15 @@ export type Workspace = z.infer<typeof workspaceSchema>;
 
 export type KeyName = 'identity' | 'relay' | 'host' | 'next-host' | 'first-host';
 
+/** Whether a person has been logged in here, as opposed to a home that was only ever a paired host. */
+export const hadPerson = ({ relay, account }: Workspace): boolean => relay !== undefined || account !== undefined;
+
 /** For a person whose key is lost or replaced. */
 export function howToGetBackIn({ url, relay, account }: Omit<Workspace, 'pubkey'>): string {
-  const reset = relay
-    ? `run \`wilco members reset ${account?.name ?? relay.owner.name}\` here, and then \`wilco login LINK\``
-    : 'run `wilco login LINK` with a link from `wilco open` on another device, or with a reset link from an admin';
-  return `To get your account back, run \`wilco login ${url} --recovery-file F\`. With no recovery code, ${reset}.`;
+  const signIn =
+    'If another device is signed in, make a sign-in link there, in Settings or with `wilco open`, and run `wilco login LINK` here.';
+  const reset = relay ? `run \`wilco members reset ${account?.name ?? relay.owner.name}\` here` : 'ask an admin';
+  return `${signIn} If not, run \`wilco login ${url} --recovery-file F\`. With no recovery code, ${reset} for a reset link.`;
 }
 
 export const expandPath = (path: string, base = '.'): string =>
@@ -79,7 +82,7 @@ export class Home {
     const workspace = name === 'identity' ? this.findWorkspace() : undefined;
     if (!workspace) return this.#throwMissing(`${name} key`);
     const problem =
-      !workspace.relay && this.findKey('host')
+      !hadPerson(workspace) && this.findKey('host')
         ? `${this.dir} is a paired host's home, with no person's key. Run this command on the machine that has the owner's key.`
         : `There is no identity key in ${this.dir}.`;
     throw new WilcoError('user_error', `${problem} ${howToGetBackIn(workspace)}`);

@@ -4,7 +4,7 @@ import { firstIssue, WilcoError } from '../protocol/errors.ts';
 import { jsonOf } from '../protocol/event.ts';
 import { Key } from '../protocol/keys.ts';
 import { type AgentShell, findAgentShell, peopleOnlyError } from './agent-shell.ts';
-import type { Home } from './home.ts';
+import { type Home, hadPerson, howToGetBackIn } from './home.ts';
 
 /** Who a command acts as, and at which relay. */
 export interface Identity {
@@ -38,6 +38,12 @@ export function findIntactKey(home: Home): Key | undefined {
 
 /** Whether the home has only a host's key, as after `wilco host --pair`. */
 export const isHostOnlyHome = (home: Home): boolean => !home.findKey('identity') && home.findKey('host') !== undefined;
+
+/** The way back in, for a home that has lost its person's key and so looks like a paired host's. */
+export function findLostKeyAdvice(home: Home): string | undefined {
+  const workspace = home.findWorkspace();
+  return workspace && hadPerson(workspace) && isHostOnlyHome(home) ? howToGetBackIn(workspace) : undefined;
+}
 
 function readAuthTag({ name, value }: Variable): AuthTag {
   const tag = jsonOf(authTagSchema).safeParse(value);

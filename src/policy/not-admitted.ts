@@ -1,4 +1,4 @@
-import type { Directory } from '../protocol/directory.ts';
+import type { Directory, Identity } from '../protocol/directory.ts';
 import { PAIR_AGAIN, REJOIN, Refusal, type WilcoError } from '../protocol/errors.ts';
 import { notARelayMember, type PolicyResult, tokenLimit } from './refusals.ts';
 
@@ -27,6 +27,12 @@ const HOW_REPLACED = {
   reset: 'by a reset link',
 } as const;
 
+/** No admin can reset the workspace's owner. */
+export const howToGetResetLink = (person: Identity | undefined): string =>
+  person?.type === 'person' && person.role === 'owner'
+    ? `run \`wilco members reset ${person.name}\` on the relay's machine`
+    : 'ask an admin for a reset link';
+
 export function keyReplaced(directory: Directory, key: string): Refusal {
   const account = directory.accountOf(key);
   const [person, { all }] = [directory.identities.get(account), directory.keysOf(account)];
@@ -37,8 +43,9 @@ export function keyReplaced(directory: Directory, key: string): Refusal {
   return new AccessEnded(
     'replaced',
     'this key has been replaced',
-    `This key was replaced${when}${how}. Sign in again with a link from a device that has the new key (\`wilco open\`). ` +
-      'If it was not you, use your recovery code (`wilco login URL --recovery-file F`), or ask an admin for a reset link.',
+    `This key was replaced${when}${how}. On a device that has the new key, make a sign-in link, in Settings or with ` +
+      '`wilco open`, and use it here, as in `wilco login LINK`. If it was not you, use your recovery code ' +
+      `(\`wilco login URL --recovery-file F\`), or ${howToGetResetLink(person)}.`,
   );
 }
 

@@ -64,6 +64,6 @@ export const socketUrl = (url: string): string => httpUrl(url).replace(/^http/, 
 
 export const isLoopback = (name: string): boolean => /^(localhost|.+\.localhost|127(\.\d+){3}|\[?::1\]?)$/.test(name);
 
-export const LOOPBACK_WARNING =
-  'The relay can be reached from this machine only, so the link works nowhere else. To change that, run ' +
-  '`wilco down`, then `wilco up --listen 0.0.0.0 --url http://THIS-MACHINE:PORT`.';
+export const HOW_TO_LISTEN = 'run `wilco down`, then `wilco up --listen 0.0.0.0 --url http://THIS-MACHINE:PORT`.';
+
+export const LOOPBACK_WARNING = `The relay can be reached from this machine only, so the link works nowhere else. To change that, ${HOW_TO_LISTEN}`;

@@ -82,7 +82,7 @@ describe('a process that is killed', () => {
   test('at any call of `key rotate` leaves a key that works', async () => {
     const { relay, proxy, killAt } = await setUp();
     const ada = machineOf(relay, relay.ada, proxy.url);
-    for (const call of ['keys.get', 'keys.change', 'prove', 'query', 'keys.remainingAccess']) {
+    for (const call of ['keys.get', 'keys.change', 'prove', 'keys.remainingAccess']) {
       const before = ada.home.key('identity');
       await (await killAt(ada, ['key', 'rotate'], call))();
       const me = { name: 'ada', pubkey: expect.any(String) };
@@ -153,7 +153,7 @@ test("the owner gets back in on the relay's machine, whatever has become of thei
     code: 0,
     stderr: expect.stringMatching(/doctor, nosy.*\(this machine\).*wilco key recovery/s),
   });
-  expect(await isCurrentKey(url, ada.home.key('identity'))).toBe(true);
+  expect((await ada.wilco('ask', 'nosy', 'go')).deliveries).toMatchObject([{ state: 'answered' }]);
 });
 
 test("`up` runs the relay after its home's person is removed or their key is lost, and the shell resets anyone", async () => {

@@ -2,33 +2,17 @@ import type { ChangedKey } from '../../admin/account/change-key.ts';
 import type { EarlierCodes } from '../../admin/account/recovery.ts';
 import { shellQuote } from '../../protocol/explain.ts';
 import type { RemainingAccess, ResetEffects } from '../../protocol/operations/keys.ts';
+import { describeResetLosses } from '../../protocol/reset-text.ts';
 import { paint } from '../output.ts';
 import { indent, pluralize, table } from './layout.ts';
 
 const listed = (names: string[], text: (joined: string) => string): string[] =>
   names.length > 0 ? [text(names.join(', '))] : [];
 
-export function resetEffectLines({ name, hosts, agents, outsideAgents, listedBy, ...rest }: ResetEffects): string[] {
-  const losses = [
-    'Every device is signed out, and tokens and unused links are revoked.',
-    ...(rest.hasRecoveryCode
-      ? ['The recovery code stops working. Logging in with it instead would lose nothing.']
-      : []),
-    ...listed(
-      hosts,
-      (all) => `These hosts obey the new key only after \`wilco hosts confirm\` is run on each: ${all}.`,
-    ),
-    ...listed(agents, (all) => `Until then, ${name} cannot ask, control or read the memory of: ${all}.`),
-    ...listed(agents, () => 'If their host is lost, so is their memory.'),
-    ...listed(outsideAgents, (all) => `These outside agents must be added again with the new key: ${all}.`),
-    ...listed(listedBy, (all) => `The owners of these agents must name ${name} in --respond-to again: ${all}.`),
-    'The reset is announced in the workspace.',
-  ];
-  return [
-    `A reset gives ${name} a new key, and keeps their handle, role, channels, DMs and history. When the link is used:`,
-    ...indent(losses.map((loss) => `- ${loss}`)),
-  ];
-}
+export const resetEffectLines = (effects: ResetEffects): string[] => [
+  `A reset gives ${effects.name} a new key, and keeps their handle, role, channels, DMs and history. When the link is used:`,
+  ...indent(describeResetLosses(effects).map((loss) => `- ${loss}`)),
+];
 
 function remainingAccessRows(access: RemainingAccess, ownHost: string | undefined): string[][] {
   const { hosts, outsideAgents, notifiers, webhooks } = access;

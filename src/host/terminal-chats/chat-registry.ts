@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import { attesterOf } from '../../home/agents.ts';
 import { type ChatRecord, deleteChat, listChatSessions, readChat, saveChat } from '../../home/chats.ts';
-import type { Home } from '../../home/home.ts';
+import { type Home, howToGetBackIn } from '../../home/home.ts';
 import type { OwnerKeys } from '../../home/pairing.ts';
 import { type AuthTag, attest } from '../../protocol/attestation.ts';
 import type { ChatReport, ChatsReply } from '../../protocol/chat-reports.ts';
@@ -69,6 +69,10 @@ export class ChatRegistry {
     if (key?.pubkey === current) return key;
     if (key && known.includes(key.pubkey) && !trusted.includes(key.pubkey))
       throw new WilcoError('auth_error', 'This host does not obey your new key yet. Run `wilco hosts confirm`.');
+    if (key && trusted.includes(key.pubkey)) {
+      const problem = `A chat joins under your key, and the one in ${home.dir} was replaced.`;
+      throw new WilcoError('auth_error', `${problem} ${howToGetBackIn(home.workspace())}`);
+    }
     const fix = 'Run `wilco open` on the machine that has the key, then `wilco login LINK` here.';
     throw new WilcoError('auth_error', `A chat joins under its owner's key, which is not in ${home.dir}. ${fix}`);
   }

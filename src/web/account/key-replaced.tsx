@@ -35,7 +35,7 @@ export default function KeyReplacedDialog({ how, onClose }: Props): ReactNode {
     <Dialog title={how === 'rotate' ? 'You are signed out everywhere else' : 'You are back in'} onClose={onClose}>
       <p>
         Your new key is <ShortKey pubkey={key.pubkey} />, and only this browser has it. To sign in on another device,
-        make a sign-in link in Settings.
+        make a sign-in link in Settings. In a terminal, use it with <code>wilco login LINK</code>.
       </p>
       <RemainingAccessList onLeave={onClose} />
       {recovery && <p>{describeCode(recovery)}</p>}

@@ -45,7 +45,9 @@ export function RemainingAccessList({ onLeave }: { onLeave: () => void }): React
         if (items.length === 0) return <p>No host, outside agent, notifier or webhook has access in your name.</p>;
         return (
           <div className="stack tight">
-            <p>These have access in your name, whatever your key is. Remove any that you do not know.</p>
+            <p>
+              These have access in your name, whatever your key is. Remove any that is lost, or that you did not add.
+            </p>
             <ul className="list account-rows">
               {items.map(({ title, todo, href }) => (
                 <li key={title}>

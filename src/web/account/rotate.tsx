@@ -23,7 +23,11 @@ export function RotateDialog(): ReactNode {
             Your other browsers, terminals and Nostr clients are signed out. A key that you exported stops working.
           </li>
           <li>Your unused invites and other links, and your tokens for scripts, are revoked.</li>
-          <li>Your hosts follow the new key, so your agents keep working.</li>
+          <li>
+            Your hosts follow the new key, so your agents keep working. A relay keeps running too. To use{' '}
+            <code>wilco</code> on those machines again, make a sign-in link in Settings, and run{' '}
+            <code>wilco login LINK</code> there.
+          </li>
           <li>Your messages, your recovery code and this browser's drafts stay.</li>
         </ul>
       </Form>

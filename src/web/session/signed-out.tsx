@@ -41,7 +41,7 @@ function Advice({ refusal }: { refusal?: WilcoError }): ReactNode {
           </li>
           <li>
             If you did not, someone else may have your account. Use your recovery code, or ask an admin for a reset
-            link.
+            link. The workspace's owner runs <code>wilco members reset HANDLE</code> on the relay's machine.
           </li>
         </ul>
         <details className="muted small-text">

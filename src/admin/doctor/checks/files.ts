@@ -5,6 +5,7 @@ import { agentPath, listAgentPubkeys, readAgent } from '../../../home/agents.ts'
 import { chatPath, listChatSessions, readChat } from '../../../home/chats.ts';
 import { readJson } from '../../../home/files.ts';
 import type { Home, KeyName } from '../../../home/home.ts';
+import { findLostKeyAdvice } from '../../../home/identity.ts';
 import { findLockHolder, processNames } from '../../../home/lock.ts';
 import { processesPath, processesSchema } from '../../../home/processes.ts';
 import { isPaired } from '../../../host/link/pair.ts';
@@ -25,6 +26,8 @@ interface FilesData {
   damaged: Array<{ reason: string; fix: string }>;
   /** Why no identity could be loaded, unless a damaged file already explains it. */
   identityError: string | null;
+  /** Set if the person's key is gone, and the host runs without it. */
+  lostKeyAdvice: string | null;
   /** The home has no workspace, and WILCO_PRIVATE_KEY is not set. */
   isEmpty: boolean;
   /** The path of the relay's key, if this home runs the relay and the key is missing. */
@@ -74,7 +77,8 @@ function checkDamage({ damaged, missingRelayKey }: FilesData): Finding[] {
   return [...damaged, ...missing].map((it) => error('home.damaged', it.reason, it.fix));
 }
 
-function checkIdentity({ dir, identityError, isEmpty }: FilesData): Finding[] {
+function checkIdentity({ dir, identityError, isEmpty, lostKeyAdvice }: FilesData): Finding[] {
+  if (lostKeyAdvice) return [warning('home.identity', `There is no identity key in ${dir}.`, lostKeyAdvice)];
   if (identityError === null) return [];
   const start =
     'Run `wilco up` to create one or `wilco login LINK` to join one, or set WILCO_HOME to the folder that has your workspace.';
@@ -108,6 +112,7 @@ export const filesCheck: Check<FilesData> = {
       dir: home.dir,
       damaged: [...damaged].map(([reason, fix]) => ({ reason, fix })),
       identityError: isError(identity) && !damaged.has(identity.message) ? identity.message : null,
+      lostKeyAdvice: (damaged.size === 0 && findLostKeyAdvice(home)) || null,
       isEmpty: workspace === undefined && !(context.installation.env ?? process.env).WILCO_PRIVATE_KEY,
       missingRelayKey: runsRelay && !existsSync(home.keyPath('relay')) ? home.keyPath('relay') : null,
       exposed: all.flatMap(({ path, isSecret }) => (othersCanEnter && isSecret && modeOf(path) & 0o044 ? [path] : [])),

@@ -56,6 +56,17 @@ export const pageSetups: Record<string, PageSetup> = {
     verify: expectPrinted('A test is flaky.'),
   },
 
+  'docs/accounts.md': {
+    async prepare(machine) {
+      await machine.run({ machine: '', line: 'wilco invite' });
+      await machine.run({ machine: 'bo', line: 'wilco login LINK --name bo' });
+    },
+    async verify({ ada, printed }) {
+      expect(printed).toContain('/reset/');
+      expect(await ada.wilco('ask', 'doctor', 'And now?')).toMatchObject({ deliveries: [{ state: 'answered' }] });
+    },
+  },
+
   'docs/agents.md': { verify: expectPrinted('HELLO') },
 
   'docs/audit.md': { sharesWorkspace: true, verify: expectPrinted('ada created the workspace') },

@@ -69,6 +69,9 @@ onBothEngines('an account', (engine) => {
 
       const { wilco, ...next } = await routes[route](old);
       expect(await readState({ wilco, ...next })).toEqual(before);
+      expect((await wilco.call('keys.remainingAccess', {})).workflows).toEqual([
+        { id: workflow.id, name: workflow.name, hasWebhook: true },
+      ]);
       expect(await wilco.send(room.id, 'first', { key: 'first' })).toMatchObject({ id: root.id });
       await wilco.edit(root.id, 'edited');
       await wilco.send(room.id, 'another reply', { replyTo: root.id });

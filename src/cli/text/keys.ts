@@ -1,6 +1,6 @@
 import type { ChangedKey } from '../../admin/account/change-key.ts';
 import type { EarlierCodes } from '../../admin/account/recovery.ts';
-import { shellQuote } from '../../protocol/explain.ts';
+import { shortId } from '../../protocol/explain.ts';
 import type { RemainingAccess, ResetEffects } from '../../protocol/operations/keys.ts';
 import { describeResetLosses } from '../../protocol/reset-text.ts';
 import { paint } from '../output.ts';
@@ -15,7 +15,7 @@ export const resetEffectLines = (effects: ResetEffects): string[] => [
 ];
 
 function remainingAccessRows(access: RemainingAccess, ownHost: string | undefined): string[][] {
-  const { hosts, outsideAgents, notifiers, webhooks } = access;
+  const { hosts, outsideAgents, notifiers, workflows } = access;
   return [
     ...hosts.map(({ name, pubkey }) => [
       `host ${name}${pubkey === ownHost ? ' (this machine)' : ''}`,
@@ -25,7 +25,10 @@ function remainingAccessRows(access: RemainingAccess, ownHost: string | undefine
     ...(notifiers > 0
       ? [[`${pluralize(notifiers, 'notifier')}, in \`wilco notify list\``, 'wilco notify remove ID']]
       : []),
-    ...webhooks.map((name) => [`webhook of ${name}`, `wilco workflows new-secret ${shellQuote(name)}`]),
+    ...workflows.flatMap(({ id, name, hasWebhook }) => [
+      [`workflow ${name}`, `wilco workflows delete ${shortId(id)}`],
+      ...(hasWebhook ? [['its webhook', `wilco workflows new-secret ${shortId(id)}`]] : []),
+    ]),
   ];
 }
 

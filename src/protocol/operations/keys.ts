@@ -10,7 +10,7 @@ const accessSchema = z.object({
   hosts: z.array(z.object({ name: z.string(), pubkey: hex64, awaitsConfirmation: z.boolean() })),
   outsideAgents: z.array(z.object({ name: z.string(), awaitsConfirmation: z.boolean() })),
   notifiers: z.int(),
-  webhooks: names.describe('The workflows that a secret can trigger.'),
+  workflows: z.array(z.object({ id: z.string(), name: z.string(), hasWebhook: z.boolean() })),
 });
 /** What has access in a person's name without their key, and so outlasts a change of key. A thief may have added some. */
 export type RemainingAccess = z.infer<typeof accessSchema>;

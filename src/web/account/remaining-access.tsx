@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { shellQuote } from '../../protocol/explain.ts';
+import { shortId } from '../../protocol/explain.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { RemainingAccess } from '../../protocol/operations/keys.ts';
 import { paths } from '../paths.ts';
@@ -16,7 +16,7 @@ interface Item {
   href: string;
 }
 
-const listItems = ({ hosts, outsideAgents, notifiers, webhooks }: RemainingAccess): Item[] => [
+const listItems = ({ hosts, outsideAgents, notifiers, workflows }: RemainingAccess): Item[] => [
   ...hosts.map(({ name, awaitsConfirmation }) => ({
     title: `Host ${name}`,
     todo: awaitsConfirmation && 'Run `wilco hosts confirm` on its machine.',
@@ -28,9 +28,9 @@ const listItems = ({ hosts, outsideAgents, notifiers, webhooks }: RemainingAcces
     href: paths.agent(name),
   })),
   ...(notifiers > 0 ? [{ title: plural(notifiers, 'notifier'), href: paths.settingsSection('Notifiers') }] : []),
-  ...[...new Set(webhooks)].map((name) => ({
-    title: `Webhook of the workflow ${name}`,
-    todo: `To replace its secret, run \`wilco workflows new-secret ${shellQuote(name)}\`.`,
+  ...workflows.map(({ id, name, hasWebhook }) => ({
+    title: `Workflow ${name} (${shortId(id)})`,
+    todo: hasWebhook && `To replace its webhook's secret, run \`wilco workflows new-secret ${shortId(id)}\`.`,
     href: paths.workflows,
   })),
 ];
@@ -42,7 +42,7 @@ export function RemainingAccessList({ onLeave }: { onLeave: () => void }): React
     <Loaded query={query}>
       {(access) => {
         const items = listItems(access);
-        if (items.length === 0) return <p>No host, outside agent, notifier or webhook has access in your name.</p>;
+        if (items.length === 0) return <p>No host, outside agent, notifier or workflow has access in your name.</p>;
         return (
           <div className="stack tight">
             <p>

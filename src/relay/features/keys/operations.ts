@@ -20,6 +20,9 @@ const personOf = (directory: Directory, key: string): Person => directory.member
 function remainingAccess(tx: Transaction, account: string): RemainingAccess {
   const { data, directory } = tx;
   const outside = directory.agents().filter(({ owner, hosts }) => owner === account && hosts.length === 0);
+  const workflows = data.workflows
+    .where('state', 'saved')
+    .filter(({ event }) => personBehind(directory, event.pubkey) === account);
   return {
     hosts: directory.hostsOf(account).map((host) => ({
       name: host.name,
@@ -28,13 +31,11 @@ function remainingAccess(tx: Transaction, account: string): RemainingAccess {
     })),
     outsideAgents: outside.map((it) => ({ name: it.name, awaitsConfirmation: awaitsConfirmation(directory, it) })),
     notifiers: notifiersOf(tx, account).length,
-    webhooks: data.workflows
-      .where('state', 'saved')
-      .filter(
-        ({ event, definition }) =>
-          definition.trigger.on === 'webhook' && personBehind(directory, event.pubkey) === account,
-      )
-      .map(({ definition }) => definition.name),
+    workflows: workflows.map(({ id, definition }) => ({
+      id,
+      name: definition.name,
+      hasWebhook: definition.trigger.on === 'webhook',
+    })),
   };
 }
 

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { LineCounter } from 'yaml';
 import { z } from 'zod';
 import { didYouMean } from '../protocol/did-you-mean.ts';
 import { parseSize } from '../protocol/disk-space.ts';
@@ -129,8 +130,13 @@ function readFile(path: string): Map<string, string> {
       throw fileError('this file is missing, but config.yml exists. Rename it to config.yaml.');
     return new Map();
   }
-  const document = parseYaml(readText(path));
-  if (document.errors[0]) throw fileError(document.errors[0].message.split(':\n')[0] ?? '');
+  const lines = new LineCounter();
+  const document = parseYaml(readText(path), lines);
+  const [error] = document.errors;
+  if (error) {
+    const { line, col } = lines.linePos(error.pos[0]);
+    throw fileError(`${error.message} at line ${line}, column ${col}`);
+  }
   const pairs = fileSchema.safeParse(document.toJS() || {});
   if (!pairs.success) throw fileError('each line must be a setting and one value, such as `lease: 15s`.');
 

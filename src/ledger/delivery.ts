@@ -34,6 +34,8 @@ export interface Chain {
   token?: string;
   /** Of the people's keys behind its start and its workflows, those that came by a reset or after one. */
   resetKeys?: string[];
+  /** The ids of the workflows that this work follows from. It triggers none of them again. */
+  workflows?: string[];
   /** Set if the chain began with text that nobody signed. */
   external?: ExternalSource;
 }

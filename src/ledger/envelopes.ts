@@ -16,6 +16,8 @@ export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 
   prompt?: string;
   /** The task that an ask with no cause joins, if that is not its thread's own. */
   task?: string;
+  /** For an ask with no cause: the workflows that it follows from. */
+  workflows?: string[];
   question: boolean;
   /** Whether the ask interrupts the recipient's turn in its thread. The caller has checked that this is allowed. */
   interrupts?: boolean;
@@ -27,7 +29,18 @@ const defaults = { about: null, corrects: false, handedOver: false };
 
 /** `agents` says which of the two sides are agents. */
 export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: boolean; to: boolean }): Envelope {
-  const { event, person, resetKeys, cause, prompt, question, interrupts = false, onBehalf, ...given } = ask;
+  const {
+    event,
+    person,
+    resetKeys,
+    cause,
+    prompt,
+    question,
+    interrupts = false,
+    onBehalf,
+    workflows = [],
+    ...given
+  } = ask;
   // An edit can turn an fyi into an ask, so the two need different ids.
   const id = purpose === 'ask' ? deliveryId(ask.message, ask.to) : deliveryId(ask.message, ask.to, purpose);
   const agentsBudget = prompt ? deliveryId(ask.from, 'prompt', prompt) : ask.from;
@@ -38,6 +51,7 @@ export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: bo
     event,
     budget: agents.from ? agentsBudget : id,
     ...(resetKeys && { resetKeys }),
+    ...(workflows.length > 0 && { workflows }),
     ...onBehalf?.chain,
   };
   return {

@@ -48,8 +48,21 @@ export const limits = {
   tokenDays: 365,
   /** For each author. */
   workflows: 100,
+  /** For a person and their agents together. */
+  workflowsPerPerson: 500,
   workflowBytes: 32 * KiB,
   workflowSteps: 50,
+  /** The files that a person and their agents may have parsed. Saving one usually takes two. */
+  workflowChecksPerMinute: 240,
+  /** What the workflows of a person and their agents may write. */
+  workflowBytesPerHour: 65_536 * KiB,
+  /** What one person's filters may read while a message waits for them. */
+  filterCharacters: 500_000,
+  /** In all the fields that a run takes from a webhook's body. */
+  runValueCharacters: 500_000,
+  yamlDepth: 32,
+  /** In a workflow or in Wilco's settings. The largest workflow has about 2,500. */
+  yamlTokens: 6000,
   /** For each workflow. */
   activeRuns: 1000,
   huddlePeers: 25,

@@ -14,6 +14,7 @@ import { editKinds } from './features/messages/edits.ts';
 import { messageKinds } from './features/messages/kinds.ts';
 import { reactionKinds } from './features/messages/reactions.ts';
 import { removalKinds } from './features/removal/kinds.ts';
+import { prepareFile } from './features/workflows/files.ts';
 import { workflowKinds } from './features/workflows/kinds.ts';
 
 const features: KindHandlers[] = [
@@ -79,4 +80,6 @@ const refusedOnLowDisk = new Set([
   ...Object.keys(buzzKinds).map(Number),
 ]);
 
-export const kinds: KindTable = { handlers, relayOnly, timeSensitive, refusedOnLowDisk };
+const preparations = { [Kind.workflow]: prepareFile };
+
+export const kinds: KindTable = { handlers, preparations, relayOnly, timeSensitive, refusedOnLowDisk };

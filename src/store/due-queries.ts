@@ -6,6 +6,13 @@ import type { Run } from './workflow-records.ts';
 
 export type DueWork = Record<'topics' | 'reminders' | 'schedules' | 'runs', string[]>;
 
+export interface DueWorkflowItem {
+  type: 'schedule' | 'run';
+  id: string;
+  /** Null for a run that has ended. */
+  workflow: string | null;
+}
+
 const BATCH_SIZE = 200;
 
 export class DueQueries {
@@ -37,6 +44,17 @@ export class DueQueries {
       schedules: idsIn('schedules'),
       runs: idsIn('runs'),
     };
+  }
+
+  /** Every due schedule and each workflow's first due runs, in an order that takes the workflows in turn. */
+  async dueByWorkflow(now: number, runsEach: number): Promise<DueWorkflowItem[]> {
+    const query = sql<DueWorkflowItem>`select type, id, workflow from (
+        select 'schedule' as type, id, id as workflow, due_at, 1 as place from workflow where due_at <= ${now}
+        union all
+        select 'run', id, under_way_in, due_at, row_number() over (partition by under_way_in order by due_at)
+        from run where due_at <= ${now}
+      ) as due where place <= ${runsEach} order by place, due_at`;
+    return (await query.execute(this.#db)).rows;
   }
 
   async newestRuns(seed: string, limit: number): Promise<Run[]> {

@@ -90,6 +90,8 @@ export interface KeptAnswer {
 export interface LastAnswer {
   id: string;
   agent: string;
+  /** The workflows that the answer follows from. */
+  workflows?: string[];
 }
 
 /** `holder` is a key. */

@@ -36,6 +36,8 @@ export interface Run extends Version, Pick<RunView, 'id' | 'state' | 'trigger' |
   chain: Partial<Chain>;
   /** The values that come from no signed event. */
   values: Values;
+  /** Set if the trigger's filter was too costly to be evaluated while its event waited. */
+  awaitsFilter?: true;
   /** The index of its next step. */
   step: number;
   messages: string[];

@@ -51,6 +51,36 @@ test.each([
   ['#'.repeat(40_000), /at most 32 KiB/],
 ])('a mistake is reported with its line: %#', (text, error) => expect(() => parseWorkflow(text)).toThrow(error));
 
+const manySteps = (count: number) => TRIAGE + '  - {id: a, action: delay}\n'.repeat(count);
+
+test.each([
+  [
+    'nested lists',
+    `a: b\nc: ${'['.repeat(1000)}${']'.repeat(1000)}`,
+    /^line 2: the file can be at most 32 levels deep$/,
+  ],
+  ['nested maps', '{a: '.repeat(5000), /32 levels deep/],
+  ['nested dashes', '- '.repeat(10_000), /32 levels deep/],
+  ['nested keys', '? '.repeat(10_000), /32 levels deep/],
+  ['keys on one line', 'a: '.repeat(10_000), /32 levels deep/],
+  ['indentation', Array.from({ length: 200 }, (_, n) => `${' '.repeat(n)}a:`).join('\n'), /^line 33: .*32 levels deep/],
+  ['many values', `[${'a,'.repeat(10_000)}]`, /at most 6000 YAML tokens/],
+  ['many mistakes', ']'.repeat(30_000), /at most 6000 YAML tokens/],
+  ['aliases', 'a: &a [*a, *a]', /cannot use YAML aliases/],
+  ['a list as a key', '[a]: b', /begins with \[ needs quotes/],
+  ['many steps', manySteps(50), /^line 5: steps: a workflow can have at most 50 steps$/],
+  ['a long key', `${TRIAGE}? ${'k'.repeat(30_000)}\n: v`, /^line 9: k{64}…: there is no such key/],
+  ['a long action', TRIAGE.replace('send_message', 'a'.repeat(30_000)), /^line 7: action: .{1,500}$/],
+  ['a long filter', TRIAGE.replace('str_contains', '!'.repeat(30_000)), /at most 1000 characters/],
+])('a file with %s is refused', (_, text, error) => expect(() => parseWorkflow(text)).toThrow(error));
+
+test('the largest workflow fits in the limits, with any number of comments', () => {
+  const step = { name: 'n', if: '1', timeout_secs: '1', action: 'send_message', text: 't', channel: 'c' };
+  const steps = Array.from({ length: 50 }, (_, n) => ({ id: `s${n}`, ...step, reply_in_thread: 'no', notify: 'no' }));
+  const text = JSON.stringify({ name: 'n', trigger: { on: 'webhook' }, steps }, null, 1);
+  expect(parseWorkflow(`${'#\n'.repeat(7000)}${text}`).definition.steps).toHaveLength(50);
+});
+
 test('a placeholder that can have no value is a warning', () => {
   expect(parseWorkflow(TRIAGE.replace('trigger.text', 'trigger.txt')).warnings).toEqual([
     'line 8: text: there is no value trigger.txt. Did you mean trigger.text?',

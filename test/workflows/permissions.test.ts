@@ -70,17 +70,19 @@ test("a non-owner who triggers an agent's workflow does not wake that agent with
   expect(await turnsAfter(ada, 2)).toMatchObject([{ agent: scout.pubkey, results: [{ answer: 'done' }] }]);
 });
 
-test("an agent whose answers trigger the workflow that asks it stops at the chain's budget", async () => {
+test("answers that trigger one workflow after another stop at the chain's budget", async () => {
   const { host, ada, askOf, problemWith } = await setUp({ timers: { budget: 2 } });
-  const flow = await create(ada, 'general', ON_GO, '@scout again');
-  await ada.wilco.send('general', 'go');
-  for (const count of [1, 2, 3]) {
-    expect((await askOf(flow, count)).state).toBe('queued');
+  const flows = [];
+  for (const step of [0, 1, 2, 3])
+    flows.push(await create(ada, 'general', { ...ON_GO, filter: `trigger.text == "${step}"` }, '@scout again'));
+  await ada.wilco.send('general', '0');
+  for (const step of [0, 1, 2]) {
+    expect((await askOf(flows[step])).state).toBe('queued');
     const turn = await host.take();
     expect(problemWith(turn)).toBeNull();
-    await host.answer(turn, 'go');
+    await host.answer(turn, String(step + 1));
   }
-  expect(await askOf(flow, 4)).toMatchObject({ state: 'held', reason: 'budget' });
+  expect(await askOf(flows[3])).toMatchObject({ state: 'held', reason: 'budget' });
 });
 
 describe('a host', () => {

@@ -19,12 +19,19 @@ const operators: Record<string, (a: Value, b: Value) => boolean> = {
   '>=': (a, b) => Number(a) >= Number(b),
 };
 
+/** Spreading the text into an array would take many times longer. */
+function countCodePoints(text: string): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at += (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1) count++;
+  return count;
+}
+
 const functions: Record<string, (...texts: string[]) => Value> = {
   str_contains: (text: string, part: string) => text.includes(part),
   str_starts_with: (text: string, part: string) => text.startsWith(part),
   str_ends_with: (text: string, part: string) => text.endsWith(part),
   str_lower: (text: string) => text.toLowerCase(),
-  str_len: (text: string) => [...text].length,
+  str_len: countCodePoints,
 };
 
 /** Buzz writes `trigger_text` for `trigger.text`. */

@@ -9,11 +9,12 @@ import { conditionIsMet, namesInCondition } from './condition.ts';
 import { namesInTemplate, type Values } from './values.ts';
 
 const text = z.string().regex(/\S/, 'it is empty. A value that begins with # needs quotes');
+const atMost = (length: number): [number, string] => [length, `it can have at most ${length} characters`];
 const flag = z.stringbool({ error: 'it must be true or false' });
 
 /** Parses a string with `read`, and turns anything that `read` throws into a validation issue. */
 const parsedWith = <Value>(read: (typed: string) => Value): z.ZodType<Value, string> =>
-  text.max(1000).transform((typed, context) => {
+  text.max(...atMost(1000)).transform((typed, context) => {
     try {
       return read(typed.trim());
     } catch (error) {
@@ -89,11 +90,14 @@ const step = z.discriminatedUnion(
       ...common,
       action: z.literal('send_message'),
       text,
-      channel: text.trim().max(200).optional(),
+      channel: text
+        .trim()
+        .max(...atMost(200))
+        .optional(),
       reply_in_thread: flag.default(false),
       notify: flag.default(true),
     }),
-    fields({ ...common, action: z.literal('add_reaction'), emoji: text.trim().max(64) }),
+    fields({ ...common, action: z.literal('add_reaction'), emoji: text.trim().max(...atMost(64)) }),
     fields({ ...common, action: z.literal('set_channel_topic'), topic: text }),
     fields({ ...common, action: z.literal('delay'), duration: parsedWith(parseDuration) }),
   ],
@@ -102,10 +106,17 @@ const step = z.discriminatedUnion(
 
 export const definitionSchema = fields({
   name: text.trim().regex(/^\P{Cc}{1,100}$/u, 'it must have at most 100 characters, on one line'),
-  description: z.string().max(1000).optional(),
+  description: z
+    .string()
+    .max(...atMost(1000))
+    .optional(),
   enabled: flag.default(true),
   trigger,
-  steps: z.array(step).min(1).max(limits.workflowSteps),
+  steps: z
+    .array(z.unknown())
+    .min(1, 'a workflow needs at least one step')
+    .max(limits.workflowSteps, `a workflow can have at most ${limits.workflowSteps} steps`)
+    .pipe(z.array(step)),
 });
 
 export type Definition = z.output<typeof definitionSchema>;

@@ -1,5 +1,5 @@
 // Parses a workflow file into its definition, or reports its first mistake with the line number.
-import { type Document, isMap, isNode, isScalar, LineCounter, visit } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, visit } from 'yaml';
 import type { z } from 'zod';
 import { didYouMean } from '../did-you-mean.ts';
 import { Refusal } from '../errors.ts';
@@ -13,12 +13,24 @@ import { namesInTemplate } from './values.ts';
 export type Path = PropertyKey[];
 type Finding = [Path, string];
 
+interface UnknownName {
+  path: Path;
+  name: string;
+  known: string[];
+}
+
 export interface ParsedWorkflow {
   definition: Definition;
   warnings: string[];
   /** Prefixes a remark about one value with that value's line and key. */
   at(path: Path, remark: string): string;
 }
+
+/** Each takes a search for what was meant, and nobody reads more. */
+export const MAX_WARNINGS = 20;
+
+/** A message quotes the file, where one key or value can be as long as the whole. */
+const shorten = (text: string, length: number): string => (text.length > length ? `${text.slice(0, length)}…` : text);
 
 const EVENT_FIELDS = ['author', 'pubkey', 'channel_id', 'message_id', 'timestamp'];
 const FIELDS = {
@@ -42,7 +54,7 @@ function findYamlMistake(document: Document): [number, string] | undefined {
   if (error) {
     const needsQuotes = error.code === 'BAD_SCALAR_START' || error.code === 'BLOCK_AS_IMPLICIT_KEY';
     const advice = needsQuotes ? '. A text that begins with @ or ` or contains ": " needs quotes' : '';
-    return [error.pos[0], error.message.split(' at line ')[0] + advice];
+    return [error.pos[0], error.message + advice];
   }
   let yamlMistake: [number, string] | undefined;
   visit(document, {
@@ -51,6 +63,7 @@ function findYamlMistake(document: Document): [number, string] | undefined {
     },
     Pair(_, { key, value }) {
       if (isMap(key)) yamlMistake ??= [key.range?.[0] ?? 0, 'a text that begins with {{ needs quotes'];
+      if (isSeq(key)) yamlMistake ??= [key.range?.[0] ?? 0, 'a text that begins with [ needs quotes'];
       const isCut = isScalar(value) && value.type === 'PLAIN' && /^\S/.test(value.comment ?? '');
       if (isCut && isScalar(key) && ['text', 'topic'].includes(String(key.value)))
         yamlMistake ??= [
@@ -76,22 +89,26 @@ function firstFinding({ issues }: z.ZodError): Finding {
 }
 
 /** Reports each name that neither the trigger nor an earlier step can provide. */
-function unknownNames({ trigger: { on } }: Definition, before: Step[], path: Path, names: string[]): Finding[] {
+function unknownNames({ trigger: { on } }: Definition, before: Step[], path: Path, names: string[]): UnknownName[] {
   const known = [
     ...(on === 'webhook' ? [] : FIELDS[on].map((field) => `trigger.${field}`)),
     ...before.flatMap(({ id, action }) => (action === 'send_message' ? `steps.${id}.output.message_id` : [])),
   ];
-  return names
+  return [...new Set(names)]
     .filter((name) => !known.includes(name) && !(on === 'webhook' && name.startsWith('trigger.')))
-    .map((name) => [
-      path,
-      `there is no value ${name}.${didYouMean(name, known) || ' Write a field as trigger.NAME, and put text in quotes'}`,
-    ]);
+    .map((name) => ({ path, name, known }));
+}
+
+function describeUnknown({ path, name, known }: UnknownName): Finding {
+  const advice = didYouMean(name, known) || ' Write a field as trigger.NAME, and put text in quotes';
+  return [path, `there is no value ${shorten(name, 100)}.${advice}`];
 }
 
 function findMistakes(definition: Definition): Finding[] {
   const { trigger, steps } = definition;
   const hasMessage = trigger.on === 'message_posted' || trigger.on === 'reaction_added';
+  const inCondition = (before: Step[], path: Path, condition: string | undefined): Finding[] =>
+    unknownNames(definition, before, path, namesInCondition(condition)).slice(0, 1).map(describeUnknown);
   const inStep = (step: Step, index: number): Finding[] => {
     const before = steps.slice(0, index);
     const replies = step.action === 'send_message' && step.reply_in_thread;
@@ -110,18 +127,15 @@ function findMistakes(definition: Definition): Finding[] {
         'action',
         `a ${trigger.on} trigger has no message to react to`,
       ),
-      ...unknownNames(definition, before, ['steps', index, 'if'], namesInCondition(step.if)),
+      ...inCondition(before, ['steps', index, 'if'], step.if),
     ];
   };
-  return [
-    ...unknownNames(definition, [], ['trigger', 'filter'], namesInCondition(filterOf(trigger))),
-    ...steps.flatMap(inStep),
-  ];
+  return [...inCondition([], ['trigger', 'filter'], filterOf(trigger)), ...steps.flatMap(inStep)];
 }
 
 /** `mistake` begins with its line number. */
 const invalidAt = (mistake: string): Refusal =>
-  new Refusal('invalid', mistake, undefined, { reason: 'invalid_workflow' });
+  new Refusal('invalid', shorten(mistake, 500), undefined, { reason: 'invalid_workflow' });
 
 export function parseWorkflow(source: string): ParsedWorkflow {
   if (byteLength(source) > limits.workflowBytes)
@@ -130,7 +144,7 @@ export function parseWorkflow(source: string): ParsedWorkflow {
   const document = parseYaml(source, lines);
   const lineAt = (offset: number): string => `line ${Math.max(1, lines.linePos(offset).line)}`;
   const at: ParsedWorkflow['at'] = (path, remark) =>
-    `${lineAt(offsetOf(document, path))}: ${String(path.findLast((key) => typeof key === 'string') ?? 'the file')}: ${remark}`;
+    `${lineAt(offsetOf(document, path))}: ${shorten(path.findLast((key) => typeof key === 'string') ?? 'the file', 64)}: ${remark}`;
 
   const yamlMistake = findYamlMistake(document);
   if (yamlMistake) throw invalidAt(`${lineAt(yamlMistake[0])}: ${yamlMistake[1]}`);
@@ -144,5 +158,5 @@ export function parseWorkflow(source: string): ParsedWorkflow {
     const path = ['steps', index, step.action === 'send_message' ? 'text' : 'topic'];
     return unknownNames(definition, steps.slice(0, index), path, namesInTemplate(templateOf(step)));
   });
-  return { definition, at, warnings: unknown.map((finding) => at(...finding)) };
+  return { definition, at, warnings: unknown.slice(0, MAX_WARNINGS).map((it) => at(...describeUnknown(it))) };
 }

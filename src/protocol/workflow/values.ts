@@ -1,7 +1,9 @@
 // A run's values, and how they are filled into a text. The relay renders with these rules, and a host verifies with
 // them.
+import { Refusal } from '../errors.ts';
 import { jsonOf, type NostrEvent, tagValues } from '../event.ts';
 import { Kind } from '../kinds.ts';
+import { limits } from '../limits.ts';
 import { type Mentions, parseMentions } from '../mentions.ts';
 import { hookBodySchema } from '../workflows.ts';
 
@@ -20,8 +22,14 @@ const truncate = (value: string): string =>
 /**
  * Uses one pass, so a value that looks like a placeholder is not expanded. A placeholder with no value is left as is.
  */
-export const render = (template: string, values: Values): string =>
-  template.replace(PLACEHOLDER, (placeholder, name: string) => truncate(values[name] ?? placeholder));
+export function render(template: string, values: Values): string {
+  let length = template.length;
+  for (const [placeholder, name = ''] of template.matchAll(PLACEHOLDER))
+    length += Math.min((values[name] ?? placeholder).length, MAX_VALUE_LENGTH) - placeholder.length;
+  if (length > limits.contentBytes)
+    throw new Refusal('invalid', `with its values, the text would be over the limit of ${limits.contentBytes} bytes`);
+  return template.replace(PLACEHOLDER, (placeholder, name: string) => truncate(values[name] ?? placeholder));
+}
 
 /** Mentions are read before any value is filled in, so a trigger can neither add a mention nor hide one. */
 export const withoutValues = (template: string): string => template.replace(PLACEHOLDER, '…');
@@ -34,16 +42,31 @@ function fieldOf(body: unknown, path: string[]): unknown {
   return path.reduce(step, body);
 }
 
+/** JSON that is right for as far as a value is kept. A field can be megabytes long, and the rest is left out. */
+function startOfJson(field: unknown): string {
+  let written = 0;
+  return JSON.stringify(field, (_, value: unknown) => {
+    if (written > 2 * MAX_VALUE_LENGTH) return undefined;
+    written += typeof value === 'string' ? value.length + 1 : 1;
+    return value;
+  });
+}
+
 /** The fields of a webhook's body that have these names. */
 export function valuesInBody(body: unknown, names: string[]): Values {
-  const found = names.flatMap((name) => {
+  const values: Values = {};
+  let length = 0;
+  for (const name of new Set(names)) {
     const [source, ...path] = name.split('.');
     const field = source === 'trigger' ? fieldOf(body, path) : undefined;
-    return field === undefined
-      ? []
-      : [[name, truncate(typeof field === 'string' ? field : field === null ? '' : JSON.stringify(field))]];
-  });
-  return Object.fromEntries(found);
+    if (field === undefined) continue;
+    const value = truncate(typeof field === 'string' ? field : field === null ? '' : startOfJson(field));
+    values[name] = value;
+    length += value.length;
+    if (length > limits.runValueCharacters)
+      throw new Refusal('invalid', `a workflow can take at most ${limits.runValueCharacters} characters from a body`);
+  }
+  return values;
 }
 
 /**

@@ -4,7 +4,7 @@ import { Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
 
-export type RateBucket = 'write' | 'read' | 'claim';
+export type RateBucket = 'write' | 'read' | 'claim' | 'workflow check';
 
 /** How many tokens one node has taken from each bucket. */
 export type RateUsage = Array<{ bucket: RateBucket; pubkey: string; count: number }>;
@@ -23,6 +23,7 @@ export class RateLimiter {
       write: writes,
       read: writes && Math.max(MIN_READS_PER_MINUTE, 10 * writes),
       claim: writes && limits.claimsPerMinute,
+      'workflow check': writes && limits.workflowChecksPerMinute,
     };
   }
 

@@ -9,7 +9,7 @@ import { Pusher } from '../features/notifiers/pusher.ts';
 import { queueDueReminders } from '../features/notifiers/reminders.ts';
 import { removeOldSteps } from '../features/steps/retention.ts';
 import { removeOldDiffs } from '../features/tasks/retention.ts';
-import { runDueWorkflows } from '../features/workflows/runner.ts';
+import { runDueWorkflows } from '../features/workflows/rounds.ts';
 import type { OutsideAgents } from '../socket/outside-agents.ts';
 import { DeadlineRunner, TICK_MS } from './deadline-runner.ts';
 
@@ -80,7 +80,7 @@ export class Sweeper {
     this.#fileCleaner.startIfDue(now);
     if (now - this.#lastCleanupAt > MINUTE) await this.#cleanUp(now);
     if (node.disk.reserveRefusal()) return isMoreDue;
-    await runDueWorkflows(node, due);
+    await runDueWorkflows(node, due, now);
     return isMoreDue || due.runs.length + due.schedules.length > 0;
   }
 

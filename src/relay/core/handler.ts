@@ -5,6 +5,7 @@ import type { Directory } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { hex64, type NostrEvent, tagValue, tagValues } from '../../protocol/event.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
+import type { RelayNode } from './node.ts';
 import type { Placement, Transaction } from './transaction.ts';
 
 export interface IncomingEvent {
@@ -34,6 +35,8 @@ export type KindHandlers = Record<number, KindHandler>;
 /** What the relay does with each kind of event. */
 export interface KindTable {
   handlers: KindHandlers;
+  /** Work that needs no stored data, and is too costly to be done while the writer holds its lock. */
+  preparations: Record<number, (node: RelayNode, actor: string, event: NostrEvent) => void>;
   /** Kinds that clients may not send. */
   relayOnly: ReadonlySet<number>;
   /** Commands. Their timestamp must be as recent as a sign-in's. */

@@ -114,6 +114,7 @@ export async function ingest<Result>(
   await checkAuthor(node, actor, event);
   try {
     checkSize(event);
+    node.kinds.preparations[event.kind]?.(node, actor, event);
     if (event.kind in node.kinds.handlers || !isEphemeral(event.kind))
       return await node.store.write(actor, { type: 'sendEvent' }, (tx) =>
         describe(checkDiskReserve(node, event, applyEvent(tx, actor, event)), tx),

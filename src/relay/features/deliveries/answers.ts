@@ -9,6 +9,7 @@ import type { ErrorReason } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { workflowsOf } from './ancestry.ts';
 import { postThreadNotice } from './notices.ts';
 
 type StoredMessage = LogEntry & { channel: string };
@@ -44,7 +45,9 @@ export function applyAnswer(tx: Transaction, { turn, late, answers }: MessageWor
   if (!tx.ledger.store.isAgent(pubkey)) return;
   if (answers.length > 0) {
     const places = [message.thread, isSolo(tx.channel(message.channel)) ? message.channel : null];
-    for (const place of places) if (place) tx.data.lastAnswers.put({ id: place, agent: pubkey });
+    const workflows = workflowsOf(answers);
+    const answer = { agent: pubkey, ...(workflows.length > 0 && { workflows }) };
+    for (const place of places) if (place) tx.data.lastAnswers.put({ id: place, ...answer });
   } else if (
     turn[0]?.session.thread === message.thread &&
     !tx.data.deliveries.where('message', id).some(({ awaited }) => awaited)

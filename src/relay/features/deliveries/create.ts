@@ -10,10 +10,11 @@ import { isChat, isSolo, type Member, ownerOf } from '../../../protocol/director
 import { Refusal } from '../../../protocol/errors.ts';
 import { type NostrEvent, tagValues } from '../../../protocol/event.ts';
 import { limits } from '../../../protocol/limits.ts';
-import { readMessageTags } from '../../../protocol/message-tags.ts';
+import { readMessageTags, readReply } from '../../../protocol/message-tags.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { taskOfThread } from '../../core/find-ask.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { workflowsBehindLateEvent } from './ancestry.ts';
 
 function findImpliedAgent(tx: Transaction, { thread, parent, ...place }: MessagePlace): string | undefined {
   const channel = tx.channel(place.channel);
@@ -88,11 +89,13 @@ export function createDeliveries(
     seq: source.seq,
     event: source.event.id,
   };
+  const isLate = author.type === 'agent' && !cause && recipients.length > 0;
   const sender = {
     from: author.pubkey,
     person: ownerOf(author) ?? author.pubkey,
     resetKeys: withResetKeyOf(tx.directory, source.event.pubkey),
     cause,
+    workflows: isLate ? workflowsBehindLateEvent(tx, author.pubkey, thread, readReply(message.event)?.parent) : [],
     prompt: isChat(author) ? prompt : undefined,
     within,
     question: question && purpose === 'ask',

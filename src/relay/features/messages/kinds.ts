@@ -122,7 +122,7 @@ function postMessage({ tx, event, actor, saveEvent, retriedAsk }: IncomingEvent,
   const message = { ...entry, channel };
   deliverMessage(tx, author, message, recipients, work);
   if (isLast) applyAnswer(tx, work, message);
-  triggerWorkflows(tx, 'message_posted', entry, () => work.cause);
+  triggerWorkflows(tx, 'message_posted', entry, () => ({ ...work, thread: position.thread }));
   // Nobody reads the relay's reply to an agent's final message, so the warnings are posted in the thread.
   if (author.type === 'agent' && missed.length > 0)
     postThreadNotice(tx, position, { code: 'unreached', text: missed.join(' '), tags: [] });

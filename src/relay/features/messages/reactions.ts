@@ -34,7 +34,7 @@ export const reactionKinds: KindHandlers = {
           const place = { channel, thread: target.thread };
           const findWork = (): Delivery | undefined =>
             findExternalWork(tx.ledger.store, actor, readMessageTags(event)) ?? inheritedCause(tx.ledger, actor, place);
-          triggerWorkflows(tx, 'reaction_added', entry, findWork);
+          triggerWorkflows(tx, 'reaction_added', entry, () => ({ cause: findWork(), thread: place.thread }));
         }
 
         const delivery = tx.data.deliveries.get(deliveryId(target.event.id, actor));

@@ -11,7 +11,7 @@ import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { threadTags } from '../../../protocol/message-tags.ts';
 import type { Step } from '../../../protocol/workflow/definition.ts';
-import { render, type Values, withoutValues } from '../../../protocol/workflow/values.ts';
+import { type Values, withoutValues } from '../../../protocol/workflow/values.ts';
 import { bylineTags } from '../../../protocol/workflows.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Run } from '../../../store/workflow-records.ts';
@@ -80,10 +80,11 @@ function createAsks({ tx, run }: RunContext, message: LogEntry & { channel: stri
   const by = run.cause?.author ?? from;
   const parties = [...new Set([...(run.chain.parties ?? []), from, by])];
   const place = { message: event.id, event: event.id, channel, thread: thread ?? event.id, seq };
+  const workflows = [...(run.chain.workflows ?? []), run.workflow];
   const resetKeys = withResetKeyOf(tx.directory, run.event.pubkey, run.chain.resetKeys);
   const onBehalf = {
     by: tx.ledger.store.isAgent(by) ? by : from,
-    chain: { ...run.chain, parties, resetKeys, external: externalSourceOfRun(run) },
+    chain: { ...run.chain, parties, resetKeys, workflows, external: externalSourceOfRun(run) },
   };
   const common = {
     ...place,
@@ -100,8 +101,8 @@ function createAsks({ tx, run }: RunContext, message: LogEntry & { channel: stri
     tx.ledger.deliver({ ...common, to }, 'fyi');
 }
 
-export function sendMessage(context: RunContext, step: Action<'send_message'>): string {
-  const { tx, run, values, subject } = context;
+export function sendMessage(context: RunContext, step: Action<'send_message'>, content: string): string {
+  const { tx, run, subject } = context;
   const { channel, recipients, mentioned, warnings } = recipientsOfStep(
     tx,
     tx.member(workflowAuthor(tx, run)),
@@ -118,7 +119,7 @@ export function sendMessage(context: RunContext, step: Action<'send_message'>): 
     ...recipients.map(({ pubkey }) => ['p', pubkey]),
     ...mentioned.map(({ pubkey }) => ['buzz:workflow-mention', pubkey]),
   ];
-  const event = tx.unsignedEvent({ kind: Kind.message, tags, content: render(step.text, values) });
+  const event = tx.unsignedEvent({ kind: Kind.message, tags, content });
   checkSize(event);
   const place = { channel, thread: root ?? event.id };
   const message = tx.data.append({ event, ...place, depth: root ? (parent?.depth ?? 0) + 1 : 0 });
@@ -147,10 +148,10 @@ export function addReaction({ tx, run, subject }: RunContext, step: Action<'add_
   });
 }
 
-export function setTopic({ tx, run, values }: RunContext, step: Action<'set_channel_topic'>): void {
+export function setTopic({ tx, run }: RunContext, text: string): void {
   const actor = workflowAuthor(tx, run);
   tx.authorize(actor, { type: 'editChannel', channel: run.channel, fields: ['topic'], makesPrivate: false });
-  const topic = render(step.topic, values).replace(/\s+/g, ' ').trim();
+  const topic = text.replace(/\s+/g, ' ').trim();
   checkSize({ content: '', tags: [['topic', topic]] });
   const channel = tx.channel(run.channel);
   if (channel.topic === topic) return;

@@ -9,6 +9,7 @@ import { findChannel } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { workflowAuthor } from './author.ts';
+import { takeFileCheck } from './files.ts';
 import { runView } from './runs.ts';
 import { visibleWorkflows, workflowView } from './views.ts';
 
@@ -51,6 +52,7 @@ export const workflowHandlers: OperationHandlers<`workflows.${'list' | 'get' | '
 
   'workflows.draft'({ node, caller }, input) {
     const channel = findChannel(node.store.directory, caller, input.channel).id;
+    takeFileCheck(node, caller);
     const { name } = parseWorkflow(input.source).definition;
     return node.store.read(caller, { type: 'readChannel', channel }, (tx) => {
       const same = visibleWorkflows(tx, caller).find(

@@ -14,6 +14,7 @@ import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Run, Workflow } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { enqueueNotification } from '../notifiers/queue.ts';
+import { charge, claimReport, findOverdraft, type Overdraft, sizeOfRun } from './allowance.ts';
 import { workflowAuthor } from './author.ts';
 
 const RETENTION_MS = 30 * DAY;
@@ -45,14 +46,22 @@ export function valuesOf(
   };
 }
 
-type RunStart = Pick<Run, 'trigger'> & Partial<Pick<Run, 'cause' | 'chain' | 'values'>>;
+type RunStart = Pick<Run, 'trigger'> & Partial<Pick<Run, 'cause' | 'chain' | 'values' | 'awaitsFilter'>>;
 
 export const runId = (workflow: Workflow, triggerKey: string): string => digest(`run:${workflow.seed}:${triggerKey}`);
 
 export const hasTooManyRuns = ({ data }: Transaction, { id }: Workflow): boolean =>
   data.runs.where('under_way_in', id).length >= limits.activeRuns;
 
-/** A run is recorded in its trigger's transaction, under an id derived from the trigger, so it starts only once. */
+export function saveRun(tx: Transaction, run: Run): void {
+  tx.data.runs.put(run);
+  charge(tx, workflowAuthor(tx, run), sizeOfRun(run));
+}
+
+/**
+ * A run is recorded in its trigger's transaction, under an id derived from the trigger, so it starts only once. While
+ * its author's allowance is used up, only the workflow's first failure is recorded, since each is another write.
+ */
 export function startRun(tx: Transaction, workflow: Workflow, id: string, start: RunStart): void {
   const { event, definition, channel, seed } = workflow;
   const run: Run = {
@@ -73,8 +82,15 @@ export function startRun(tx: Transaction, workflow: Workflow, id: string, start:
     at: tx.now,
     dueAt: tx.now,
   };
-  if (hasTooManyRuns(tx, workflow)) endRun(tx, run, 'failed', `${limits.activeRuns} runs are already in progress`);
-  else tx.data.runs.put(run);
+  const overdraft = findOverdraft(tx, workflowAuthor(tx, workflow));
+  if (overdraft) {
+    const { lastRun } = workflow;
+    const isRecorded =
+      lastRun?.state === 'failed' && lastRun.at >= overdraft.budget.since && lastRun.error === overdraft.error;
+    if (!isRecorded) failOverdrawnRun(tx, run, overdraft);
+  } else if (hasTooManyRuns(tx, workflow))
+    endRun(tx, run, 'failed', `${limits.activeRuns} runs are already in progress`);
+  else saveRun(tx, run);
 }
 
 function notifyAuthor(tx: Transaction, run: Run): void {
@@ -97,23 +113,31 @@ function notifyAuthor(tx: Transaction, run: Run): void {
   tx.postNotice(channel, 'workflow_failed', `A run of ${subject} failed: ${cause}`, [...recipientTags, ['run', id]]);
 }
 
-export function endRun(
-  tx: Transaction,
-  run: Run,
-  state: 'done' | 'failed' | 'cancelled',
-  error: string | null = null,
-): void {
+type EndState = 'done' | 'failed' | 'cancelled';
+
+function recordEnd(tx: Transaction, run: Run, state: EndState, error: string | null): Run {
   const { data, directory, now } = tx;
   const ended = { ...run, state, error, dueAt: now + RETENTION_MS };
-  data.runs.put(ended);
+  saveRun(tx, ended);
   const workflow = data.workflows.get(run.workflow);
-  if (!workflow || state === 'cancelled') return;
+  if (!workflow || state === 'cancelled') return ended;
   // If the author has lost the channel, they cannot even delete the workflow, and it would fail forever.
   const hasLostChannel =
     state === 'failed' && gate(directory, workflowAuthor(tx, run), { type: 'post', channel: run.channel }) !== null;
   data.workflows.put({ ...workflow, lastRun: runView(ended), ...(hasLostChannel && { enabled: false, dueAt: null }) });
+  return ended;
+}
+
+export function endRun(tx: Transaction, run: Run, state: EndState, error: string | null = null): void {
+  const before = tx.data.workflows.get(run.workflow);
+  const ended = recordEnd(tx, run, state, error);
   // The same failure twice in a row is reported only once.
-  if (state === 'failed' && workflow.lastRun?.error !== error) notifyAuthor(tx, ended);
+  if (state === 'failed' && before && before.lastRun?.error !== error) notifyAuthor(tx, ended);
+}
+
+export function failOverdrawnRun(tx: Transaction, run: Run, overdraft: Overdraft): void {
+  const ended = recordEnd(tx, run, 'failed', overdraft.error);
+  if (claimReport(tx, overdraft)) notifyAuthor(tx, ended);
 }
 
 export function cancelRuns(tx: Transaction, workflow: string, reason: string): void {

@@ -1,0 +1,52 @@
+// Shares the writer between people's workflows. In each round, every person's due work gets the same small share.
+import { personBehind } from '../../../policy/workflows.ts';
+import type { DueWork, DueWorkflowItem } from '../../../store/due-queries.ts';
+import type { RelayNode } from '../../core/node.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { spentBy } from './allowance.ts';
+import { workflowAuthor } from './author.ts';
+import { advanceRun } from './runner.ts';
+import { triggerSchedule } from './triggers.ts';
+
+/** A round commits in the same batch as people's messages, so its size is how long they wait. */
+const SHARE = { items: 25, bytes: 256 * 1024 };
+
+interface Share {
+  items: DueWorkflowItem[];
+  /** What the person had spent before the round. */
+  spent: number;
+}
+
+/** Runs that have ended, and are only due to be deleted, share the key ''. */
+function divideByPerson(tx: Transaction, due: DueWorkflowItem[]): Map<string, Share> {
+  const shares = new Map<string, Share>();
+  for (const item of due) {
+    const workflow = item.workflow === null ? undefined : tx.data.workflows.get(item.workflow);
+    const person = workflow ? personBehind(tx.directory, workflowAuthor(tx, workflow)) : '';
+    const share = shares.get(person) ?? { items: [], spent: spentBy(tx, person) };
+    if (share.items.length < SHARE.items) share.items.push(item);
+    shares.set(person, share);
+  }
+  return shares;
+}
+
+/**
+ * Starts scheduled runs and takes one step of due runs. Each is a separate write, so that one cannot harm another, but
+ * they commit in one batch. What does not fit in its person's share stays due.
+ */
+export async function runDueWorkflows({ store }: RelayNode, { schedules, runs }: DueWork, now: number): Promise<void> {
+  if (schedules.length + runs.length === 0) return;
+  const due = await store.queryAsRelay().scheduled.dueByWorkflow(now, SHARE.items);
+  // The writer has the workflows cached, and a read would load them all again in each round.
+  const shares = await store.writeAsRelay((tx) => divideByPerson(tx, due));
+  const writes = [...shares].flatMap(([person, { items, spent }]) =>
+    items.map(({ type, id }, index) =>
+      store.writeAsRelay((tx) => {
+        if (index > 0 && spentBy(tx, person) - spent >= SHARE.bytes) return;
+        if (type === 'schedule') triggerSchedule(tx, id);
+        else advanceRun(tx, id);
+      }),
+    ),
+  );
+  await Promise.all(writes);
+}

@@ -40,7 +40,7 @@ const trimPunctuation = (text: string): string => /^.*[\p{L}\d]/u.exec(text)?.[0
 /** Accepts a link as people paste it: in quotes or brackets, wrapped over lines, or at the end of a sentence. */
 export function parseLink(text: string): Link {
   const [, url, path, rest = ''] =
-    /(https?:\/\/[^#?]+)\/(invite|sign-in|pair|reset)\/(.+)/i.exec(withoutSpaces(text)) ?? [];
+    /(https?:\/\/[^#?]{1,2000})\/(invite|sign-in|pair|reset)\/(.+)/i.exec(withoutSpaces(text)) ?? [];
   const [beforeHash = '', secret = ''] = withoutSpaces(percentDecode(rest)).toLowerCase().split(/#(.*)/);
   const code = trimPunctuation(beforeHash.replace(/\?.*/, ''));
   const type = linkTypes.find((candidate) => linkPaths[candidate] === path?.toLowerCase());

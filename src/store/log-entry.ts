@@ -98,7 +98,13 @@ const MAX_INDEXED_LENGTH = 270_000;
 
 /** Wilco splits the words itself, so that both engines find the same messages. */
 export function searchWords(text: string): string[] {
-  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().slice(0, MAX_INDEXED_LENGTH);
+  // Marks are removed first too, because normalizing sorts a run of them in quadratic time.
+  const plain = text
+    .replace(/\p{M}/gu, '')
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .slice(0, MAX_INDEXED_LENGTH);
   // Chinese and Japanese leave no spaces, so each of their characters is a word.
   return plain.replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu, ' $& ').match(/[\p{L}\p{N}]{1,64}/gu) ?? [];
 }

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { AgentSpec } from '../../home/agents.ts';
+import { WilcoError } from '../../protocol/errors.ts';
 import { merge, parseSettings, readSettingsText, type Table, tableOf } from './settings-files.ts';
 
 type ReadText = (path: string) => string | undefined;
@@ -11,6 +12,8 @@ type RuleSettings = Pick<AgentSpec, 'cwd' | 'env'> & Partial<Pick<AgentSpec, 'mc
 const FILE_NAMES = ['opencode.json', 'opencode.jsonc'];
 const ASKING_TOOLS = ['bash', 'edit', 'webfetch'];
 const EDITING_TOOLS = ['write', 'patch'];
+/** Each name may be matched against all the others. */
+const MAX_TOOL_NAMES_LENGTH = 20_000;
 
 export const openCodeFolder = (env: NodeJS.ProcessEnv): string =>
   join(env.XDG_CONFIG_HOME || join(env.HOME || homedir(), '.config'), 'opencode');
@@ -21,7 +24,8 @@ const filesIn = (folder: string): string[] => FILE_NAMES.map((name) => join(fold
 export const projectFolders = (cwd: string): string[] =>
   dirname(cwd) === cwd || existsSync(join(cwd, '.git')) ? [cwd] : [...projectFolders(dirname(cwd)), cwd];
 
-const STRING_COMMENT_OR_VARIABLE = /"(?:\\.|[^"\\])*"|\/\/.*|\/\*[\s\S]*?\*\/|\{env:([^}]+)\}/g;
+/** An unclosed string or comment matches too. Otherwise the search would start again at each opening inside it. */
+const STRING_COMMENT_OR_VARIABLE = /"[^"\\]*(?:\\.[^"\\]*)*"?|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|\{env:([^{}]+)\}/g;
 
 /** OpenCode puts variables in before it parses, so one may stand without quotes, for a number or a switch. */
 const expandUnquoted = (text: string, env: NodeJS.ProcessEnv): string =>
@@ -59,9 +63,17 @@ function rulesOf({ tools, permission }: Table): Table {
   return merge(Object.fromEntries(switches), byPattern(permission));
 }
 
+/** Only the last `*` is ever tried again. A regular expression would try them all, in exponential time. */
 function matches(wildcard: string, tool: string): boolean {
-  const source = wildcard.replace(/[^\w*?]/g, '\\$&').replaceAll('?', '.');
-  return new RegExp(`^${source.replaceAll('*', '.*')}$`).test(tool);
+  let [at, inTool] = [0, 0];
+  let retry: { at: number; inTool: number } | undefined;
+  while (inTool < tool.length) {
+    if (wildcard[at] === '*') retry = { at: ++at, inTool };
+    else if (wildcard[at] === '?' || wildcard[at] === tool[inTool]) [at, inTool] = [at + 1, inTool + 1];
+    else if (retry) [at, inTool] = [retry.at, ++retry.inTool];
+    else return false;
+  }
+  return /^\**$/.test(wildcard.slice(at));
 }
 
 /** The owner's rules for one tool, in their order, where each that does not deny asks. */
@@ -84,6 +96,10 @@ function tighten(rules: Table, tool: string): Table {
 export function openCodePermission(agent: RuleSettings, env: NodeJS.ProcessEnv, read = readSettingsText): string {
   const given = parseSettings('OPENCODE_PERMISSION', env.OPENCODE_PERMISSION);
   const rules = merge(rulesOf(readOpenCodeSettings(env, read, agent.cwd)), given);
+  if (Object.keys(rules).join('').length > MAX_TOOL_NAMES_LENGTH) {
+    const limit = `The tools' names in OpenCode's permission rules can have at most ${MAX_TOOL_NAMES_LENGTH} characters in all.`;
+    throw new WilcoError('user_error', `${limit} Use wildcards, such as server_*.`);
+  }
   // An MCP server's tools are named SERVER_TOOL.
   const serverTools = Object.keys(agent.mcpServers ?? {}).flatMap((server) => [
     `${server}_*`,

@@ -6,11 +6,16 @@ import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser';
 import { parse as parseYaml } from 'yaml';
 import { readText } from '../../home/files.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import { limits } from '../../protocol/limits.ts';
+import { findYamlExcess } from '../../protocol/yaml.ts';
 
 /** Each runtime defines its own settings, and Wilco looks at only a few. */
 export type Table = Record<string, unknown>;
 
 export const MAX_SETTINGS_MIB = 4;
+const MAX_YAML_TOKENS = 100_000;
+const MAX_TOML_BRACKETS = 5000;
+const TOO_DEEP = `they can be at most ${limits.jsonDepth} levels deep`;
 
 export const isTable = (value: unknown): value is Table =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -51,9 +56,35 @@ function parseJson(text: string): unknown {
   throw new Error(`${printParseErrorCode(first.error)} in line ${text.slice(0, first.offset).split('\n').length}`);
 }
 
+function parseYamlSettings(text: string): unknown {
+  const excess = findYamlExcess(text, MAX_YAML_TOKENS);
+  if (excess) throw excess;
+  return parseYaml(text, { uniqueKeys: false, prettyErrors: false, logLevel: 'error' });
+}
+
+const TOML_TEXT_OR_BRACKET = /("""|''')[\s\S]*?(?:\1|$)|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\n]*'?|#.*|[[\]{}]/g;
+
+/** The brackets are counted first, because the parser's time grows with the square of their depth and number. */
+function parseTomlSettings(text: string): unknown {
+  let [depth, opened] = [0, 0];
+  for (const [token] of text.matchAll(TOML_TEXT_OR_BRACKET)) {
+    if (token === ']' || token === '}') depth--;
+    if (token !== '[' && token !== '{') continue;
+    if (++depth > limits.jsonDepth) throw new Error(TOO_DEEP);
+    if (++opened > MAX_TOML_BRACKETS) throw new Error(`they can have at most ${MAX_TOML_BRACKETS} tables and lists`);
+  }
+  return getStaticTOMLValue(parseTOML(text));
+}
+
+/** Stops at the first deep value, so it also ends for a YAML alias that contains itself. */
+const isDeeperThan = (levels: number, value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((it) => isDeeperThan(levels - 1, it)));
+
 const PARSERS: Record<string, (text: string) => unknown> = {
-  '.toml': (text) => getStaticTOMLValue(parseTOML(text)),
-  '.yaml': (text) => parseYaml(text, { uniqueKeys: false, prettyErrors: false }),
+  '.toml': parseTomlSettings,
+  '.yaml': parseYamlSettings,
 };
 
 const unreadable = (name: string, cause: string): WilcoError =>
@@ -61,11 +92,15 @@ const unreadable = (name: string, cause: string): WilcoError =>
 
 /** The format follows from the name. Throws rather than go on without the deny rules that the text may hold. */
 export function parseSettings(name: string, text = ''): Table {
+  let settings: unknown;
   try {
-    return tableOf((PARSERS[extname(name)] ?? parseJson)(text));
+    settings = (PARSERS[extname(name)] ?? parseJson)(text);
   } catch (error) {
-    throw unreadable(name, messageOf(error));
+    // The parsers recurse, and so report a very deep text by overflowing the stack.
+    throw unreadable(name, error instanceof RangeError ? TOO_DEEP : messageOf(error));
   }
+  if (isDeeperThan(limits.jsonDepth, settings)) throw unreadable(name, TOO_DEEP);
+  return tableOf(settings);
 }
 
 /** Undefined unless the path is an ordinary file, since reading a pipe would never end. */

@@ -16,7 +16,9 @@ export function withTrailers(
   ];
   const text = message.replace(/\r\n?/g, '\n').replaceAll('\0', '');
   // Git reads trailers only in the last paragraph, which may already have some.
-  const hasTrailers = /\n\n([\w-]+: .+\n?)+$/.test(text);
+  const [, ...laterParagraphs] = text.split(/\n{2,}/);
+  const lastLines = laterParagraphs.at(-1)?.trimEnd().split('\n');
+  const hasTrailers = lastLines?.every((line) => /^[\w-]+: ./.test(line));
   return `${text}${hasTrailers ? '\n' : '\n\n'}${trailers.join('\n')}\n`;
 }
 

@@ -29,7 +29,7 @@ const PICK_KEYS = ['Enter', 'Tab'];
 const OPEN_COMBOBOX = { role: 'combobox', 'aria-expanded': true };
 const PARTIAL_HANDLE = /(?<![\w@`\\])@([\w-]*)$/;
 
-const endsInCodeBlock = (text: string): boolean => (text.match(/^\s*```/gm)?.length ?? 0) % 2 === 1;
+const endsInCodeBlock = (text: string): boolean => (text.match(/^[ \t]*```/gm)?.length ?? 0) % 2 === 1;
 
 export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape, onUp }: Props): ReactNode {
   const { me, members, channels } = useWorkspace();

@@ -49,8 +49,8 @@ function plainCauseOf({ message, data }: ProviderError): string {
   const given = (message === 'Internal error' && detailsSchema.safeParse(data).data) || message;
   const [paragraph = ''] = innermostMessage(given.slice(0, MAX_ERROR_LENGTH))
     .trim()
-    .split(/\n\n|\n\s+at /);
-  const cause = paragraph.replace(PREFIXES, '').replace(/, url: .*|\s*(\[?\{\s*["']|<!doctype|<html).*/is, '');
+    .split(/\n\n|\n[^\S\n]+at /);
+  const cause = paragraph.replace(PREFIXES, '').replace(/, url: .*|(\[?\{\s*["']|<!doctype|<html).*/is, '');
   return toOneLine(cause) || 'it gave no reason';
 }
 

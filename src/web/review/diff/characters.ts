@@ -68,7 +68,8 @@ export const escapePath = (path: string): string => escapeHidden(path).replaceAl
 export const toTerminalText = (output: string): string =>
   output
     .replace(TERMINAL_CODE, '')
-    .split(/\r*\n|\r/)
+    .replace(/\r+\n?/g, (breaks) => '\n'.repeat(breaks.endsWith('\n') ? 1 : breaks.length))
+    .split('\n')
     .map(escapeHidden)
     .join('\n');
 

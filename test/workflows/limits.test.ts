@@ -181,7 +181,7 @@ test('a deeply nested file is refused each time, and checking files has a rate l
     await expect(ada.wilco.publish(saveWorkflow(randomUuid(), general, deep))).rejects.toThrow('32 levels deep');
   }
 
-  const file = source(WEBHOOK, 'hello');
+  const file = source(WEBHOOK, LONG_TEXT);
   const checkMany = async () => {
     for (;;) await Promise.all(times(20, 0).map((_, n) => draft(n % 2 ? ada : fizz, file)));
   };

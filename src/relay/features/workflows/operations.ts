@@ -52,7 +52,7 @@ export const workflowHandlers: OperationHandlers<`workflows.${'list' | 'get' | '
 
   'workflows.draft'({ node, caller }, input) {
     const channel = findChannel(node.store.directory, caller, input.channel).id;
-    takeFileCheck(node, caller);
+    takeFileCheck(node, caller, input.source);
     const { name } = parseWorkflow(input.source).definition;
     return node.store.read(caller, { type: 'readChannel', channel }, (tx) => {
       const same = visibleWorkflows(tx, caller).find(

@@ -2,12 +2,14 @@
 import { RequestError } from '@agentclientprotocol/sdk';
 import { expect, test } from 'vitest';
 import { visibleText } from '../../src/host/pull-requests/github/visible-text.ts';
+import { wordsOf } from '../../src/host/rules/simple-command.ts';
 import { causeOf } from '../../src/host/runtimes/acp/errors.ts';
 import { openCodePermission } from '../../src/host/runtimes/opencode-rules.ts';
 import { parseSettings } from '../../src/host/runtimes/settings-files.ts';
 import { withTrailers } from '../../src/host/tasks/owner-commit.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { searchWords } from '../../src/store/log-entry.ts';
+import { parse } from '../../src/web/markdown/parse.ts';
 import { toTerminalText } from '../../src/web/review/diff/characters.ts';
 
 const MILLION = 1_000_000;
@@ -77,6 +79,17 @@ test('a text with many addresses and no link is refused', () => {
 test("a provider's error with long runs of blanks keeps its words", () => {
   const message = `no${' '.repeat(9000)}quota${'\r\n'.repeat(4000)} {"a": 1}`;
   expect(causeOf(new RequestError(-32603, message))).toBe('no quota');
+});
+
+test('a message with a word that is crowded with addresses is shown without links', () => {
+  const typesIn = (text: string) => parse(text)[0].children[0].children.map(({ token }) => token.type);
+  expect(typesIn('#mailto:http://a.b'.repeat(14_000))).toEqual(['text']);
+  expect(typesIn('http://a.example/?to=http://b.example')).toEqual(['link_open']);
+});
+
+test('a command of unclosed substitutions has no words, for any number of rules', () => {
+  for (let rule = 0; rule < 500; rule++) expect(wordsOf('$('.repeat(4900))).toBeUndefined();
+  expect(wordsOf(`echo '$(a)' "(\\"b)"`)).toEqual(['echo', '$(a)', '("b)']);
 });
 
 test('a long run of carriage returns is as many lines, or one if a newline ends it', () => {

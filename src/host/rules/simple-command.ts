@@ -5,6 +5,8 @@ import { MAX_PATTERN_LENGTH } from '../../protocol/rules.ts';
 /** The parser knows only Bash, and a runtime may use another shell. No shell gives these characters a meaning. */
 const PLAIN_TEXT = /^(?![=~])[\p{L}\p{M}\p{N}_@%+=:,./~-]+$/u;
 const HIDDEN_CHARACTER = /(?![\t\n])[\p{Cc}\p{Cf}]/u;
+/** Checked before parsing, since the parser is slow on substitutions that are nested and never closed. */
+const WITHOUT_SUBSTITUTION = /^(?:[^'"$`(\\]|'[^']*'|"(?:[^"$`\\]|\\[^$`])*")*$/;
 
 function isFixedPart(part: WordPart): boolean {
   if (part.type === 'Literal') return PLAIN_TEXT.test(part.text);
@@ -19,7 +21,8 @@ const isFixed = ({ parts, text }: Word): boolean => parts?.every(isFixedPart) ??
  * redirection, an assignment, a comment, a second command or a mistake.
  */
 export function wordsOf(line: string): string[] | undefined {
-  if (line.length > MAX_PATTERN_LENGTH || HIDDEN_CHARACTER.test(line)) return undefined;
+  if (line.length > MAX_PATTERN_LENGTH || HIDDEN_CHARACTER.test(line) || !WITHOUT_SUBSTITUTION.test(line))
+    return undefined;
   const { commands, errors } = parse(line);
   const command = commands[0]?.command;
   if (errors?.length || command?.type !== 'Command' || !command.name || command.prefix.length > 0) return undefined;

@@ -6,6 +6,7 @@ export interface MarkdownNode {
 }
 
 const MAX_DEPTH = 32;
+const MAX_SCHEMES_IN_WORD = 10;
 
 const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
 parser.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url);
@@ -29,4 +30,11 @@ function nest(tokens: Token[]): MarkdownNode[] {
   return top;
 }
 
-export const parse = (text: string): MarkdownNode[] => nest(parser.parse(text, {}));
+/** The search for links reads the rest of a word from each scheme in it, which takes quadratic time. */
+const hasCrowdedLinks = (text: string): boolean =>
+  text.split(/\s/).some((word) => word.split(/\/\/|mailto:/i).length > MAX_SCHEMES_IN_WORD + 1);
+
+export function parse(text: string): MarkdownNode[] {
+  parser.set({ linkify: !hasCrowdedLinks(text) });
+  return nest(parser.parse(text, {}));
+}

@@ -2,6 +2,7 @@
 import { RequestError } from '@agentclientprotocol/sdk';
 import { expect, test } from 'vitest';
 import { visibleText } from '../../src/host/pull-requests/github/visible-text.ts';
+import { canRunAnything } from '../../src/host/rules/programs.ts';
 import { wordsOf } from '../../src/host/rules/simple-command.ts';
 import { causeOf } from '../../src/host/runtimes/acp/errors.ts';
 import { openCodePermission } from '../../src/host/runtimes/opencode-rules.ts';
@@ -90,6 +91,10 @@ test('a message with a word that is crowded with addresses is shown without link
 test('a command of unclosed substitutions has no words, for any number of rules', () => {
   for (let rule = 0; rule < 500; rule++) expect(wordsOf('$('.repeat(4900))).toBeUndefined();
   expect(wordsOf(`echo '$(a)' "(\\"b)"`)).toEqual(['echo', '$(a)', '("b)']);
+});
+
+test('a very long row of interpreters counts as able to run anything', () => {
+  expect([2, 100_000].map((count) => canRunAnything([...Array(count).fill('npx'), 'jest']))).toEqual([false, true]);
 });
 
 test('a long run of carriage returns is as many lines, or one if a newline ends it', () => {

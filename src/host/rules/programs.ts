@@ -36,8 +36,12 @@ const programOf = (word: string): string =>
     .toLowerCase()
     .replace(/(?<=[a-z])[\d.]*(\.exe)?$/, '');
 
+/** Programs that run each other are followed this far. A longer row counts as able to run anything. */
+const MAX_WORDS_FOLLOWED = 50;
+
 /** After an option, it is not known which word says what is run. */
-const namesWhatRuns = (words: string[]): boolean => !words[0]?.startsWith('-') && !canRunAnything(words);
+const namesWhatRuns = (words: string[]): boolean =>
+  !words[0]?.startsWith('-') && !canRunAnything(words.slice(0, MAX_WORDS_FOLLOWED));
 
 function subcommandCanRunAnything(tool: string, words: string[]): boolean {
   const [subcommand, ...rest] = words;

@@ -5,8 +5,11 @@ import { join } from 'node:path';
 import pg from 'pg';
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
+import type { Delivery } from '../../src/client/index.ts';
 import { Home } from '../../src/home/home.ts';
 import { readSettings } from '../../src/home/settings.ts';
+import { threadTags } from '../../src/protocol/message-tags.ts';
+import { message } from '../../src/protocol/templates.ts';
 import { Pools } from '../../src/store/cluster/pools.ts';
 import { onBothEngines, postgresql, sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
@@ -16,6 +19,7 @@ import { relayOn } from '../support/relay.ts';
 import { scratchDir, testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { Wire } from '../support/wire.ts';
+import { untilDelivery } from '../support/workspace.ts';
 
 const metricsToken = 'a-token-for-prometheus';
 const scrape = (url: string, token = metricsToken) =>
@@ -67,6 +71,40 @@ onBothEngines('metrics', (engine) => {
     const names = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, name]) => name).sort();
     expect(names(page, /^\| `(wilco_\w+)`/gm)).toEqual(names(text, /^# TYPE (wilco_\w+)/gm));
   });
+});
+
+test('an answer is counted once, by whichever route it comes', async () => {
+  const relay = await relayOn(sqlite, { metricsToken, timers: { lease: 600_000 } });
+  const { wilco } = relay.ada;
+  const host = await createManualHost(relay);
+  const [scout, fizz] = [await host.place('scout'), await relay.outsideAgent('fizz')];
+  await host.beat();
+  const routes: Record<string, [to: string, answer: (ask: Delivery) => Promise<unknown>]> = {
+    'a final message': ['scout', async () => host.answer(await host.take(), 'done')],
+    "a hosted agent's reply": ['scout', (ask) => scout.answer(ask, 'done')],
+    'a retry of a refused answer': [
+      'scout',
+      async ({ id }) => {
+        await host.finish(await host.take(), { type: 'refused', detail: 'not now', text: 'done' });
+        await wilco.call('retry', { id });
+        await host.answer(await host.take(), 'done');
+      },
+    ],
+    "an outside agent's reply": ['fizz', (ask) => fizz.wilco.answer(ask, 'done')],
+    'a reply on a socket': [
+      'fizz',
+      async ({ thread }) => {
+        const tags = [['h', relay.general], ...threadTags({ root: thread, parent: thread })];
+        await (await Wire.as(relay.url, fizz)).publish(message('done', tags));
+      },
+    ],
+  };
+  for (const [index, [route, [to, answer]]] of Object.entries(routes).entries()) {
+    const { id, deliveries } = await wilco.send('general', `@${to} ${route}`);
+    await answer(deliveries[0]);
+    await untilDelivery(wilco, id, { state: 'answered' });
+    expect(samplesIn(await (await scrape(relay.url)).text()).wilco_time_to_answer_seconds_count, route).toBe(index + 1);
+  }
 });
 
 test('metrics are off without a token, and refuse any other token', async () => {

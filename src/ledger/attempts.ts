@@ -1,4 +1,5 @@
 // The life of an attempt: its claim, its reports, its requests for approval and its questions, and its failure.
+import { waitsForPerson } from '../protocol/delivery.ts';
 import { formatSpan } from '../protocol/time.ts';
 import { silenceLimit } from './deadlines.ts';
 import {
@@ -25,7 +26,8 @@ export function startAttempt(
 ): Delivery {
   const lostAttempts = delivery.lostAttempts + (delivery.claim ? 1 : 0);
   if (lostAttempts >= MAX_LOST_ATTEMPTS) return closeDelivery(delivery, 'failed', 'host_died');
-  const claim = { holder, turn, progressAt: now, reportedAt: now, tool: null, lastMessage: null, approvals: [] };
+  const times = { runningSince: now, progressAt: now, reportedAt: now };
+  const claim = { holder, turn, ...times, tool: null, lastMessage: null, approvals: [] };
   const attempt = delivery.attempt + 1;
   return { ...delivery, state: 'working', reason: null, attempt, lostAttempts, claim, retryAt: null, behind: false };
 }
@@ -47,14 +49,29 @@ function withResolution(
   return { ...claim, approvals: claim.approvals.map(resolve), questions: claim.questions?.map(resolve) };
 }
 
+/** The claim's times after a report. The time since the last one counts only if the turn could run in it. */
+function reportedTimes(
+  { state, reason, since }: Delivery,
+  { runningSince = since, reportedAt }: Claim,
+  now: number,
+): Pick<Claim, 'runningSince' | 'reportedAt'> {
+  const couldRun = state === 'working' && !waitsForPerson(reason);
+  return { runningSince: runningSince + (couldRun ? 0 : now - reportedAt), reportedAt: now };
+}
+
 export function recordProgress(
   delivery: Delivery,
-  { holder, quietMs, tool, yieldsSlot, ...report }: Progress,
+  { holder, quietMs, tool, commandMs = 0, yieldsSlot, ...report }: Progress,
   context: StepContext,
 ): Delivery {
   const { claim } = delivery;
   const { now } = context;
   if (!claim) return delivery;
+  if (commandMs >= context.timers.toolTimeout) {
+    const detail = `its command was stopped after ${formatSpan(commandMs)}, which is the tool_timeout`;
+    return failAttempt(delivery, { reason: 'attempts', detail, retry: true }, context);
+  }
+  const times = reportedTimes(delivery, claim, now);
   const approvals = mergeRequests(report.approvals, claim.approvals, now);
   const questions = mergeRequests(report.questions ?? [], claim.questions ?? [], now);
   const progressAt = approvals.length + questions.length > 0 ? now : now - Math.round(quietMs);
@@ -62,7 +79,7 @@ export function recordProgress(
   return checkSilence(
     {
       ...delivery,
-      claim: { ...claim, holder, tool, approvals, questions, progressAt, reportedAt: now, isDenied, yieldsSlot },
+      claim: { ...claim, ...times, holder, tool, approvals, questions, progressAt, isDenied, yieldsSlot },
       behind: false,
     },
     context,
@@ -122,7 +139,10 @@ export function resolveRequests(
 ): Delivery {
   if (!delivery.claim || !waitingRequests(delivery).some(which)) return delivery;
   const claim = withResolution(delivery.claim, resolution, (it) => it.resolution === null && which(it));
-  const after = { ...delivery, claim: { ...claim, progressAt: context.now, reportedAt: context.now } };
+  const after = {
+    ...delivery,
+    claim: { ...claim, ...reportedTimes(delivery, claim, context.now), progressAt: context.now },
+  };
   return delivery.state === 'working' ? checkSilence(after, context) : after;
 }
 

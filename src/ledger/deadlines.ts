@@ -1,7 +1,7 @@
 import { type Deadline, isOpen, waitsForPerson } from '../protocol/delivery.ts';
 import type { Timers } from '../protocol/time.ts';
 import { type Delivery, waitingRequests } from './delivery.ts';
-import { isWaiting } from './stuck.ts';
+import { isRunning, isWaiting } from './stuck.ts';
 
 /** A silent attempt is ended after this many times the `stall` timer. */
 const HANG_FACTOR = 5;
@@ -26,6 +26,13 @@ function silenceDeadlines({ state, reason, recipientType, claim }: Delivery, tim
   if (reason !== 'stalled' && claim.tool === null) found.push({ what: 'stall', at: after(timers.stall) });
   if (recipientType !== 'chat') found.push({ what: 'end_attempt', at: after(silenceLimit(claim.tool, timers)) });
   return found;
+}
+
+/** A turn that goes round in circles keeps showing progress, so only its length can reveal it. */
+function longTurnDeadlines(delivery: Delivery, timers: Timers): Deadline[] {
+  const { claim, since } = delivery;
+  if (!claim || claim.ranLong || !isRunning(delivery)) return [];
+  return [{ what: 'escalate', at: (claim.runningSince ?? since) + timers.toolTimeout }];
 }
 
 /** A chat has no such deadline: its permission prompt is in its terminal, where Wilco cannot answer it. */
@@ -54,7 +61,9 @@ export function nextDeadline(delivery: Delivery, timers: Timers): Deadline | nul
   const all: Deadline[] = [
     ...(delivery.expiresAt === null ? [] : [{ what: 'expire' as const, at: delivery.expiresAt }]),
     ...(isAgentWork(delivery)
-      ? [silenceDeadlines, approvalDeadlines, waitingDeadlines].flatMap((find) => find(delivery, timers))
+      ? [silenceDeadlines, longTurnDeadlines, approvalDeadlines, waitingDeadlines].flatMap((find) =>
+          find(delivery, timers),
+        )
       : []),
   ];
   return all.reduce<Deadline | null>((first, deadline) => (first && first.at <= deadline.at ? first : deadline), null);

@@ -97,6 +97,10 @@ export interface Claim {
   holder: string;
   /** The id of the delivery that identifies the turn. One turn can handle several results. */
   turn: string;
+  /** When the attempt began, moved later by each wait for a person or for its host. */
+  runningSince?: number;
+  /** Whether the attempt has escalated for running longer than `toolTimeout`. */
+  ranLong?: boolean;
   progressAt: number;
   reportedAt: number;
   tool: string | null;
@@ -134,6 +138,8 @@ export interface Delivery extends Envelope {
   answer: string | null;
   /** The owner's signed consent to run this ask, whoever sent it. */
   consent: NostrEvent | null;
+  /** Set if an edit removed the mention after work began. Later attempts get the text as of this sequence number. */
+  editsUpTo?: number;
 
   createdAt: number;
   since: number;

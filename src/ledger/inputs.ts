@@ -17,6 +17,8 @@ export interface Progress {
   holder: string;
   quietMs: number;
   tool: string | null;
+  /** How long an exec agent's command has run. */
+  commandMs?: number;
   approvals: Array<Pick<Approval, 'id' | 'command' | 'details'>>;
   yieldsSlot?: boolean;
   questions?: Array<Pick<AskedQuestion, 'id' | 'question'>>;
@@ -36,6 +38,8 @@ export type Input =
   | { type: 'decide'; approval: string; verdict?: OwnerVerdict }
   /** The host refused that decision or answer, so the request waits again. */
   | { type: 'decision_refused'; request: string }
+  /** An edit has removed the mention too late to cancel the ask or, without `editsUpTo`, has restored it. */
+  | { type: 'edit'; editsUpTo?: number }
   | { type: 'post'; id: string; digest: string }
   /** The host's lease expired. The claim is kept, in case the host comes back with the turn still running. */
   | { type: 'lease_expired' }

@@ -3,6 +3,7 @@
 import type { OwnerVerdict } from '../protocol/approvals.ts';
 import { isOpen } from '../protocol/delivery.ts';
 import type { Delivery, NoticeCode } from './delivery.ts';
+import { isRunning } from './stuck.ts';
 
 export interface DeliveryChange {
   delivery: Delivery;
@@ -17,8 +18,9 @@ export interface Notice {
 }
 
 /** Changes with the same key share one notice. */
-function groupKey(code: NoticeCode, { to, thread, channel, chain, from, reason }: Delivery): string {
-  if (code === 'escalated') return [code, to, channel, chain.origin].join();
+function groupKey(code: NoticeCode, delivery: Delivery): string {
+  const { to, thread, channel, chain, from, reason } = delivery;
+  if (code === 'escalated') return [code, to, isRunning(delivery) ? thread : channel, chain.origin].join();
   return code === 'expired' ? [code, to, channel, chain.origin, from].join() : [code, reason, to, thread].join();
 }
 

@@ -58,11 +58,16 @@ export function usefulSteering(ledger: Ledger, delivery: Delivery, { isOwner }: 
 export const isAckedByReading = ({ recipientType, awaited }: Delivery): boolean =>
   recipientType === 'person' && !awaited;
 
-/** An edit that removes a mention cancels its ask, unless work has begun. Restoring the mention reopens the ask. */
+/**
+ * An edit that removes a mention cancels its ask or, if work has begun, leaves the ask with the text that it had.
+ * Restoring the mention undoes either.
+ */
 export function effectOfEdit(
   ask: Delivery,
   mentioned: { before: boolean; after: boolean },
-): 'cancel' | 'reopen' | null {
-  if (mentioned.after) return ask.reason === 'unmentioned' ? 'reopen' : null;
-  return mentioned.before && ask.attempt === 0 && isOpen(ask.state) ? 'cancel' : null;
+): 'cancel' | 'reopen' | 'keep_text' | 'follow_edits' | null {
+  const keepsText = ask.editsUpTo !== undefined;
+  if (mentioned.after) return ask.reason === 'unmentioned' ? 'reopen' : keepsText ? 'follow_edits' : null;
+  if (!mentioned.before || !isOpen(ask.state) || keepsText) return null;
+  return ask.attempt === 0 ? 'cancel' : 'keep_text';
 }

@@ -3,7 +3,7 @@ import { isBad, isOpen } from '../protocol/delivery.ts';
 import { nextDeadline } from './deadlines.ts';
 import type { Delivery, Envelope, NoticeCode } from './delivery.ts';
 import type { Input, StepContext } from './inputs.ts';
-import { isMakingNoProgress } from './stuck.ts';
+import { isMakingNoProgress, isRunning, isWaiting } from './stuck.ts';
 import { expiryTime, transition } from './transitions.ts';
 import { toWaitingState } from './waiting.ts';
 
@@ -36,6 +36,12 @@ function timeoutNotice(before: Delivery | null, moved: Delivery): NoticeCode | n
   return timeouts(moved, 'questions') > timeouts(before, 'questions') ? 'unanswered' : null;
 }
 
+/** An escalation for being stuck ends when work resumes. One for running long ends when the turn ends or pauses. */
+function endsEscalation(before: Delivery | null, moved: Delivery): boolean {
+  if (isWaiting(moved)) return false;
+  return before && isRunning(before) ? !isRunning(moved) : !isMakingNoProgress(moved);
+}
+
 /** Updates the timestamps and the next deadline after a transition, and lists the effects that follow from it. */
 function finishStep(
   before: Delivery | null,
@@ -48,14 +54,13 @@ function finishStep(
   const escalated = moved.escalations > (before?.escalations ?? 0);
   const timedOut = timeoutNotice(before, moved);
   const stuck = isMakingNoProgress(moved);
-  const recovered = !stuck && moved.state !== 'queued' && moved.state !== 'offered';
 
   const delivery: Delivery = {
     ...moved,
     since: changed || before.behind !== moved.behind ? now : moved.since,
     stuckSince: stuck ? (moved.stuckSince ?? now) : null,
     reached: moved.reached || moved.state === 'offered' || moved.state === 'working',
-    escalatedAt: recovered ? null : moved.escalatedAt,
+    escalatedAt: endsEscalation(before, moved) ? null : moved.escalatedAt,
     noticed: changed ? noticeFor(moved) : moved.noticed,
     revision: moved.revision + (changed || delayed || escalated || timedOut || verdict ? 1 : 0),
   };

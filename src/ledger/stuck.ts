@@ -10,6 +10,10 @@ export const isWaiting = ({ state }: Delivery): boolean => state === 'queued' ||
 export const isBlocked = ({ state, reason }: Delivery): boolean =>
   state === 'held' ? reason !== 'delegated' : state === 'working' && reason !== null;
 
+/** An attempt is working on it, and has neither stalled nor stopped for a person. */
+export const isRunning = ({ state, reason }: Pick<Delivery, 'state' | 'reason'>): boolean =>
+  state === 'working' && reason === null;
+
 /** Whether the escalation clock runs: nothing is happening to the delivery, and other work is not the reason. */
 export const isMakingNoProgress = (delivery: Delivery): boolean =>
   isBlocked(delivery) || (isWaiting(delivery) && !delivery.behind);

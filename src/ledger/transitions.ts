@@ -14,6 +14,7 @@ import {
 import { isAgentWork } from './deadlines.ts';
 import { type Delivery, type Envelope, isUnread } from './delivery.ts';
 import type { Input, StepContext } from './inputs.ts';
+import { isRunning } from './stuck.ts';
 import { closeDelivery, toWaitingState } from './waiting.ts';
 
 export const expiryTime = ({ within, awaited, purpose }: Envelope, { now, timers }: StepContext): number | null =>
@@ -32,6 +33,11 @@ function review(delivery: Delivery, context: StepContext): Delivery {
   return delivery.state === 'working' && hold !== 'offline' ? delivery : toWaitingState(delivery, context);
 }
 
+function escalate(delivery: Delivery, now: number): Delivery {
+  const claim = delivery.claim && isRunning(delivery) ? { ...delivery.claim, ranLong: true } : delivery.claim;
+  return { ...delivery, claim, escalatedAt: now, escalations: delivery.escalations + 1 };
+}
+
 function tick(delivery: Delivery, context: StepContext): Delivery {
   const { now } = context;
   if (!delivery.next || delivery.next.at > now) return delivery;
@@ -46,7 +52,7 @@ function tick(delivery: Delivery, context: StepContext): Delivery {
     case 'delayed':
       return { ...delivery, noticed: 'delayed' };
     case 'escalate':
-      return { ...delivery, escalatedAt: now, escalations: delivery.escalations + 1 };
+      return escalate(delivery, now);
     case 'deny':
       return resolveRequests(delivery, 'timeout', ({ since }) => since + context.timers.approval <= now, context);
     default:
@@ -87,6 +93,8 @@ function transitionOpen(delivery: Delivery, input: Input, context: StepContext):
       return recordDecision(delivery, input, context);
     case 'decision_refused':
       return reopenRequests(delivery, context, input.request);
+    case 'edit':
+      return { ...delivery, editsUpTo: input.editsUpTo };
     case 'post':
       return claim
         ? { ...delivery, claim: { ...claim, lastMessage: { id: input.id, digest: input.digest } } }
@@ -122,7 +130,9 @@ function transitionClosed(delivery: Delivery, input: Input, context: StepContext
       if (!isBad(state)) return delivery;
       const { hold, consent } = input;
       const fresh = { failures: 0, lostAttempts: 0, detail: null, expiresAt: expiryTime(delivery, context) };
-      return toWaitingState({ ...delivery, ...fresh, hold, consent, claim: hold ? null : claim }, context);
+      // Whoever retries an ask is shown its current text, so that is what runs.
+      const { editsUpTo: _, ...reopened } = delivery;
+      return toWaitingState({ ...reopened, ...fresh, hold, consent, claim: hold ? null : claim }, context);
     }
     case 'cancel': {
       // An outcome is final, except where a late answer could still change it and is no longer wanted.

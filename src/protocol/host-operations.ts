@@ -78,6 +78,8 @@ const turnReport = turnRef.extend({
   quietMs: z.number().nonnegative(),
   /** The title of the running tool. An exec command counts as a tool. */
   tool: z.string().max(MAX_TOOL_LENGTH).nullable(),
+  /** While an exec agent's command runs: for how long, without its waits for approval. */
+  commandMs: z.number().nonnegative().optional(),
   /** The requests that wait for the owner. Each id is random. A command is never truncated: a longer one is denied. */
   approvals: z
     .array(

@@ -45,31 +45,32 @@ export class MessageQueries {
   }
 
   /** A message and, if it is a long answer, its later parts. Empty if the message is deleted. */
-  async withAllParts(id: string, editsUpTo?: number): Promise<MessageWithEdit[]> {
+  async withAllParts(id: string, editsUpTo = Number.MAX_SAFE_INTEGER): Promise<MessageWithEdit[]> {
+    // A deletion erases edits too. Between two statements it would leave the text from before the first edit.
     const rows = await this.#db
       .selectFrom('event')
       .selectAll()
-      .where((row) => row.or([row.and({ id, kind: Kind.message }), row.and({ target: id, kind: Kind.message })]))
+      .where((row) =>
+        row.or([
+          row.and({ id, kind: Kind.message }),
+          row.and({ target: id, kind: Kind.message }),
+          row('seq', '=', this.#latestEdits([id], editsUpTo)),
+        ]),
+      )
       .where('json', 'is not', null)
       .orderBy('seq')
       .execute();
-    return rows[0]?.id === id ? this.withEdits(rows.map(toEntry), editsUpTo) : [];
+    const [entry, ...rest] = rows.map(toEntry);
+    if (entry?.event.id !== id) return [];
+    const edit = rest.find(({ event }) => event.kind === Kind.edit);
+    const laterParts = rest.filter((it) => it !== edit);
+    return [{ entry, edit }, ...(await this.withEdits(laterParts, editsUpTo))];
   }
 
   async withEdits(entries: LogEntry[], upTo = Number.MAX_SAFE_INTEGER): Promise<MessageWithEdit[]> {
     if (entries.length === 0) return [];
-    const latest = this.#db
-      .selectFrom('event')
-      .select((row) => row.fn.max('seq').as('seq'))
-      .where(
-        'target',
-        'in',
-        entries.map(({ event }) => event.id),
-      )
-      .where('kind', '=', Kind.edit)
-      .where('json', 'is not', null)
-      .where('seq', '<=', upTo)
-      .groupBy('target');
+    const ids = entries.map(({ event }) => event.id);
+    const latest = this.#latestEdits(ids, upTo);
     const rows = await this.#db.selectFrom('event').selectAll().where('seq', 'in', latest).execute();
     const edits = new Map(rows.map((row) => [row.target, toEntry(row)]));
     return entries.map((entry) => ({ entry, edit: edits.get(entry.event.id) }));
@@ -101,6 +102,17 @@ export class MessageQueries {
       .limit(10)
       .execute();
     return rows.map(({ id }) => id);
+  }
+
+  #latestEdits(messages: string[], upTo: number): SelectQueryBuilder<Schema, 'event', { seq: number }> {
+    return this.#db
+      .selectFrom('event')
+      .select((row) => row.fn.max('seq').as('seq'))
+      .where('target', 'in', messages)
+      .where('kind', '=', Kind.edit)
+      .where('json', 'is not', null)
+      .where('seq', '<=', upTo)
+      .groupBy('target');
   }
 
   #newest(place: Place, limit: number, upTo: number): SelectQueryBuilder<Schema, 'event', object> {

@@ -5,7 +5,7 @@ import { addScripted, place } from '../agents/scripted.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { isAlive } from '../support/processes.ts';
 import { until } from '../support/until.ts';
-import { LONG_LEASE, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { LONG_LEASE, sharedWorkspace, startWorkspace, threadOf, untilDelivery } from '../support/workspace.ts';
 import { answersOf } from './threads.ts';
 
 const exec = (command: string) => ({ type: 'exec' as const, command });
@@ -145,4 +145,15 @@ onBothEngines("the lifecycle of a runtime's process", (engine) => {
     await host.start();
     expect(await answersOf(ada, second.id)).toEqual(['42']);
   });
+});
+
+test('a command that never stops printing is ended at tool_timeout', async () => {
+  const { ada } = await startWorkspace({ env: { WILCO_TOOL_TIMEOUT: '1s', WILCO_ATTEMPTS: '1' } });
+  await place(ada, { name: 'loop', runtime: exec('while :; do echo x; sleep 0.2; done') });
+  const { id } = await ada.client.send('general', '@loop go');
+  const { circumstances } = await untilDelivery(ada.client, id, { state: 'failed', reason: 'attempts' });
+  expect(circumstances.detail).toMatch(/^its command was stopped after \d+ s, which is the tool_timeout$/);
+  const agent = async () => (await ada.client.call('agents.list', {}))[0];
+  await until('the command has ended', agent, ({ status }) => status === 'asleep');
+  expect((await threadOf(ada.client, id)).at(-1).text).toContain('has failed');
 });

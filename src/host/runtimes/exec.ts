@@ -134,8 +134,10 @@ export class ExecRuntime implements Runtime {
       control.onDirectory?.(options.cwd);
       const process = await RuntimeProcess.launch(this.#deps, agent.runtime.command, options);
       control.onPrompt?.();
+      control.onCommand?.(true);
       return await this.#runProcess(process, buildInput(turn), control);
     } finally {
+      control.onCommand?.(false);
       rmSync(contextPath, { force: true });
     }
   }

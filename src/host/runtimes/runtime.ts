@@ -88,6 +88,8 @@ export interface TurnControl {
   onProgress(tool: string | null, draft?: Draft): void;
   /** Called before each prompt, or when an exec agent's command starts. */
   onPrompt?(): void;
+  /** Called when an exec agent's command starts and ends. Its output does not extend its time limit. */
+  onCommand?(isRunning: boolean): void;
   onUsage(used: Partial<Usage>): void;
   /** Asks the owner to approve a command. May take hours. Resolves to false if the turn is interrupted. */
   approve(request: ApprovalRequest): Promise<boolean>;

@@ -62,6 +62,7 @@ function createTurnControl(
   const control: TurnControl = {
     signal: job.signal,
     onProgress: (tool, draft) => job.recordProgress(tool, draft),
+    onCommand: (isRunning) => job.recordCommand(isRunning),
     onPrompt() {
       job.usage ??= UNKNOWN_USAGE;
     },

@@ -45,6 +45,8 @@ export class Job {
   #tool: string | null = null;
   #draft = NO_DRAFT;
   #progressAt: number;
+  /** How long an exec agent's command had run when that was last counted. */
+  #command: { ms: number; countedAt: number } | undefined;
 
   constructor(
     { delivery, attempt, thread, agent }: TurnRef & { thread: string; agent: string },
@@ -92,6 +94,10 @@ export class Job {
     this.#progressAt = this.#clock.now();
   }
 
+  recordCommand(isRunning: boolean): void {
+    this.#command = isRunning ? { ms: 0, countedAt: this.#clock.now() } : undefined;
+  }
+
   interrupt(): void {
     this.#interruption.abort();
     this.approvals.denyAll();
@@ -99,7 +105,9 @@ export class Job {
 
   /** Waits for the owner's decision. The wait does not count as time without progress. */
   async requestApproval(request: ApprovalRequest, turn: Turn): Promise<Verdict> {
+    this.#countCommandTime(this.approvals.report().length === 0);
     const verdict = await this.approvals.ask(request, turn);
+    this.#countCommandTime(false);
     this.recordProgress(verdict === 'approved' ? this.#tool : null);
     return verdict;
   }
@@ -112,9 +120,9 @@ export class Job {
   }
 
   activity(): ActivityReport {
-    const { approvals: _, questions: __, yieldsSlot: ___, usage: ____, ...report } = this.report();
+    const { delivery, attempt, quietMs, tool } = this.report();
     const { text, fromModel } = this.#draft;
-    return { ...report, draft: { text: text.slice(-MAX_DRAFT_LENGTH), fromModel } };
+    return { delivery, attempt, quietMs, tool, draft: { text: text.slice(-MAX_DRAFT_LENGTH), fromModel } };
   }
 
   report(): TurnReport {
@@ -124,6 +132,25 @@ export class Job {
     // A tool that waits for approval is not running.
     const tool = approvals.length > 0 ? null : this.#tool;
     const { delivery, attempt, yieldsSlot, usage } = this;
-    return { delivery, attempt, quietMs, tool, approvals, questions, ...(yieldsSlot && { yieldsSlot }), usage };
+    const commandMs = this.#countCommandTime(approvals.length === 0);
+    return {
+      delivery,
+      attempt,
+      quietMs,
+      tool,
+      commandMs,
+      approvals,
+      questions,
+      ...(yieldsSlot && { yieldsSlot }),
+      usage,
+    };
+  }
+
+  /** Adds the time since the last call if the command could run in it, and returns the total. */
+  #countCommandTime(couldRun: boolean): number | undefined {
+    if (!this.#command) return undefined;
+    const now = this.#clock.now();
+    this.#command = { ms: this.#command.ms + (couldRun ? now - this.#command.countedAt : 0), countedAt: now };
+    return Math.round(this.#command.ms);
   }
 }

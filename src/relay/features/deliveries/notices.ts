@@ -1,6 +1,7 @@
 // Notices: the messages that the relay posts in a thread about its deliveries.
 import type { Delivery, Place } from '../../../ledger/delivery.ts';
 import { type Notice, whomToNotify } from '../../../ledger/notices.ts';
+import { isRunning } from '../../../ledger/stuck.ts';
 import { AUTOMATIC_WORDS } from '../../../protocol/automatic-text.ts';
 import { type Clock, explain, shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
@@ -35,6 +36,14 @@ export function postThreadNotice(
   tx.appendRelayEvent({ kind: Kind.message, tags, content: notice.text }, { channel, thread, depth: 1 });
 }
 
+/** For a turn that has escalated although it shows progress. */
+export function describeLongTurn({ timers }: Transaction, { id }: Delivery): { problem: string; fix: string } {
+  return {
+    problem: `has been working for over ${formatSpan(timers.toolTimeout)} in one turn`,
+    fix: `Let it continue, or run \`wilco cancel ${shortId(id)}\`.`,
+  };
+}
+
 function formatOpening({ code, deliveries }: Notice, name: string, now: number): string {
   const [{ state, purpose, followUp, automatic, stuckSince, since }] = deliveries;
   const singular = purpose === 'result' ? 'The result' : 'The message';
@@ -59,6 +68,10 @@ function formatNotice(tx: Transaction, notice: Notice, delivery: Delivery): { pr
   const view = deliveryView(tx, delivery, null);
   const { to, circumstances } = view;
   const opening = formatOpening(notice, to, tx.now);
+  if (notice.code === 'escalated' && isRunning(delivery)) {
+    const { problem, fix } = describeLongTurn(tx, delivery);
+    return { problem: `@${to} ${problem}.`, fix };
+  }
   if (notice.code === 'denied') {
     const waited = formatSpan(tx.timers.approval);
     const problem = `@${to} asked for approval, and ${circumstances.owner} did not decide in ${waited}. The request is denied, and the turn continues.`;

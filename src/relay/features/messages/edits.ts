@@ -28,7 +28,8 @@ import { detachFiles } from '../files/attachments.ts';
 import { updateWorkflowsOnDeletion } from '../workflows/runner.ts';
 
 /** Cancels unstarted asks whose mention an edit removes, and reopens those whose mention it restores. */
-function syncAsksWithMentions(tx: Transaction, { event, seq }: LogEntry, mentioned: Member[], editor: string): void {
+function syncAsksWithMentions(tx: Transaction, { event, seq }: LogEntry, mentioned: Member[], edit: LogEntry): void {
+  const editor = tx.directory.accountOf(edit.event.pubkey);
   const { words } = parseMentions(event.content);
   for (const ask of tx.data.deliveries.where('message', event.id).filter(({ purpose }) => purpose === 'ask')) {
     const effect = effectOfEdit(ask, {
@@ -37,6 +38,8 @@ function syncAsksWithMentions(tx: Transaction, { event, seq }: LogEntry, mention
     });
     if (effect === 'reopen') tx.ledger.reopen(ask, editor);
     if (effect === 'cancel') tx.ledger.cancel(ask.id, 'unmentioned');
+    if (effect === 'keep_text') tx.ledger.apply(ask.id, { type: 'edit', editsUpTo: edit.seq - 1 });
+    if (effect === 'follow_edits') tx.ledger.apply(ask.id, { type: 'edit' });
   }
 }
 
@@ -65,7 +68,7 @@ const handleEdit: KindHandler = (incoming) => {
         ...event,
         tags: [...event.tags, ['aside']],
       });
-      if (tx.channel(channel).type !== 'dm') syncAsksWithMentions(tx, target, mentioned, editor.pubkey);
+      if (tx.channel(channel).type !== 'dm') syncAsksWithMentions(tx, target, mentioned, source);
       // An asker already gets this message as the result of their ask.
       const delivered = tx.data.deliveries
         .where('message', target.event.id)

@@ -2,6 +2,7 @@
 
 import { type Delivery, waitingApprovals } from '../../../ledger/delivery.ts';
 import { type DeliveryChange, whomToNotify } from '../../../ledger/notices.ts';
+import { isRunning } from '../../../ledger/stuck.ts';
 import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { wantsToConnect } from '../../../protocol/approvals.ts';
@@ -10,7 +11,7 @@ import { explain, shortId } from '../../../protocol/explain.ts';
 import { formatSpan } from '../../../protocol/time.ts';
 import type { Notification } from '../../../store/notifier-records.ts';
 import type { LedgerListener, Transaction } from '../../core/transaction.ts';
-import { utcClock } from '../deliveries/notices.ts';
+import { describeLongTurn, utcClock } from '../deliveries/notices.ts';
 import { deliveryView } from '../deliveries/views.ts';
 import { enqueueNotification, notifiersOf } from './queue.ts';
 
@@ -49,6 +50,10 @@ function describeCause(tx: Transaction, type: Audience['type'], delivery: Delive
   if (type === 'question') return 'Run `wilco questions`.';
   if (type === 'finished') return `It took ${formatSpan(tx.now - delivery.createdAt)}.`;
   const view = deliveryView(tx, delivery, null);
+  if (isRunning(delivery)) {
+    const { problem, fix } = describeLongTurn(tx, delivery);
+    return `${view.to} ${problem}. ${fix}`;
+  }
   // An owner learns that their agent is stuck even in a channel that they cannot read, but not which channel.
   if (!mayRead && delivery.reason === 'not_member') return `${view.to} is not a member of the channel.`;
   const { cause, fix } = explain(view, utcClock(tx.now));

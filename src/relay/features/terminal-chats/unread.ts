@@ -6,7 +6,7 @@ import type { Queries } from '../../core/gated-store.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
+import { loadAskText, loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
 
 type UnreadItem = HostOutput<'unread'>['waiting'][number];
 type UnreadPlan = Omit<UnreadItem, 'message' | 'turn'> & { message: string; plan: TurnPlan | undefined };
@@ -38,7 +38,8 @@ async function loadText(
   { messages }: Queries,
   { message, plan, ...rest }: UnreadPlan,
 ): Promise<UnreadItem[]> {
-  const [[first, ...parts], turn] = await Promise.all([messages.withAllParts(message), plan && loadTurn(node, plan)]);
+  const text = plan?.request ? loadAskText(node, plan, plan.request) : messages.withAllParts(message);
+  const [[first, ...parts], turn] = await Promise.all([text, plan && loadTurn(node, plan)]);
   return first ? [{ ...rest, message: messageView(node, first, ...parts), turn: turn ?? null }] : [];
 }
 

@@ -52,6 +52,8 @@ export interface TurnPlan
   chain: Delivery['chain'];
   /** The sequence number at which the context ends. */
   upTo: number;
+  /** The log's length when the turn was planned. A later edit came too late to cancel it, and so must not change it. */
+  editsUpTo: number;
   /** In these results, `answer` is a message's id instead of its text. */
   results: AskResult[];
   earlierResults: AskResult[];
@@ -109,6 +111,8 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     rotation: tx.data.rotations.get(session)?.seq ?? 0,
     chain: first.chain,
     upTo: isOutsider ? (findAsk(tx, first)?.seq ?? 0) : Math.max(...turn.map(({ seq }) => seq)),
+    // A read may find a delivery that is newer than the head that it began with.
+    editsUpTo: Math.max(tx.data.head, ...turn.map(({ seq }) => seq)),
     results: turn.flatMap((delivery) => resultOf(tx, delivery)),
     earlierResults: alreadyRead.flatMap((delivery) => resultOf(tx, delivery)),
   };
@@ -165,13 +169,16 @@ async function loadContext(
   return { context: [...rootMessages, ...replies.slice(overflow + 1)], contextIsCut: !hasRoot || overflow >= 0 };
 }
 
-async function loadResultText(node: RelayNode, result: AskResult): Promise<AskResult> {
-  const parts = result.answer === null ? [] : await queriesFor(node).messages.withAllParts(result.answer);
+async function loadResultText(node: RelayNode, { editsUpTo }: TurnPlan, result: AskResult): Promise<AskResult> {
+  const parts = result.answer === null ? [] : await queriesFor(node).messages.withAllParts(result.answer, editsUpTo);
   const turnMessage = toTurnMessage(node, parts);
   return { ...result, answer: turnMessage?.text ?? null, files: turnMessage?.files };
 }
 
-/** Uses the ask's current text, so that the agent gets any edit made while the ask waited. Null if it was deleted. */
+/** The text that asked, with any edit that was made while the ask waited. Empty if it was deleted. */
+export const loadAskText = (node: RelayNode, plan: TurnPlan, ask: Delivery): Promise<MessageWithEdit[]> =>
+  queriesFor(node).messages.withAllParts(ask.message, ask.editsUpTo ?? plan.editsUpTo);
+
 async function loadRequest(node: RelayNode, { id }: Delivery, parts: MessageWithEdit[]): Promise<Turn['request']> {
   const turnMessage = toTurnMessage(node, parts);
   const evidence = parts[0] && (await loadEvidence(node, parts[0].entry.event));
@@ -182,24 +189,24 @@ async function loadRequest(node: RelayNode, { id }: Delivery, parts: MessageWith
 
 /** Returns null if the request was just deleted, which has also cancelled the turn. */
 export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
-  const { chain, earlierAsker, upTo: _, ...turn } = plan;
-  const { log, messages } = queriesFor(node);
+  const { chain, earlierAsker, upTo: _, editsUpTo: __, ...turn } = plan;
+  const { log } = queriesFor(node);
   const shown = new Set([
     ...[plan.request, ...plan.corrections].map((ask) => ask?.message ?? null),
     ...[...plan.results, ...plan.earlierResults].map(({ answer }) => answer),
   ]);
-  const parts = plan.request ? await messages.withAllParts(plan.request.message) : [];
+  const parts = plan.request ? await loadAskText(node, plan, plan.request) : [];
   // Most requests start both their chain and their thread, and then there is nothing more to read.
   const requestEntry = parts[0]?.entry;
   const [request, corrections, [chainStart], context, results, earlierResults] = await Promise.all([
     plan.request ? loadRequest(node, plan.request, parts) : null,
-    Promise.all(plan.corrections.map(async (ask) => loadRequest(node, ask, await messages.withAllParts(ask.message)))),
+    Promise.all(plan.corrections.map(async (ask) => loadRequest(node, ask, await loadAskText(node, plan, ask)))),
     requestEntry?.event.id === chain.event ? [requestEntry] : log.byIds([chain.event]),
     requestEntry?.event.id === plan.thread && requestEntry.seq === plan.upTo
       ? NO_CONTEXT
       : loadContext(node, plan, shown),
-    Promise.all(plan.results.map((result) => loadResultText(node, result))),
-    Promise.all(plan.earlierResults.map((result) => loadResultText(node, result))),
+    Promise.all(plan.results.map((result) => loadResultText(node, plan, result))),
+    Promise.all(plan.earlierResults.map((result) => loadResultText(node, plan, result))),
   ]);
   if (!request && results.length === 0 && !plan.followUp) return null;
   // If a schedule or a webhook started the chain, the workflow's event is its proof.

@@ -73,7 +73,7 @@ export const folders = {
     background: [
       ...core,
       'socket',
-      ...features('hosts', 'files', 'huddles', 'notifiers', 'steps', 'tasks', 'workflows'),
+      ...features('deliveries', 'hosts', 'files', 'huddles', 'notifiers', 'steps', 'tasks', 'workflows'),
     ],
   },
   host: {

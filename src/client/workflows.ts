@@ -1,13 +1,15 @@
 // Saves, runs and deletes workflows. Shared by the CLI, the MCP tools and the web app.
+import { WilcoError } from '../protocol/errors.ts';
 import { randomUuid } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { deletion } from '../protocol/templates.ts';
-import { SECOND } from '../protocol/time.ts';
+import { formatSpan, SECOND } from '../protocol/time.ts';
 import { type RunView, runWorkflow, saveWorkflow, type WorkflowView } from '../protocol/workflows.ts';
 import type { Wilco } from './wilco.ts';
 
 export type SavedWorkflow = WorkflowView & { replaced: boolean; warnings: string[] };
 
+const MAX_SAVE_WAIT_MS = 5 * SECOND;
 const RUN_TIMEOUT_MS = 10 * SECOND;
 
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, Math.max(0, ms)));
@@ -17,7 +19,12 @@ export async function save(wilco: Wilco, ref: string, source: string, editing?: 
   const { id: channel } = await wilco.channel(ref);
   const before = editing ?? (await wilco.call('workflows.draft', { channel, source })).replaces;
   // Of two versions from the same second, the relay keeps the one with the lower id (NIP-01).
-  if (before) await sleep(before.savedAt + 1.1 * SECOND - wilco.now());
+  const waitMs = before ? before.savedAt + 1.1 * SECOND - wilco.now() : 0;
+  if (waitMs > MAX_SAVE_WAIT_MS) {
+    const why = `The saved version is dated ${formatSpan(waitMs)} in the future, as happens when a clock is set back.`;
+    throw new WilcoError('conflict', `${why} Wait that long, or delete the workflow and save it again.`);
+  }
+  if (before) await sleep(waitMs);
   const id = before?.id ?? randomUuid();
   const { warnings } = await wilco.publish(saveWorkflow(id, channel, source));
   return { ...(await wilco.call('workflows.get', { workflow: id })), replaced: before !== null, warnings };
@@ -26,9 +33,9 @@ export async function save(wilco: Wilco, ref: string, source: string, editing?: 
 /** Resolves once the run has ended or reached a delay. */
 export async function run(wilco: Wilco, { id: workflow }: WorkflowView, body?: string): Promise<RunView | undefined> {
   const { id } = await wilco.publish(runWorkflow(workflow, body));
-  for (const giveUpAt = Date.now() + RUN_TIMEOUT_MS; ; await sleep(SECOND / 10)) {
+  for (const giveUpAt = performance.now() + RUN_TIMEOUT_MS; ; await sleep(SECOND / 10)) {
     const found = (await wilco.call('workflows.runs', { workflow })).find((each) => each.id === id);
-    if (found?.state !== 'pending' || Date.now() > giveUpAt) return found;
+    if (found?.state !== 'pending' || performance.now() > giveUpAt) return found;
   }
 }
 

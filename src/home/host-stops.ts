@@ -2,7 +2,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { z } from 'zod';
 import { jsonOf } from '../protocol/event.ts';
-import { HOUR } from '../protocol/time.ts';
+import { HOUR, isWithin } from '../protocol/time.ts';
 import { readText, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 
@@ -29,7 +29,9 @@ export const clearHostRefusal = (home: Home): void => rmSync(refusalPath(home), 
 
 /** The agents that were recently removed in the middle of a turn. */
 export const readAgentRemovals = (home: Home): z.infer<typeof removalsSchema> =>
-  (readIfValid(removalsPath(home), removalsSchema) ?? []).filter(({ at }) => Date.now() - at < REMOVAL_SHOWN_FOR_MS);
+  (readIfValid(removalsPath(home), removalsSchema) ?? []).filter(({ at }) =>
+    isWithin(REMOVAL_SHOWN_FOR_MS, at, Date.now()),
+  );
 
 export const saveAgentRemoval = (home: Home, message: string): void =>
   writeJson(removalsPath(home), [...readAgentRemovals(home), { message, at: Date.now() }]);

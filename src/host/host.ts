@@ -2,33 +2,32 @@
 
 import type { Socket } from 'node:net';
 import type { Logger } from 'pino';
-import { z } from 'zod';
 // CLI commands load these lazily. The host loads them now, because an upgrade may replace the files while it runs.
 import '../client/memory-cipher.ts';
 import './runtimes/acp/server.ts';
 import { setMaxListeners } from 'node:events';
 import { agentPath, type HostedAgent, isSandboxed, readAgent } from '../home/agents.ts';
-import { readJson, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { saveHostPath } from '../home/host-path.ts';
 import { migrateHome } from '../home/migrate.ts';
 import type { OwnerKeys } from '../home/pairing.ts';
 import type { Settings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
-import { randomHex } from '../protocol/keys.ts';
 import { SECOND } from '../protocol/time.ts';
 import { AnswerSender } from './answers/answer-sender.ts';
 import { Outbox } from './answers/outbox.ts';
 import { runHostCommand } from './commands/host-commands.ts';
 import { runTaskCommand } from './commands/task-commands.ts';
 import { AwakeClock } from './core/clock.ts';
+import { ItemRunner } from './core/item-runner.ts';
 import { createStoredValue, openRecords } from './core/records.ts';
 import { type CreatedRuntime, createRuntime } from './create-runtime.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { pruneReceived } from './files/received.ts';
 import { reportActivity } from './link/activity.ts';
 import { checkReplyIds } from './link/check-ids.ts';
-import { Heartbeat, type HeartbeatDeps, type HeartbeatReport } from './link/heartbeat.ts';
+import { Heartbeat, type HeartbeatReport } from './link/heartbeat.ts';
+import { createIdentity } from './link/instance.ts';
 import { isPaired } from './link/pair.ts';
 import { RelayLink } from './link/relay-link.ts';
 import { Reencryption } from './memory/reencryption.ts';
@@ -77,15 +76,6 @@ export interface Host {
 /** How long a host that has lost its access lets git save the ended turns. Unsaved files stay in their worktrees. */
 const SAVE_TIMEOUT_MS = 5 * SECOND;
 
-/** Creates an id for this run. It also names the previous run, so the relay need not wait for that lease to expire. */
-function createIdentity(home: Home): HeartbeatDeps['identity'] {
-  const path = home.path('run', 'instance.json');
-  const replaces = readJson(path, z.string()) ?? null;
-  const instance = randomHex(16);
-  writeJson(path, instance);
-  return { instance, replaces };
-}
-
 function requireAgent(home: Home, pubkey: string): HostedAgent {
   const agent = readAgent(home, pubkey);
   if (agent) return agent;
@@ -116,6 +106,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const outbox = new Outbox(home, log);
   const status = new StatusFiles(home, log);
   status.recordProblem(null);
+  status.recordFailingItems([]);
   const heartbeat = new Heartbeat({
     link,
     identity: createIdentity(home),
@@ -131,6 +122,12 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const closed = new AbortController();
   // Each git that runs listens to it.
   setMaxListeners(0, closed.signal);
+  const items = new ItemRunner({
+    clock,
+    log,
+    closing: closing.signal,
+    onChange: (all) => status.recordFailingItems(all),
+  });
   const progress = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
   /** For the agents whose runtimes are loaded. */
   const changes = new Map<string, CreatedRuntime['changes']>();
@@ -159,6 +156,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     removeLeftWorktree: (place, task) =>
       removeLeftWorktree({ home, tasks, processTracker, clock, log }, place, task, closing.signal),
     closed: closed.signal,
+    items,
     clock,
     log,
   });
@@ -169,14 +167,14 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     relay,
     repositories,
     pollMs: settings.githubPoll,
+    items,
     clock,
-    log,
   });
   const sendRevisions = (task: string): Promise<void> =>
     inPlace.outbox.send(task).then(() => tasks.sendRevisions(task));
   const answerSender = new AnswerSender({ link, outbox, loadAgent, ownerKeys, sendRevisions, clock, log });
   const { timers, reoffer, autonomy } = settings;
-  const chats = new ChatRegistry({ home, ownerKeys, timers, reoffer, clock, log, onChange, relayTime });
+  const chats = new ChatRegistry({ home, ownerKeys, timers, reoffer, items, clock, log, onChange, relayTime });
   const dispatcher: Dispatcher = new Dispatcher(
     {
       ownerKeys,
@@ -250,7 +248,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     status.recordAccepted();
     void tasks.watch(closing.signal);
     void pullRequests.watch(closing.signal);
-    void inPlace.outbox.watch(clock, closing.signal);
+    void inPlace.outbox.watch(items, clock, closing.signal);
     upgradeOldWork(
       { findAgentPlaces: () => findAgentPlaces(home), openRepository, withTasksOf, relay, clock, log },
       closing.signal,

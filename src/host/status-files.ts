@@ -1,7 +1,7 @@
 // Saves what `wilco status` says about this host. A disk error is logged, because the host must go on, or stop, anyway.
 import type { Logger } from 'pino';
 import type { Home } from '../home/home.ts';
-import { saveHostError } from '../home/host-error.ts';
+import { saveHostError, saveHostProblems } from '../home/host-error.ts';
 import { clearHostRefusal, type HostRefusal, saveAgentRemoval, saveHostRefusal } from '../home/host-stops.ts';
 
 export class StatusFiles {
@@ -15,6 +15,10 @@ export class StatusFiles {
 
   recordProblem(problem: string | null): void {
     this.#save(() => saveHostError(this.#home, problem));
+  }
+
+  recordFailingItems(problems: string[]): void {
+    this.#save(() => saveHostProblems(this.#home, problems));
   }
 
   recordAccepted(): void {

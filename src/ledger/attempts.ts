@@ -4,6 +4,7 @@ import { formatSpan } from '../protocol/time.ts';
 import { silenceLimit } from './deadlines.ts';
 import {
   type Claim,
+  countsFrom,
   type Delivery,
   type PersonRequest,
   requestsIn,
@@ -161,8 +162,10 @@ export function recordDecision(
  * shown its approval requests or questions, so it must not run for long.
  */
 export const mustStopClosedTurn = (
-  { since }: Delivery,
+  delivery: Delivery,
   { approvals, questions = [], quietMs, tool }: Progress,
   { now, timers }: StepContext,
 ): boolean =>
-  approvals.length + questions.length > 0 || quietMs >= silenceLimit(tool, timers) || now - since >= timers.toolTimeout;
+  approvals.length + questions.length > 0 ||
+  quietMs >= silenceLimit(tool, timers) ||
+  now - countsFrom(delivery) >= timers.toolTimeout;

@@ -1,4 +1,4 @@
-import { HOUR } from '../protocol/time.ts';
+import { HOUR, isWithin } from '../protocol/time.ts';
 
 /** Counts the asks between agents in one chain, or the asks that one agent has made with no cause. */
 export interface Budget {
@@ -16,6 +16,6 @@ export function chargeBudget(
   limit: number,
   { now, uncaused }: { now: number; uncaused: boolean },
 ): Budget | null {
-  const current = uncaused && now - budget.since >= HOUR ? newBudget(budget.id, now) : budget;
+  const current = uncaused && !isWithin(HOUR, budget.since, now) ? newBudget(budget.id, now) : budget;
   return current.spent < limit ? { ...current, spent: current.spent + 1 } : null;
 }

@@ -1,6 +1,6 @@
 import { type Deadline, isOpen, waitsForPerson } from '../protocol/delivery.ts';
 import type { Timers } from '../protocol/time.ts';
-import { type Delivery, waitingRequests } from './delivery.ts';
+import { countsFrom, type Delivery, waitingRequests } from './delivery.ts';
 import { isRunning, isWaiting } from './stuck.ts';
 
 /** A silent attempt is ended after this many times the `stall` timer. */
@@ -30,19 +30,20 @@ function silenceDeadlines({ state, reason, recipientType, claim }: Delivery, tim
 
 /** A turn that goes round in circles keeps showing progress, so only its length can reveal it. */
 function longTurnDeadlines(delivery: Delivery, timers: Timers): Deadline[] {
-  const { claim, since } = delivery;
+  const { claim } = delivery;
   if (!claim || claim.ranLong || !isRunning(delivery)) return [];
-  return [{ what: 'escalate', at: (claim.runningSince ?? since) + timers.toolTimeout }];
+  return [{ what: 'escalate', at: (claim.runningSince ?? countsFrom(delivery)) + timers.toolTimeout }];
 }
 
 /** A chat has no such deadline: its permission prompt is in its terminal, where Wilco cannot answer it. */
 const approvalDeadlines = (delivery: Delivery, timers: Timers): Deadline[] =>
   delivery.state === 'working' && delivery.recipientType !== 'chat'
-    ? waitingRequests(delivery).map(({ since }) => ({ what: 'deny', at: since + timers.approval }))
+    ? waitingRequests(delivery).map((request) => ({ what: 'deny', at: countsFrom(request) + timers.approval }))
     : [];
 
 function waitingDeadlines(delivery: Delivery, timers: Timers): Deadline[] {
-  const { retryAt, behind, since, stuckSince, noticed, escalatedAt } = delivery;
+  const { retryAt, behind, stuckSince, noticed, escalatedAt } = delivery;
+  const since = countsFrom(delivery);
   const found: Deadline[] = [];
   if (retryAt !== null) found.push({ what: 'retry', at: retryAt });
   else if (isWaiting(delivery) && !behind && noticed === null)

@@ -77,6 +77,8 @@ export interface Envelope extends Place {
 export interface PersonRequest {
   id: string;
   since: number;
+  /** For how much of the time since then no relay ran. */
+  pausedMs?: number;
   /** Null while the request waits. `timeout` is a denial that has not reached the host yet. */
   resolution: 'decided' | 'timeout' | null;
 }
@@ -140,9 +142,13 @@ export interface Delivery extends Envelope {
   consent: NostrEvent | null;
   /** Set if an edit removed the mention after work began. Later attempts get the text as of this sequence number. */
   editsUpTo?: number;
+  /** Set if its record was damaged. Its chain, which limits what it may do, is then uncertain, so it never runs again. */
+  isRebuilt?: true;
 
   createdAt: number;
   since: number;
+  /** For how much of the time since then no relay ran. */
+  pausedMs?: number;
   /** When the delivery stopped making progress. A change of reason does not reset this. */
   stuckSince: number | null;
   retryAt: number | null;
@@ -168,6 +174,10 @@ export interface RecipientStatus {
 
 /** Ids are derived, not random, so that running the same write twice creates the same deliveries. */
 export const deliveryId = (...parts: Array<string | number>): string => digest(['delivery', ...parts].join(':'));
+
+/** The time from which the limits on a state or a request are counted. */
+export const countsFrom = ({ since, pausedMs = 0 }: Pick<PersonRequest, 'since' | 'pausedMs'>): number =>
+  since + pausedMs;
 
 export const waitingApprovals = ({ claim }: Delivery): Approval[] =>
   claim?.approvals.filter(({ resolution }) => resolution === null) ?? [];

@@ -56,3 +56,6 @@ export type Input =
   | { type: 'ack' }
   | { type: 'cancel'; reason: Cancellation; detail: string | null }
   | { type: 'reopen'; hold: 'budget' | 'delegated' | null; consent: NostrEvent | null };
+
+/** Ends a delivery that the relay cannot handle because of what is stored. */
+export const DAMAGED: Input = { type: 'fault', reason: 'damaged', detail: null, retry: false };

@@ -86,7 +86,7 @@ export class Ledger {
   /** Creates a follow-up's delivery unless it exists, and says whether it is open. Cancelled work gets no follow-up. */
   followUp(earlier: Delivery, id: string): boolean {
     const envelope = followUpEnvelope(earlier, id, this.store.head());
-    const isWanted = workOf(this.store, earlier).state !== 'cancelled';
+    const isWanted = !earlier.isRebuilt && workOf(this.store, earlier).state !== 'cancelled';
     const delivery = this.store.get(envelope.id) ?? (isWanted ? this.#create(envelope, null) : undefined);
     return delivery !== undefined && isOpen(delivery.state);
   }
@@ -120,7 +120,7 @@ export class Ledger {
    * Reopens a delivery that ended badly. If an agent does so, that counts against the chain's budget like a new ask.
    */
   reopen(delivery: Delivery, by: string, consent: NostrEvent | null = null): void {
-    if (!isBad(delivery.state)) return;
+    if (!isBad(delivery.state) || delivery.isRebuilt) return;
     const overBudget = this.store.isAgent(by) && !this.#chargeBudget(delivery);
     // The asks that its recipient made are still open, and must not be made again.
     const waits = !delivery.claim && this.outstanding(delivery.id).length > 0;

@@ -23,7 +23,7 @@ export interface Lease {
   /** By agent. A host leaves out sleeping agents; a relay node lists the outside agents that are connected to it. */
   runtimes: Record<string, Runtime>;
   /** Turns that are still running although their delivery is closed. */
-  closedTurns: Array<{ agent: string; thread: string }>;
+  closedTurns: Array<{ agent: string; thread: string; delivery?: string }>;
 }
 
 export interface Presence {

@@ -15,7 +15,8 @@ interface Rule {
 
 export const steeringRules: Record<Steering, Rule> = {
   retry: {
-    applies: (_, { state, hold, retryAt }) => isBad(state) || hold === 'restored' || retryAt !== null,
+    applies: (_, { state, hold, retryAt, isRebuilt }) =>
+      (isBad(state) && !isRebuilt) || hold === 'restored' || retryAt !== null,
     // A held delivery continues by itself, and the reply says what it waits for.
     isDone: ({ state, hold }) => isOpen(state) && hold !== 'budget',
   },
@@ -36,11 +37,12 @@ export const steeringRules: Record<Steering, Rule> = {
 
 /** Whether `retry --to` can give it to another agent. */
 export const canHandOver = (delivery: Delivery): boolean =>
-  isBad(delivery.state) ||
-  (delivery.purpose === 'ask' && delivery.recipientType !== 'person' && acceptsAnswer(delivery));
+  !delivery.isRebuilt &&
+  (isBad(delivery.state) ||
+    (delivery.purpose === 'ask' && delivery.recipientType !== 'person' && acceptsAnswer(delivery)));
 
 /** After these reasons, a retry would end the same way. */
-const FINAL_REASONS: ReadonlyArray<Reason | null> = ['deleted', 'unmentioned', 'left', 'edited'];
+const FINAL_REASONS: ReadonlyArray<Reason | null> = ['deleted', 'unmentioned', 'left', 'edited', 'damaged'];
 
 /** The actions that would help, so that a front end offers no button that does nothing. */
 export function usefulSteering(ledger: Ledger, delivery: Delivery, { isOwner }: { isOwner: boolean }): Steering[] {

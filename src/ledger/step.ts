@@ -57,7 +57,7 @@ function finishStep(
 
   const delivery: Delivery = {
     ...moved,
-    since: changed || before.behind !== moved.behind ? now : moved.since,
+    ...((changed || before.behind !== moved.behind) && { since: now, pausedMs: undefined }),
     stuckSince: stuck ? (moved.stuckSince ?? now) : null,
     reached: moved.reached || moved.state === 'offered' || moved.state === 'working',
     escalatedAt: endsEscalation(before, moved) ? null : moved.escalatedAt,

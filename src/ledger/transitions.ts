@@ -12,7 +12,7 @@ import {
   startAttempt,
 } from './attempts.ts';
 import { isAgentWork } from './deadlines.ts';
-import { type Delivery, type Envelope, isUnread } from './delivery.ts';
+import { countsFrom, type Delivery, type Envelope, isUnread } from './delivery.ts';
 import type { Input, StepContext } from './inputs.ts';
 import { isRunning } from './stuck.ts';
 import { closeDelivery, toWaitingState } from './waiting.ts';
@@ -54,7 +54,7 @@ function tick(delivery: Delivery, context: StepContext): Delivery {
     case 'escalate':
       return escalate(delivery, now);
     case 'deny':
-      return resolveRequests(delivery, 'timeout', ({ since }) => since + context.timers.approval <= now, context);
+      return resolveRequests(delivery, 'timeout', (it) => countsFrom(it) + context.timers.approval <= now, context);
     default:
       return checkSilence(delivery, context);
   }

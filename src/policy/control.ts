@@ -2,7 +2,7 @@
 import type { Action } from '../protocol/control.ts';
 import { type Directory, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
-import { MINUTE, SECOND } from '../protocol/time.ts';
+import { isWithin, MINUTE, SECOND } from '../protocol/time.ts';
 import type { PolicyResult } from './refusals.ts';
 
 const SIBLING_ACTIONS: readonly string[] = ['ping', 'start', 'restart'];
@@ -49,7 +49,7 @@ const THROTTLE_WINDOW_MS = 5 * MINUTE;
 
 /** Returns the times of an action's recent uses with `now` added, or a refusal if the limit is reached. */
 export function throttleCommand(action: Action, uses: number[], now: number): number[] | Refusal {
-  const recent = uses.filter((at) => at > now - THROTTLE_WINDOW_MS);
+  const recent = uses.filter((at) => isWithin(THROTTLE_WINDOW_MS, at, now));
   const limit = MAX_USES[action] ?? 0;
   if (recent.length < limit) return [...recent, now];
   const wait = (recent[0] ?? now) + THROTTLE_WINDOW_MS - now;

@@ -30,6 +30,7 @@ function pastReasons({ to, circumstances }: TracedDelivery, { attempt }: TraceEn
     publish_refused: 'the relay refused the answer',
     attempts: 'every attempt failed',
     host_died: `${to}'s host kept dying`,
+    damaged: 'its record was damaged',
     unmentioned: 'an edit removed the mention',
     left: `${to} left the workspace`,
     by_request: 'someone cancelled it',

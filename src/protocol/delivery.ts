@@ -34,7 +34,8 @@ export const isPending = ({ state, purpose }: { state: State; purpose: Purpose }
 export type RecipientHold = 'offline' | 'stopped' | 'crashed' | 'not_member' | 'login' | 'quota' | 'autonomy';
 /** Holds that belong to the delivery itself. */
 export type OwnHold = 'budget' | 'delegated' | 'restored';
-export type Failure = 'runtime_error' | 'empty_answer' | 'publish_refused' | 'attempts' | 'host_died' | 'left';
+export type Failure =
+  'runtime_error' | 'empty_answer' | 'publish_refused' | 'attempts' | 'host_died' | 'left' | 'damaged';
 export type Cancellation = 'by_request' | 'deleted' | 'unmentioned' | 'cause_cancelled' | 'handed_over';
 
 /** The reasons that this version knows. Later versions may add more, so on the wire a reason is any string. */

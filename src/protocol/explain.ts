@@ -225,6 +225,7 @@ const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
       `${it.to}'s host died several times during this turn, so the turn may be the cause`,
       `Check logs/keeper.log on the host, then run ${command('retry', it)}.`,
     ),
+  damaged: () => say("its record in the relay's database is damaged", 'Send the message again.'),
   unmentioned: () => say('an edit removed the mention'),
   left,
   by_request: (it) => say(it.detail ?? 'someone cancelled it'),

@@ -39,6 +39,9 @@ export function formatSpan(ms: number): string {
 export const formatElapsed = (ms: number): string =>
   ms < 10 * SECOND ? `${(ms / SECOND).toFixed(1)} s` : formatSpan(ms);
 
+/** Whether `at` is in the last `ms`. A time in the future is from before the clock was set back, so its age is unknown. */
+export const isWithin = (ms: number, at: number, now: number): boolean => now - at < ms && at <= now + SECOND;
+
 export const toSeconds = (ms: number): number => Math.floor(ms / SECOND);
 
 /** The ledger's limits; times are in milliseconds. Each is a setting. */

@@ -39,6 +39,7 @@ import { usageHandlers } from './features/usage/operations.ts';
 import { webhookSecretHandlers } from './features/workflows/new-secret.ts';
 import { workflowHandlers } from './features/workflows/operations.ts';
 import { workspaceHandlers } from './features/workspace/operations.ts';
+import { healthHandlers } from './health/operations.ts';
 
 export const operationHandlers: OperationHandlers = {
   ...workspaceHandlers,
@@ -70,6 +71,7 @@ export const operationHandlers: OperationHandlers = {
   ...taskMessageHandlers,
   ...usageHandlers,
   ...auditHandlers,
+  ...healthHandlers,
   ...inboxHandlers,
   ...memoryHandlers,
   ...fileLeaseHandlers,

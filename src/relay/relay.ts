@@ -22,6 +22,8 @@ import { PresenceTable } from './cluster/presence-table.ts';
 import { ActiveRequests } from './core/active-requests.ts';
 import { Disk } from './core/disk.ts';
 import { GatedStore } from './core/gated-store.ts';
+import { ItemWriter } from './core/item-writer.ts';
+import { Loops } from './core/loops.ts';
 import type { RelayNode } from './core/node.ts';
 import { reportRefusedAnswer } from './features/deliveries/refused-answers.ts';
 import { endOrphanedHuddles } from './features/huddles/orphaned.ts';
@@ -67,6 +69,8 @@ export interface Relay {
 
 /** How long a client has to acknowledge that its socket is closing. */
 const SOCKET_CLOSE_TIMEOUT_MS = SECOND;
+/** A loop has stalled after two leases without progress, but a busy writer alone can make it wait a few seconds. */
+const MIN_STALL_MS = 5 * SECOND;
 
 /** Until the store is open, every request gets a 503. */
 async function listenOn({ port, listen }: RelayOptions): Promise<Server> {
@@ -106,6 +110,7 @@ async function openNode(
     sign: (ids) => schnorr.sign(ids),
     onCommit(committed): void {
       if (committed.took !== undefined) metrics?.recordCommit(committed.took);
+      if (committed.jump) log.info(committed.jump, 'the clock has jumped, and the deadlines were moved with it');
       feed.handleCommit(committed);
     },
     onError: (error) => log.error({ err: error }, 'lost a connection to the database'),
@@ -119,16 +124,19 @@ async function openNode(
   });
   const auth = new Authenticator(key, store, restoredLogSecret, schnorr, addresses);
   const shared = { pubkey: key.pubkey, timers, kinds };
+  const gatedStore = new GatedStore(store, {
+    ...shared,
+    secretFor: (purpose) => createHmac('sha256', key.exportBytes()).update(purpose).digest('hex'),
+    ledgerListeners,
+    onDeliveriesChanged: (changes) => metrics?.recordChanges(changes),
+  });
   return {
     ...shared,
     localSecret: randomHex(32),
     log,
-    store: new GatedStore(store, {
-      ...shared,
-      secretFor: (purpose) => createHmac('sha256', key.exportBytes()).update(purpose).digest('hex'),
-      ledgerListeners,
-      onDeliveriesChanged: (changes) => metrics?.recordChanges(changes),
-    }),
+    store: gatedStore,
+    loops: new Loops(log, Math.max(2 * timers.lease, MIN_STALL_MS)),
+    items: new ItemWriter(gatedStore, log),
     relayEphemeral,
     onRefused: reportRefusedAnswer,
     disk: new Disk(store, options),

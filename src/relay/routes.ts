@@ -18,7 +18,7 @@ import { operationHandlers, tokenCallHandlers } from './operations.ts';
 export function httpApp(node: RelayNode, metrics?: MetricsEndpoint): Hono<Env> {
   const app = new Hono<Env>();
   app.use(({ env }, next) => {
-    env.outgoing.setHeader(TIME_HEADER, Date.now());
+    env.outgoing.setHeader(TIME_HEADER, node.store.now());
     return next();
   });
   app.route('/', healthRoutes(node, metrics));

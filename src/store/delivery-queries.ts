@@ -2,13 +2,12 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { type Delivery, sortBySeq } from '../ledger/delivery.ts';
 import { type Deadline, isOpen, isPending, openStates } from '../protocol/delivery.ts';
+import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
-import { fromBodies } from './record-sql.ts';
+import { recordTables } from './records.ts';
 import type { Schema } from './schema.ts';
 
 type Deliveries = SelectQueryBuilder<Schema, 'delivery', object>;
-
-const read = async (query: Deliveries): Promise<Delivery[]> => fromBodies(await query.select('body').execute());
 
 async function count(query: Deliveries): Promise<number> {
   return (await query.select((row) => row.fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
@@ -16,8 +15,10 @@ async function count(query: Deliveries): Promise<number> {
 
 export class DeliveryQueries {
   readonly #all: Deliveries;
+  readonly #records: RecordReader;
 
-  constructor(db: Db) {
+  constructor(db: Db, records: RecordReader) {
+    this.#records = records;
     this.#all = db.selectFrom('delivery');
   }
 
@@ -29,29 +30,29 @@ export class DeliveryQueries {
 
   /** The open asks and results that have a deadline. A mention that a person has not seen yet has no deadline. */
   async pending(): Promise<Delivery[]> {
-    return (await read(this.#all.where('due_at', 'is not', null))).filter(isPending);
+    return (await this.#read(this.#all.where('due_at', 'is not', null))).filter(isPending);
   }
 
   escalated(): Promise<Delivery[]> {
-    return read(this.#all.where('escalated_at', 'is not', null).orderBy('escalated_at'));
+    return this.#read(this.#all.where('escalated_at', 'is not', null).orderBy('escalated_at'));
   }
 
   /** The deliveries that wait for their chain to get a new budget, oldest first. */
   async overBudget(): Promise<Delivery[]> {
-    const held = await read(this.#all.where('held_for', 'is not', null));
+    const held = await this.#read(this.#all.where('held_for', 'is not', null));
     return sortBySeq(held.filter(({ state }) => isOpen(state)));
   }
 
   /** The newest asks that these agents declined because of who sent them. */
   async declinedBy(agents: string[], { after, limit }: { after: number; limit: number }): Promise<Delivery[]> {
     if (agents.length === 0) return [];
-    const newest = await read(this.#all.where('declined_by', 'in', agents).orderBy('seq', 'desc').limit(limit));
+    const newest = await this.#read(this.#all.where('declined_by', 'in', agents).orderBy('seq', 'desc').limit(limit));
     return newest.filter(({ since }) => since > after);
   }
 
   /** The first 100 deliveries whose id begins with a prefix of hex digits. */
   withIdLike(prefix: string): Promise<Delivery[]> {
-    return read(this.#all.where('id', '>=', prefix).where('id', '<', `${prefix}g`).orderBy('id').limit(100));
+    return this.#read(this.#all.where('id', '>=', prefix).where('id', '<', `${prefix}g`).orderBy('id').limit(100));
   }
 
   /** A sender's newest deliveries, with the open ones first. */
@@ -60,12 +61,16 @@ export class DeliveryQueries {
     const open = theirs.where('state', 'in', openStates);
     const [first, rest, pending, left] = await Promise.all([
       // `seq + 0` makes the planner use the index on state, instead of scanning everything that the sender ever sent.
-      read(open.orderBy(sql`seq + 0`, 'desc').limit(limit)),
-      read(theirs.where('state', 'not in', openStates).orderBy('seq', 'desc').limit(limit)),
+      this.#read(open.orderBy(sql`seq + 0`, 'desc').limit(limit)),
+      this.#read(theirs.where('state', 'not in', openStates).orderBy('seq', 'desc').limit(limit)),
       count(open),
       count(theirs.where('state', '=', 'failed').where('reason', '=', 'left')),
     ]);
     const distinct = new Map([...first, ...rest].map((delivery) => [delivery.id, delivery]));
     return { deliveries: [...distinct.values()].slice(0, limit), pending, left };
+  }
+
+  async #read(query: Deliveries): Promise<Delivery[]> {
+    return this.#records.records(recordTables.deliveries, await query.select(['id', 'body']).execute());
   }
 }

@@ -1,7 +1,8 @@
 // Finds timed work other than deliveries: notifications, reminders, schedules and workflow runs.
 import { sql } from 'kysely';
+import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
-import { fromBodies } from './record-sql.ts';
+import { recordTables } from './records.ts';
 import type { Run } from './workflow-records.ts';
 
 export type DueWork = Record<'topics' | 'reminders' | 'schedules' | 'runs', string[]>;
@@ -17,16 +18,18 @@ const BATCH_SIZE = 200;
 
 export class DueQueries {
   readonly #db: Db;
+  readonly #records: RecordReader;
 
-  constructor(db: Db) {
+  constructor(db: Db, records: RecordReader) {
+    this.#records = records;
     this.#db = db;
   }
 
-  /** A single statement, because every node calls this several times a second. */
-  async due(now: number): Promise<DueWork> {
+  /** A single statement, because every node calls this several times a second. `extra` lengthens each list. */
+  async due(now: number, extra = 0): Promise<DueWork> {
     const due = (list: keyof DueWork, table: string, column: string): unknown =>
       sql`select * from (select ${sql.lit(list)} as list, ${sql.ref(column)} as id from ${sql.table(table)}
-        where due_at <= ${now} order by due_at limit ${sql.lit(BATCH_SIZE)}) as ${sql.id(list)}`;
+        where due_at <= ${now} order by due_at limit ${sql.lit(BATCH_SIZE + extra)}) as ${sql.id(list)}`;
     const lists = [
       due('topics', 'notification', 'topic'),
       due('reminders', 'reminder', 'id'),
@@ -58,7 +61,10 @@ export class DueQueries {
   }
 
   async newestRuns(seed: string, limit: number): Promise<Run[]> {
-    const query = this.#db.selectFrom('run').select('body').where('seed', '=', seed);
-    return fromBodies(await query.orderBy('began_at', 'desc').orderBy('id').limit(limit).execute());
+    const query = this.#db.selectFrom('run').select(['id', 'body']).where('seed', '=', seed);
+    return this.#records.records(
+      recordTables.runs,
+      await query.orderBy('began_at', 'desc').orderBy('id').limit(limit).execute(),
+    );
   }
 }

@@ -21,8 +21,8 @@ export interface Engine {
   /** Runs read statements outside any transaction. */
   lookUp: RoundTrip;
   bulk: BulkSql;
-  /** The database's clock in Unix milliseconds, which all nodes share. */
-  clock: RawBuilder<number>;
+  /** The database's clock in Unix milliseconds, which all nodes share. Null on SQLite, which has the relay's. */
+  clock: RawBuilder<number | null>;
   /** The other nodes. Only PostgreSQL has them. */
   peers?: Peers;
   /** What to store in `event_search.words` for these words. */

@@ -22,6 +22,11 @@ export class FileQueries {
     return (await query.limit(BATCH_SIZE).execute()).map(({ id }) => id);
   }
 
+  async countAttachments(file: string): Promise<number> {
+    const query = this.#db.selectFrom('message_file').where('file', '=', file);
+    return (await query.select((row) => row.fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
+  }
+
   /** The ids of some messages in these channels that have an attachment. */
   async messagesIn(channels: string[]): Promise<string[]> {
     for (const some of chunks(channels)) {

@@ -1,5 +1,6 @@
 import { digest, type NostrEvent } from '../protocol/event.ts';
 import { findableTags, type ScopedEvent } from '../protocol/filter.ts';
+import { parseJson } from './damage/parse-json.ts';
 import type { RowSource } from './rows.ts';
 import type { EventRow } from './schema.ts';
 
@@ -18,6 +19,8 @@ export interface LogEntry extends ScopedEvent {
   writeKey: string | null;
   /** Deleted or replaced. Its tags and content are gone. */
   erased: boolean;
+  /** Set if it counts as erased only because what is stored cannot be read. */
+  isDamaged?: true;
 }
 
 export const logEntrySource: RowSource<LogEntry, 'address' | 'write_key'> = {
@@ -26,12 +29,18 @@ export const logEntrySource: RowSource<LogEntry, 'address' | 'write_key'> = {
   lookups: ['address', 'write_key'],
 };
 
+/** Every event that is read passes through here, so this checks only what readers would trip over. */
+function parseEvent(id: string, json: string): NostrEvent | undefined {
+  const event = parseJson(json) as Partial<NostrEvent> | null | undefined;
+  const hasTexts = event?.id === id && typeof event.pubkey === 'string' && typeof event.content === 'string';
+  return hasTexts && Array.isArray(event.tags) && event.tags.every(Array.isArray) ? (event as NostrEvent) : undefined;
+}
+
 export function toEntry(row: EventRow): LogEntry {
   const { seq, id, pubkey, kind, created_at, channel, audience, thread, depth, target, address, json } = row;
-  const event: NostrEvent =
-    json === null ? { id, pubkey, kind, created_at, tags: [], content: '', sig: '' } : JSON.parse(json);
+  const event = json === null ? undefined : parseEvent(id, json);
   return {
-    event,
+    event: event ?? { id, pubkey, kind, created_at, tags: [], content: '', sig: '' },
     seq,
     storedAt: row.stored_at,
     channel,
@@ -41,7 +50,8 @@ export function toEntry(row: EventRow): LogEntry {
     target,
     address,
     writeKey: row.write_key,
-    erased: json === null,
+    erased: !event,
+    ...(!event && json !== null && { isDamaged: true }),
   };
 }
 

@@ -2,9 +2,10 @@
 import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
 import { type Filter, OPT_IN_KINDS } from '../protocol/filter.ts';
 import { limits } from '../protocol/limits.ts';
+import type { RecordReader } from './damage/record-reader.ts';
 import type { Engine } from './engine.ts';
 import { type Column, type Plan, planOf } from './filter-plan.ts';
-import { type LogEntry, searchWords, tagTerm, toEntry } from './log-entry.ts';
+import { type LogEntry, searchWords, tagTerm } from './log-entry.ts';
 import type { Schema } from './schema.ts';
 
 /** A filter, with its reader and the channels that the gate lets that reader see. */
@@ -87,8 +88,10 @@ function filterCondition(
 
 export class LogQueries {
   readonly #engine: Engine;
+  readonly #records: RecordReader;
 
-  constructor(engine: Engine) {
+  constructor(engine: Engine, records: RecordReader) {
+    this.#records = records;
     this.#engine = engine;
   }
 
@@ -182,6 +185,6 @@ export class LogQueries {
   }
 
   async #entries(events: Events): Promise<LogEntry[]> {
-    return (await events.selectAll('event').execute()).map(toEntry);
+    return this.#records.entries(await events.selectAll('event').execute());
   }
 }

@@ -2,9 +2,10 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
+import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
-import { type LogEntry, toEntry } from './log-entry.ts';
-import type { Schema } from './schema.ts';
+import type { LogEntry } from './log-entry.ts';
+import type { EventRow, Schema } from './schema.ts';
 
 type Place = { channel: string } | { thread: string };
 
@@ -16,15 +17,17 @@ export interface MessageWithEdit {
 
 export class MessageQueries {
   readonly #db: Db;
+  readonly #records: RecordReader;
 
-  constructor(db: Db) {
+  constructor(db: Db, records: RecordReader) {
+    this.#records = records;
     this.#db = db;
   }
 
   /** The newest messages of a channel or a thread up to `upTo`, oldest first, with their edits up to `editsUpTo`. */
   async newest(place: Place, limit: number, upTo: number, editsUpTo?: number): Promise<MessageWithEdit[]> {
     const rows = await this.#newest(place, limit, upTo).selectAll().execute();
-    return this.withEdits(rows.reverse().map(toEntry), editsUpTo);
+    return this.withEdits(this.#readable(rows.reverse()), editsUpTo);
   }
 
   /**
@@ -60,8 +63,9 @@ export class MessageQueries {
       .where('json', 'is not', null)
       .orderBy('seq')
       .execute();
-    const [entry, ...rest] = rows.map(toEntry);
-    if (entry?.event.id !== id) return [];
+    const [entry, ...rest] = this.#readable(rows);
+    // Without a damaged part or edit, the rest would say something else.
+    if (entry?.event.id !== id || rest.length < rows.length - 1) return [];
     const edit = rest.find(({ event }) => event.kind === Kind.edit);
     const laterParts = rest.filter((it) => it !== edit);
     return [{ entry, edit }, ...(await this.withEdits(laterParts, editsUpTo))];
@@ -72,7 +76,7 @@ export class MessageQueries {
     const ids = entries.map(({ event }) => event.id);
     const latest = this.#latestEdits(ids, upTo);
     const rows = await this.#db.selectFrom('event').selectAll().where('seq', 'in', latest).execute();
-    const edits = new Map(rows.map((row) => [row.target, toEntry(row)]));
+    const edits = new Map(this.#readable(rows).map((edit) => [edit.target, edit]));
     return entries.map((entry) => ({ entry, edit: edits.get(entry.event.id) }));
   }
 
@@ -84,7 +88,7 @@ export class MessageQueries {
       .selectAll()
       .where('target', 'in', messages)
       .where('kind', '=', Kind.receipt);
-    return (await query.orderBy('seq').execute()).map(toEntry);
+    return this.#readable(await query.orderBy('seq').execute());
   }
 
   /** The first 10 ids of messages in these channels that begin with a prefix of hex digits. */
@@ -102,6 +106,10 @@ export class MessageQueries {
       .limit(10)
       .execute();
     return rows.map(({ id }) => id);
+  }
+
+  #readable(rows: EventRow[]): LogEntry[] {
+    return this.#records.entries(rows).filter(({ erased }) => !erased);
   }
 
   #latestEdits(messages: string[], upTo: number): SelectQueryBuilder<Schema, 'event', { seq: number }> {

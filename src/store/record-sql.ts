@@ -1,6 +1,8 @@
 // Loading and saving records, the same way for every table.
 import type { Kysely } from 'kysely';
 import { Directory } from '../protocol/directory.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { parseJson } from './damage/parse-json.ts';
 import type { Db } from './engine.ts';
 import { channels, identities, type RecordTable } from './records.ts';
 import type { RecordRow } from './schema.ts';
@@ -21,9 +23,17 @@ export const untyped = (db: Db): Kysely<Record<string, Record<string, unknown>>>
 export const fromBodies = <Row>(rows: Array<Pick<RecordRow, 'body'>>): Row[] =>
   rows.map(({ body }) => JSON.parse(body) as Row);
 
-export async function loadAll<Row>(roundTrip: RoundTrip, table: RecordTable<Row>): Promise<Map<string, Row>> {
-  const [found] = await roundTrip([rawStatement(`select body from ${table.name}`)]);
-  return new Map(fromBodies<Row>(found as RecordRow[]).map((row) => [table.key(row), row]));
+/** The gate cannot do without a member or a channel: someone could take its place. So a damaged one is an error. */
+async function loadAll<Row>(roundTrip: RoundTrip, table: RecordTable<Row>): Promise<Map<string, Row>> {
+  const [found] = await roundTrip([rawStatement(`select id, body from ${table.name}`)]);
+  return new Map(
+    (found as RecordRow[]).map(({ id, body }) => {
+      const row = parseJson(body) as Row | undefined;
+      if (row && table.key(row) === id) return [id, row];
+      const fix = 'Correct its `body` in the database, or restore a backup.';
+      throw new WilcoError('error', `The row ${id} of the database's table ${table.name} is damaged. ${fix}`);
+    }),
+  );
 }
 
 export const loadDirectory = async (roundTrip: RoundTrip): Promise<Directory> =>

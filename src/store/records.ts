@@ -15,6 +15,7 @@ import type { FileLeaseView } from '../protocol/file-leases.ts';
 import type { LinkType } from '../protocol/links.ts';
 import type { TokenUse } from '../protocol/tokens.ts';
 import { toMicroUsd } from '../protocol/usage.ts';
+import type { DamagedRecord } from './damage/damaged-record.ts';
 import type { MessageFile, StoredFile, Upload } from './file-records.ts';
 import type { AllowedOrigin, Notifier, QueuedNotification } from './notifier-records.ts';
 import type { RowSource } from './rows.ts';
@@ -285,6 +286,7 @@ export const recordTables = {
     }),
     [],
   ),
+  damagedRecords: indexed('damaged_record', ({ foundAt }: DamagedRecord) => ({ found_at: foundAt }), []),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),
   lastAnswers: byId<LastAnswer>('last_answer'),

@@ -86,6 +86,10 @@ export interface Head {
   /** Increases with each batch, so that a node can detect another node's writes. */
   version: number;
   directory_version: number;
+  /** The database's clock at the last commit. 0 before the first. */
+  written_at: number;
+  /** How many jumps of that clock the stored times have been adjusted for. */
+  clock_jumps: number;
 }
 
 export interface Schema {
@@ -130,4 +134,5 @@ export interface Schema {
   restoration: RecordRow;
   token_use: RecordRow;
   audit_entry: AuditRow;
+  damaged_record: RecordRow & { found_at: number };
 }

@@ -105,7 +105,7 @@ export function openSqlite(path: string): Engine {
     withWriter: (work) => work(writer.roundTrip),
     lookUp: reader.roundTrip,
     bulk,
-    clock: sql<number>`cast(unixepoch('subsec') * 1000 as integer)`,
+    clock: sql<null>`null`,
     searchable: (words) => sql.val(words.join(' ')),
     search: (words) => ({
       matches: sql<boolean>`event_search match ${words.map((word) => `"${word}"`).join(' ')}`,

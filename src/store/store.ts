@@ -3,6 +3,8 @@ import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { AuditQueries } from './audit-trail.ts';
 import type { Peers } from './cluster/peers.ts';
+import { DamageQueries } from './damage/damage-queries.ts';
+import { RecordReader } from './damage/record-reader.ts';
 import { DeliveryQueries } from './delivery-queries.ts';
 import { DueQueries } from './due-queries.ts';
 import type { Engine } from './engine.ts';
@@ -37,7 +39,16 @@ export async function openEngine({ database, onError }: Pick<StoreOptions, 'data
 }
 
 async function claimHead({ writer }: Engine, workspace: string): Promise<Head> {
-  const blank = { workspace, log_id: randomHex(8), seq: 0, version: 0, directory_version: 0, only_row: 1 };
+  const blank = {
+    workspace,
+    log_id: randomHex(8),
+    seq: 0,
+    version: 0,
+    directory_version: 0,
+    written_at: 0,
+    clock_jumps: 0,
+    only_row: 1,
+  };
   await writer
     .insertInto('log_head')
     .values(blank)
@@ -61,24 +72,33 @@ export class Store {
   readonly tasks: TaskQueries;
   readonly usage: UsageQueries;
   readonly audit: AuditQueries;
+  readonly damage: DamageQueries;
   readonly #engine: Engine;
+  readonly #records: RecordReader;
   readonly #writer: Writer;
   readonly #narrow: (directory: Directory) => Directory;
 
-  private constructor(engine: Engine, writer: Writer, narrow = (directory: Directory): Directory => directory) {
+  private constructor(
+    engine: Engine,
+    records: RecordReader,
+    writer: Writer,
+    narrow = (directory: Directory): Directory => directory,
+  ) {
     this.#narrow = narrow;
     this.#engine = engine;
+    this.#records = records;
     this.#writer = writer;
-    this.log = new LogQueries(engine);
-    this.messages = new MessageQueries(engine.reader);
+    this.log = new LogQueries(engine, records);
+    this.messages = new MessageQueries(engine.reader, records);
     this.posts = new PostQueries(engine.reader);
     this.files = new FileQueries(engine.reader);
-    this.deliveries = new DeliveryQueries(engine.reader);
-    this.scheduled = new DueQueries(engine.reader);
+    this.deliveries = new DeliveryQueries(engine.reader, records);
+    this.scheduled = new DueQueries(engine.reader, records);
     this.steps = new StepQueries(engine.reader);
-    this.tasks = new TaskQueries(engine.reader);
+    this.tasks = new TaskQueries(engine.reader, records);
     this.usage = new UsageQueries(engine.reader);
     this.audit = new AuditQueries(engine.reader);
+    this.damage = new DamageQueries(engine.reader, records);
   }
 
   static async open(options: StoreOptions): Promise<Store> {
@@ -89,7 +109,8 @@ export class Store {
       await engine.peers?.listen();
       await migrate(engine);
       const head = await claimHead(engine, options.workspace);
-      return new Store(engine, new Writer(engine, { head, directory: await loadDirectory(engine.lookUp) }, options));
+      const [records, directory] = [new RecordReader(), await loadDirectory(engine.lookUp)];
+      return new Store(engine, records, new Writer(engine, records, { head, directory }, options));
     } catch (error) {
       await engine?.close();
       if (error instanceof WilcoError) throw error;
@@ -115,14 +136,19 @@ export class Store {
     return this.#engine.peers;
   }
 
+  /** The database's clock, which is the relay's time on every node. */
+  now(): number {
+    return this.#writer.clock.now();
+  }
+
   write<Result>(work: (data: UnitOfWork) => Result): Promise<Result> {
     return this.#writer.write(work);
   }
 
   /** Like `write`, for a function that changes nothing. It waits for no lock. */
   async read<Result>(work: (data: UnitOfWork) => Result): Promise<Result> {
-    const data = new UnitOfWork();
-    data.begin({ now: Date.now(), head: this.head.seq, directory: this.directory });
+    const data = new UnitOfWork(this.#records);
+    data.begin({ now: this.now(), head: this.head.seq, directory: this.directory });
     // An error counts only if it is thrown in the last run, when all the data is loaded.
     const reply = await data.resolve(this.#engine.lookUp, this.#engine.bulk, (): (() => Result) => {
       try {
@@ -155,7 +181,7 @@ export class Store {
 
   /** The same store with a narrowed directory, for a reader who may see only part of it. */
   withNarrowedDirectory(narrow: (directory: Directory) => Directory): Store {
-    return new Store(this.#engine, this.#writer, narrow);
+    return new Store(this.#engine, this.#records, this.#writer, narrow);
   }
 
   async close(): Promise<void> {

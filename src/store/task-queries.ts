@@ -4,9 +4,9 @@ import { type Delivery, sortBySeq } from '../ledger/delivery.ts';
 import type { TaskVersion } from '../ledger/seen-tasks.ts';
 import type { Task, TaskBranch } from '../ledger/tasks.ts';
 import type { TaskState } from '../protocol/tasks.ts';
+import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
-import { fromBodies } from './record-sql.ts';
-import { agentsColumn } from './records.ts';
+import { agentsColumn, recordTables } from './records.ts';
 import type { Schema } from './schema.ts';
 
 /** The tasks that are in these channels, or have a branch of this owner's. */
@@ -38,14 +38,19 @@ const BATCH_SIZE = 200;
 
 export class TaskQueries {
   readonly #db: Db;
+  readonly #records: RecordReader;
 
-  constructor(db: Db) {
+  constructor(db: Db, records: RecordReader) {
+    this.#records = records;
     this.#db = db;
   }
 
   /** Newest first. */
   async open(scope: TaskScope): Promise<Task[]> {
-    return fromBodies(await this.#inScope(scope, 1, 'desc').select('body').execute());
+    return this.#records.records(
+      recordTables.tasks,
+      await this.#inScope(scope, 1, 'desc').select(['id', 'body']).execute(),
+    );
   }
 
   async finished(scope: TaskScope, range: FinishedRange): Promise<TaskVersion[]> {
@@ -64,8 +69,12 @@ export class TaskQueries {
 
   /** The first few tasks whose id begins with a prefix of hex digits. */
   async withIdLike(prefix: string): Promise<Task[]> {
-    const query = this.#db.selectFrom('task').select('body').where('id', '>=', prefix).where('id', '<', `${prefix}g`);
-    return fromBodies(await query.orderBy('id').limit(MAX_MATCHES).execute());
+    const query = this.#db
+      .selectFrom('task')
+      .select(['id', 'body'])
+      .where('id', '>=', prefix)
+      .where('id', '<', `${prefix}g`);
+    return this.#records.records(recordTables.tasks, await query.orderBy('id').limit(MAX_MATCHES).execute());
   }
 
   /** The ids of some revisions whose files are due for deletion. */
@@ -76,8 +85,9 @@ export class TaskQueries {
 
   /** The first few branches that landed as a commit that begins with a prefix of hex digits. */
   async branchesLandedAs(prefix: string): Promise<TaskBranch[]> {
-    const query = this.#db.selectFrom('task_branch').select('body').where('landed_as', '>=', prefix);
-    return fromBodies(await query.where('landed_as', '<', `${prefix}g`).limit(MAX_MATCHES).execute());
+    const query = this.#db.selectFrom('task_branch').select(['id', 'body']).where('landed_as', '>=', prefix);
+    const rows = await query.where('landed_as', '<', `${prefix}g`).limit(MAX_MATCHES).execute();
+    return this.#records.records(recordTables.taskBranches, rows);
   }
 
   /** The deliveries of the messages in a task's own thread, oldest first. */
@@ -86,9 +96,9 @@ export class TaskQueries {
     // The request is named too, since it may have been deleted.
     const query = this.#db
       .selectFrom('delivery')
-      .select('body')
+      .select(['id', 'body'])
       .where('message', 'in', messages.union(sql<{ id: string }>`select ${request}`));
-    return sortBySeq(fromBodies<Delivery>(await query.execute()));
+    return sortBySeq(this.#records.records(recordTables.deliveries, await query.execute()));
   }
 
   #inScope({ channels, owner, agent, by }: TaskScope, isOpen: 0 | 1, order: 'asc' | 'desc'): Tasks {

@@ -1,9 +1,9 @@
 import type { AuditChange } from '../protocol/audit.ts';
 import { Directory } from '../protocol/directory.ts';
 import type { ScopedEvent } from '../protocol/filter.ts';
+import type { RecordReader } from './damage/record-reader.ts';
 import type { Chunk } from './file-records.ts';
-import { type LogEntry, logEntrySource, toEntry } from './log-entry.ts';
-import { fromBodies } from './record-sql.ts';
+import { type LogEntry, logEntrySource } from './log-entry.ts';
 import { type RecordTable, recordTables } from './records.ts';
 import { type Journal, Rows } from './rows.ts';
 import type { EventRow, RecordRow } from './schema.ts';
@@ -60,6 +60,7 @@ export class UnitOfWork {
   readonly histories = this.#rowsOf(recordTables.histories);
   readonly dismissals = this.#rowsOf(recordTables.dismissals);
   readonly tokenUses = this.#rowsOf(recordTables.tokenUses);
+  readonly damagedRecords = this.#rowsOf(recordTables.damagedRecords);
 
   /** New texts for the search index, by sequence number. */
   readonly texts: Array<{ seq: number; text: string }> = [];
@@ -74,6 +75,11 @@ export class UnitOfWork {
   now = 0;
   #head = 0;
   #directory = new Directory();
+  readonly #reader: RecordReader;
+
+  constructor(reader: RecordReader) {
+    this.#reader = reader;
+  }
 
   get head(): number {
     return this.#head;
@@ -160,9 +166,11 @@ export class UnitOfWork {
     for (;;) {
       const result = work();
       const misses = [
-        ...missesIn(this.events, 'select * from event', (found) => (found as EventRow[]).map(toEntry)),
+        ...missesIn(this.events, 'select * from event', (found) => this.#reader.entries(found as EventRow[])),
         ...this.records.flatMap(({ table, rows }) =>
-          missesIn(rows, `select body from ${table.name}`, (found) => fromBodies(found as RecordRow[])),
+          missesIn(rows, `select id, body from ${table.name}`, (found) =>
+            this.#reader.records(table, found as RecordRow[]),
+          ),
         ),
       ];
       if (misses.length === 0) return result;

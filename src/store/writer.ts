@@ -1,7 +1,11 @@
+import type { ClockJump } from '../ledger/clock-jump.ts';
 import type { Directory } from '../protocol/directory.ts';
 import type { ScopedEvent } from '../protocol/filter.ts';
+import { DatabaseClock, type Reading } from './clock/database-clock.ts';
+import { findTimedRows, shiftTimes } from './clock/shift-times.ts';
 import { applySharedChanges, changesSince, MAX_SHARED_COMMITS, shareChanges } from './cluster/changes.ts';
 import { coalesced } from './coalesced.ts';
+import type { RecordReader } from './damage/record-reader.ts';
 import type { Engine } from './engine.ts';
 import { type HeadSql, type HeadWithClock, headSql } from './head-sql.ts';
 import type { LogEntry } from './log-entry.ts';
@@ -19,6 +23,8 @@ export interface Commit {
   head: number;
   /** How long the transaction took, in milliseconds, if this node made the commit. */
   took?: number;
+  /** Set if this node's commit has adjusted the stored times to a jump of the clock. */
+  jump?: ClockJump | null;
 }
 
 export interface WriterOptions {
@@ -47,10 +53,11 @@ export class Writer {
   committed: Committed;
   /** Catches `committed` up with the database as of the call, and resolves with the database's clock. */
   readonly sync = coalesced(() => this.#catchUp());
+  readonly clock = new DatabaseClock();
   readonly #engine: Engine;
   readonly #head: HeadSql;
   readonly #options: WriterOptions;
-  readonly #data = new UnitOfWork();
+  readonly #data: UnitOfWork;
   readonly #queue: Write[] = [];
   /** The version that the cached rows belong to. */
   #cached: number | undefined;
@@ -58,7 +65,8 @@ export class Writer {
   #sharesUntil = 0;
   #draining: Promise<void> | undefined;
 
-  constructor(engine: Engine, committed: Committed, options: WriterOptions) {
+  constructor(engine: Engine, records: RecordReader, committed: Committed, options: WriterOptions) {
+    this.#data = new UnitOfWork(records);
     this.#engine = engine;
     this.#head = headSql(engine);
     this.committed = committed;
@@ -85,7 +93,7 @@ export class Writer {
       const take = (): Write[] => (writes ??= this.#queue.splice(0, MAX_BATCH_SIZE));
       const began = performance.now();
       try {
-        const { replies, committed } = await this.#engine.withWriter((roundTrip) =>
+        const { replies, committed, jump } = await this.#engine.withWriter((roundTrip) =>
           this.#transact(roundTrip, take).catch(async (error) => {
             // On a lost connection the rollback fails too, and that must not hide the original error.
             await Promise.allSettled([roundTrip([ROLLBACK])]);
@@ -100,6 +108,7 @@ export class Writer {
           hints: [...this.#data.hints],
           head: committed.head.seq,
           took: performance.now() - began,
+          jump,
         });
         for (const reply of replies) reply();
       } catch (error) {
@@ -111,8 +120,10 @@ export class Writer {
   }
 
   async #catchUp(): Promise<number> {
+    const finishReading = this.clock.beginReading();
     const [[row] = []] = await this.#engine.lookUp([this.#head.read]);
-    const { now, ...head } = row as HeadWithClock;
+    const { now, head, jump } = finishReading(row as HeadWithClock);
+    if (jump) return this.write((data) => data.now);
     const known = this.committed;
     if (head.version <= known.head.version) return now;
     // The directory can be read consistently only under the lock. It seldom changes, so this seldom blocks a writer.
@@ -131,63 +142,73 @@ export class Writer {
   async #transact(
     roundTrip: RoundTrip,
     take: () => Write[],
-  ): Promise<{ replies: Array<() => void>; committed: Committed }> {
+  ): Promise<{ replies: Array<() => void>; committed: Committed; jump: ClockJump | null }> {
     const data = this.#data;
-    const { now, ...head } = await this.#lock(roundTrip);
+    const { now, head, jump } = await this.#lock(roundTrip);
     const known = this.committed;
     const directory =
       head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(roundTrip);
     data.begin({ now, head: head.seq, directory });
+    const timed = jump && (await findTimedRows(roundTrip));
 
     // Take the writes only now, so that all that arrived during the wait for the lock share this transaction.
     const writes = take();
-    const replies = await data.resolve(roundTrip, this.#engine.bulk, () =>
-      writes.map(({ work, resolve, reject }) => {
+    const replies = await data.resolve(roundTrip, this.#engine.bulk, () => {
+      if (jump && timed) {
+        shiftTimes(data, timed, jump);
+        data.forceCommit();
+      }
+      return writes.map(({ work, resolve, reject }) => {
         try {
           const result = data.attempt(() => work(data));
           return () => resolve(result);
         } catch (error) {
           return () => reject(error);
         }
-      }),
-    );
+      });
+    });
     await this.#sign([...addedEntries(data), ...data.hints]);
     const steps = data.stepChanges.flatMap((change) => stepStatements(this.#engine.bulk, change));
     if (!data.isChanged) {
       await roundTrip([...steps, COMMIT]);
-      return { replies, committed: { head, directory } };
+      return { replies, committed: { head, directory }, jump };
     }
 
     const moved = {
       seq: data.head,
       version: head.version + 1,
       directory_version: head.directory_version + (data.directory === directory ? 0 : 1),
+      written_at: now,
+      clock_jumps: head.clock_jumps + (jump ? 1 : 0),
     };
     await roundTrip([
       ...saveStatements(this.#engine, data, { head: head.seq, directory }),
       ...steps,
       ...(moved.version <= this.#sharesUntil ? shareChanges(data, moved.version) : []),
+      ...((jump && this.#engine.peers?.dropTimesAfter(now)) ?? []),
       this.#head.move(moved),
       COMMIT,
     ]);
-    return { replies, committed: { head: { ...head, ...moved }, directory: data.directory } };
+    return { replies, committed: { head: { ...head, ...moved }, directory: data.directory }, jump };
   }
 
   /** Begins the transaction, and updates the cache with what other nodes have written. */
-  async #lock(roundTrip: RoundTrip): Promise<HeadWithClock> {
+  async #lock(roundTrip: RoundTrip): Promise<Reading> {
     const cached = this.#engine.peers && this.#cached;
     const { begin, lock } = this.#head;
+    const finishReading = this.clock.beginReading();
     const [, [row] = [], changes = []] = await roundTrip([
       begin,
       lock,
       ...(cached === undefined ? [] : [changesSince(cached)]),
     ]);
-    const head = row as HeadWithClock;
-    if (head.version === this.#cached) return head;
+    const reading = finishReading(row as HeadWithClock);
+    const { head } = reading;
+    if (head.version === this.#cached) return reading;
     if (cached !== undefined) this.#sharesUntil = head.version + MAX_SHARED_COMMITS;
     if (cached === undefined || !applySharedChanges(this.#data, changes, head.version - cached))
       this.#data.clearCache();
-    return head;
+    return reading;
   }
 
   async #sign(events: ScopedEvent[]): Promise<void> {

@@ -6,6 +6,7 @@ import { commandTemplate } from '../../src/protocol/control.ts';
 import { NO_PULL_REQUEST_YET } from '../../src/protocol/pull-requests.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { reportSteps } from '../steps/support.ts';
+import { runSql } from '../support/database.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import type { TestRelay } from '../support/relay.ts';
@@ -36,6 +37,13 @@ async function sendOneNotification(relay: TestRelay, scope?: Scope) {
   await cy.wilco.publish(templates.editChannel(closed.id, { archived: 'true' }));
   await run(cy.wilco, failingWorkflow);
   await until('cy has been notified', async () => (await cy.wilco.call('notifiers.list', {}))[0]?.sentAt);
+}
+
+/** Has the relay find a damaged row, whose copy it keeps. */
+async function damageOneRow({ database, errors, ada }: TestRelay) {
+  await runSql(database, "insert into file_lease (id, state, body) values ('0', 'held', 'not JSON')");
+  await ada.wilco.call('leases.list', {});
+  await until('the damage is logged', () => errors.splice(0).length);
 }
 
 /** Fills every table. The relay needs a short `retryPause`. */
@@ -86,4 +94,5 @@ export async function populateWorkspace(relay: TestRelay, scope?: Scope) {
   const greeting = { action: 'send_message', text: 'Happy new year' };
   await save(wilco, 'general', workflow('Yearly', { on: 'schedule', cron: '0 0 1 1 *' }, greeting));
   await sendOneNotification(relay, scope);
+  await damageOneRow(relay);
 }

@@ -8,6 +8,7 @@ import { onTestFinished } from 'vitest';
 import type { HostedAgent } from '../../src/home/agents.ts';
 import { AwakeClock } from '../../src/host/core/clock.ts';
 import type { Executor } from '../../src/host/core/executor.ts';
+import { ItemRunner } from '../../src/host/core/item-runner.ts';
 import { AgentTasks } from '../../src/host/tasks/agent-tasks.ts';
 import { KnownRepositories } from '../../src/host/tasks/repositories.ts';
 import type { TaskRelay } from '../../src/host/tasks/task-relay.ts';
@@ -66,6 +67,7 @@ export function openRepository(setUp = 'git init -qb main app; cd app; commit st
   const [log, relay] = [pino({ level: 'silent' }), forgetfulRelay()];
   const tasks: Tasks = new Tasks({
     ...{ ownerKeys: () => onlyKey({ pubkey: '' }), relay, closed: NEVER, clock, log },
+    items: new ItemRunner({ clock, log }),
     repositories: new KnownRepositories({ read: () => [], write: () => undefined }),
     findAgentPlaces: () => [{ ...agent, pubkey: agent.key.pubkey, commonDir: findLayout().repository.commonDir }],
     openRepository: () => new OwnerRepository(findLayout().repository, env.PATH ?? ''),

@@ -99,6 +99,7 @@ onBothEngines('the table of operations', (engine) => {
     await call('hosts.list');
     await call('usage', { by: 'task' });
     await call('audit.list');
+    await call('relay.problems');
     await call('workspace');
     await call('prove', { nonce: request.id });
     await startHuddle(ada, channel);

@@ -1,7 +1,6 @@
 // A final message is written to disk before it is sent, and stays there until the relay has it. The file is flushed
 // only if the relay is slow to confirm (answer-sender.ts).
 import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { type FlushOptions, fileSizeOf, listFolder, readJson, writeJson } from '../../home/files.ts';
@@ -61,10 +60,16 @@ export function createOutboxItem(turn: Turn, text: string, files: AnswerFile[] =
   };
 }
 
+export const listOutboxFiles = (home: Home): string[] =>
+  listFolder(home.path('outbox')).flatMap((name) => (name.endsWith('.json') ? home.path('outbox', name) : []));
+
+export const readOutboxFile = (path: string): OutboxItem | undefined =>
+  fileSizeOf(path) === 0 ? undefined : readJson(path, outboxItemSchema);
+
 /** A power cut before the flush leaves an empty file. The relay then offers that turn again. */
 function readItem(path: string): OutboxItem | undefined {
   if (fileSizeOf(path) === 0) rmSync(path);
-  return readJson(path, outboxItemSchema);
+  return readOutboxFile(path);
 }
 
 /** Disk errors are logged and not thrown, because the message can still be posted from memory. */
@@ -78,9 +83,7 @@ export class Outbox {
   }
 
   list(): OutboxItem[] {
-    const dir = this.#home.path('outbox');
-    const names = listFolder(dir).filter((name) => name.endsWith('.json'));
-    return names.flatMap((name) => this.#tryOrLog('read', () => readItem(join(dir, name))) ?? []);
+    return listOutboxFiles(this.#home).flatMap((path) => this.#tryOrLog('read', () => readItem(path)) ?? []);
   }
 
   save(item: OutboxItem, { flush = true }: FlushOptions = {}): void {

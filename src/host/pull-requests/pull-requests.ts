@@ -1,11 +1,11 @@
 // This host's pull requests: it opens them, and polls each until its branch has ended.
 import { isDeepStrictEqual } from 'node:util';
-import type { Logger } from 'pino';
 import { WilcoError } from '../../protocol/errors.ts';
 import { needsOwner, type Problem } from '../../protocol/pull-requests.ts';
 import type { AutoPushRequest, LandRequest } from '../../protocol/tasks.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
+import { type Clock, sleep } from '../core/clock.ts';
+import type { ItemRunner } from '../core/item-runner.ts';
 import type { TaskContext } from '../tasks/context.ts';
 import type { KnownRepositories } from '../tasks/repositories.ts';
 import { isRetryable, type TaskRelay } from '../tasks/task-relay.ts';
@@ -24,8 +24,8 @@ export interface PullRequestsDeps {
   relay: TaskRelay;
   repositories: Pick<KnownRepositories, 'hasMissing'>;
   pollMs: number;
+  items: ItemRunner;
   clock: Clock;
-  log: Logger;
 }
 
 /** In polls: how long a failed check waits for the others to end. */
@@ -69,27 +69,21 @@ export class PullRequests {
   }
 
   async watch(signal: AbortSignal): Promise<void> {
-    const { tasks, relay, repositories, pollMs, clock, log } = this.#deps;
-    // The heartbeat reports a relay that cannot be reached.
-    const logFailure = (err: unknown): void =>
-      log[isRetryable(err) || signal.aborted ? 'debug' : 'warn']({ err }, 'Cannot poll a pull request.');
-    const running = new Set<string>();
-    const pollAll = async (): Promise<void> => {
-      for (const open of tasks.listOpen()) {
-        const { key } = open.branch;
-        if (signal.aborted || running.has(key)) continue;
-        running.add(key);
-        const poll = this.#poll(open)
-          .catch(logFailure)
-          .finally(() => running.delete(key));
-        await settlesWithin(clock, PATIENCE_MS, poll);
-      }
-      if (repositories.hasMissing) await reportMissing(tasks, relay);
-    };
+    const { items, pollMs, clock } = this.#deps;
     while (!signal.aborted) {
-      await pollAll().catch(logFailure);
+      await items.run('look for', { name: 'its pull requests', run: () => this.#pollAll() });
       await sleep(clock, pollMs, signal);
     }
+  }
+
+  async #pollAll(): Promise<void> {
+    const { tasks, relay, repositories, items } = this.#deps;
+    const polls = tasks
+      .listOpen()
+      .filter(({ branch }) => branch.pullRequest)
+      .map((open) => ({ name: `${open.branch.name} in ${open.place.cwd}`, run: () => this.#poll(open) }));
+    await items.runEach('poll the pull request of', polls, PATIENCE_MS);
+    if (repositories.hasMissing) await reportMissing(tasks, relay);
   }
 
   async #poll({ place, task, branch }: OpenBranch): Promise<void> {

@@ -7,8 +7,10 @@ import { listFolder, syncFolder } from '../../home/files.ts';
 import { commitSchema } from '../../protocol/commits.ts';
 import { diffStatSchema } from '../../protocol/diffs.ts';
 import { hex64, jsonOf } from '../../protocol/event.ts';
+import { shortId } from '../../protocol/explain.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../core/clock.ts';
+import type { ItemRunner } from '../core/item-runner.ts';
 import { OneAtATimeByKey } from '../core/one-at-a-time.ts';
 import type { Diff } from './diff.ts';
 import { uploadDiff } from './send-revisions.ts';
@@ -47,7 +49,7 @@ export class InPlaceOutbox {
 
   async save({ task, diff: { list, patch, ...stat }, ...revision }: InPlaceRevision): Promise<void> {
     const { folder } = this.#deps;
-    const path = join(folder, `${task}-${Date.now()}-${revision.commit}`);
+    const path = join(folder, `${task}-${this.#nextTime(task)}-${revision.commit}`);
     const header = `${JSON.stringify({ ...revision, stat, listBytes: list.length })}\n`;
     await mkdir(folder, { recursive: true, mode: 0o700 });
     try {
@@ -69,15 +71,23 @@ export class InPlaceOutbox {
   }
 
   /** Sends the revisions that no answer follows, as after a cancel while the relay was away. */
-  async watch(clock: Clock, signal: AbortSignal): Promise<void> {
+  async watch(items: ItemRunner, clock: Clock, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      await this.#sendAll().catch((err) => this.#deps.log.debug({ err }, "A turn's diff is sent later."));
+      await items.run('look for', { name: 'unsent diffs', run: () => this.#sendAll(items) });
       await sleep(clock, MINUTE, signal);
     }
   }
 
-  async #sendAll(): Promise<void> {
-    for (const task of new Set(this.#list().flatMap((name) => FILE_NAME.exec(name)?.[1] ?? []))) await this.send(task);
+  #sendAll(items: ItemRunner): Promise<void> {
+    const tasks = new Set(this.#list().flatMap((name) => FILE_NAME.exec(name)?.[1] ?? []));
+    const sends = [...tasks].map((task) => ({ name: shortId(task), run: () => this.send(task) }));
+    return items.runEach('send the diffs of the task', sends, MINUTE);
+  }
+
+  /** Later than all of the task's unsent revisions, even if the clock has been set back. */
+  #nextTime(task: string): number {
+    const times = this.#list().flatMap((name) => (name.startsWith(task) ? Number(name.split('-')[1]) + 1 : []));
+    return Math.max(Date.now(), ...times);
   }
 
   #list(): string[] {
@@ -100,6 +110,6 @@ export class InPlaceOutbox {
       if (isRetryable(err)) throw err;
       log.error({ err }, "Cannot publish a turn's diff. Its changes are in the agent's directory.");
     }
-    await rm(path, { force: true });
+    await rm(path, { force: true, recursive: true });
   }
 }

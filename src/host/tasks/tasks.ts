@@ -3,10 +3,12 @@
 import type { Logger } from 'pino';
 import type { OwnerKeys } from '../../home/pairing.ts';
 
+import { shortId } from '../../protocol/explain.ts';
 import { MAX_TASKS_PER_CALL, type TaskStatus } from '../../protocol/host-task-operations.ts';
 import type { LandRequest } from '../../protocol/tasks.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
+import type { Item, ItemRunner } from '../core/item-runner.ts';
 import { OneAtATimeByKey } from '../core/one-at-a-time.ts';
 import type { OwnerRepository } from '../worktrees/owner-repository.ts';
 import { hasOpenPullRequest, moveRefs } from './branch.ts';
@@ -35,6 +37,7 @@ export interface TasksDeps {
   removeLeftWorktree(place: RepositoryPlace, task: string): Promise<void>;
   /** Aborts once the host has shut down. */
   closed: AbortSignal;
+  items: ItemRunner;
   clock: Clock;
   log: Logger;
 }
@@ -48,6 +51,8 @@ export interface OpenBranch {
 export type Push = (context: TaskContext, branch: LocalBranch, remote: Landable, request: LandRequest) => Promise<void>;
 
 const SWEEP_INTERVAL_MS = MINUTE;
+/** How long a sweep waits for one task before it goes on to the next. */
+const PATIENCE_MS = 30 * SECOND;
 /** How long a command's reply waits for the worktrees to go. */
 const REMOVAL_WAIT_MS = 10 * SECOND;
 
@@ -97,7 +102,7 @@ export class Tasks {
   listOpen(): OpenBranch[] {
     this.#findRepositories();
     return this.#deps.repositories.list().flatMap((place) =>
-      listTasksIn(place.commonDir).flatMap((task) => {
+      this.#listTasks(place).flatMap((task) => {
         const branch = this.#readOpen(place, task);
         return branch ? { place, task, branch } : [];
       }),
@@ -142,36 +147,45 @@ export class Tasks {
   }
 
   /** Catches up with what a crash cut short, what other hosts have done, and what the owner has merged with git. */
-  async sweep(): Promise<void> {
-    const { repositories, relay, log } = this.#deps;
-    this.#findRepositories();
-    for (const place of repositories.list()) {
-      const all = listTasksIn(place.commonDir);
-      for (let at = 0; at < all.length; at += MAX_TASKS_PER_CALL) {
-        for (const status of await relay.call('tasks', { ids: all.slice(at, at + MAX_TASKS_PER_CALL) }))
-          await this.#sweepTask(place, status).catch((err) =>
-            log.warn({ err, task: status.id }, 'Cannot update a task.'),
-          );
-      }
-    }
+  sweep(): Promise<void> {
+    return this.#deps.items.run('look for', { name: 'its tasks', run: () => this.#sweepAll() });
   }
 
-  /** Sweeps, but waits only as long as a command's reply may. Never rejects. */
+  /** Sweeps, but waits only as long as a command's reply may. */
   async sweepBriefly(): Promise<void> {
-    await settlesWithin(this.#deps.clock, REMOVAL_WAIT_MS, this.#sweepOrLog());
+    await settlesWithin(this.#deps.clock, REMOVAL_WAIT_MS, this.sweep());
   }
 
   async watch(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      await this.#sweepOrLog();
+      await this.sweep();
       await sleep(this.#deps.clock, SWEEP_INTERVAL_MS, signal);
     }
   }
 
-  /** The heartbeat reports a relay that cannot be reached. */
-  #sweepOrLog(): Promise<void> {
-    const { log } = this.#deps;
-    return this.sweep().catch((err) => log[isRetryable(err) ? 'debug' : 'warn']({ err }, 'Cannot update the tasks.'));
+  async #sweepAll(): Promise<void> {
+    const { repositories, relay, items } = this.#deps;
+    this.#findRepositories();
+    const tasks: Item[] = [];
+    const findTasks = async (place: RepositoryPlace): Promise<void> => {
+      const all = listTasksIn(place.commonDir);
+      for (let at = 0; at < all.length; at += MAX_TASKS_PER_CALL)
+        for (const status of await relay.call('tasks', { ids: all.slice(at, at + MAX_TASKS_PER_CALL) }))
+          tasks.push({ name: `${shortId(status.id)} in ${place.cwd}`, run: () => this.#sweepTask(place, status) });
+    };
+    const places = repositories.list().map((place) => ({ name: place.cwd, run: () => findTasks(place) }));
+    await items.runEach('list the tasks in', places, PATIENCE_MS);
+    await items.runEach('update the task', tasks, PATIENCE_MS);
+  }
+
+  /** One folder that cannot be read must not hide the other repositories. The sweep warns of it. */
+  #listTasks({ commonDir }: RepositoryPlace): string[] {
+    try {
+      return listTasksIn(commonDir);
+    } catch (err) {
+      this.#deps.log.debug({ err }, "Cannot list a repository's tasks.");
+      return [];
+    }
   }
 
   /** One damaged file must not hide the other tasks. The sweep warns of it. */

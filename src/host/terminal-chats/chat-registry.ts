@@ -11,12 +11,14 @@ import { toHandle } from '../../protocol/handles.ts';
 import { Key, randomHex } from '../../protocol/keys.ts';
 import { RESUMABLE_FOR_MS } from '../../protocol/terminal-chats.ts';
 import { sleep } from '../core/clock.ts';
+import type { ItemRunner } from '../core/item-runner.ts';
 import { isSameProcess, readProcessTable } from '../runtimes/process/process-table.ts';
 import { Chat, type ChatDeps, EMPTY_JOIN } from './chat.ts';
 
 export interface ChatRegistryDeps extends Omit<ChatDeps, 'save'> {
   home: Home;
   ownerKeys(): OwnerKeys;
+  items: ItemRunner;
   log: Logger;
 }
 
@@ -127,18 +129,24 @@ export class ChatRegistry {
 
   /** Removes the chats whose process has died, and runs the timers of the rest. */
   async tick(): Promise<void> {
+    const { items, timers } = this.#deps;
+    await items.run('check', { name: 'which chats are still running', run: () => this.#removeDead() });
+    const ticks = this.all.map((chat) => ({ name: chat.record.name, run: () => chat.tick() }));
+    await items.runEach('run the timers of the chat', ticks, timers.pickup);
+  }
+
+  async #removeDead(): Promise<void> {
     const watched = this.all.flatMap((chat) => (chat.record.process ? [{ chat, process: chat.record.process }] : []));
     const table = watched.length > 0 ? await readProcessTable() : [];
     for (const { chat, process } of watched)
       if (chat.record.process === process && !table.some((row) => isSameProcess(row, process))) this.leave(chat);
-    for (const chat of this.all) chat.tick();
   }
 
   async watch(intervalMs: number, signal: AbortSignal): Promise<void> {
-    const { clock, log } = this.#deps;
+    const { clock } = this.#deps;
     while (!signal.aborted) {
       await sleep(clock, intervalMs, signal);
-      await this.tick().catch((err) => log.error({ err }, 'Cannot check which chats are still running.'));
+      await this.tick();
     }
   }
 
@@ -152,8 +160,12 @@ export class ChatRegistry {
       if (!chat) continue;
       const relayUpdate = present.find(({ agent }) => agent === report.agent);
       chat.refusal = refused.find(({ agent }) => agent === report.agent)?.why ?? null;
-      if (relayUpdate) chat.applyUpdate(report, relayUpdate);
-      else if (chat.record.pendingJoin === null) this.leave(chat, { dismissed: true });
+      const run = (): void => {
+        if (relayUpdate) chat.applyUpdate(report, relayUpdate);
+        else if (chat.record.pendingJoin === null) this.leave(chat, { dismissed: true });
+      };
+      // This runs at once. An error here would otherwise fail the heartbeat of the whole host.
+      void this.#deps.items.run('update the chat', { name: chat.record.name, run });
     }
   }
 

@@ -8,6 +8,7 @@ import type { Operation } from './definition.ts';
 import { deliveryOperations } from './deliveries.ts';
 import { fileLeaseOperations } from './file-leases.ts';
 import { fileOperations } from './files.ts';
+import { healthOperations } from './health.ts';
 import { pairedHostOperations } from './hosts.ts';
 import { huddleOperations } from './huddles.ts';
 import { inboxOperations } from './inbox.ts';
@@ -49,6 +50,7 @@ export const operations = {
   ...taskHistoryOperations,
   ...usageOperations,
   ...auditOperations,
+  ...healthOperations,
   ...inboxOperations,
   ...memoryOperations,
   ...fileLeaseOperations,

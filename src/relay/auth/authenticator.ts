@@ -8,7 +8,7 @@ import { eventSchema, jsonOf, type NostrEvent, tagValue, tagValues } from '../..
 import type { Key } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
+import { formatSpan, isWithin, MINUTE, SECOND } from '../../protocol/time.ts';
 import type { Store } from '../../store/store.ts';
 import type { Addresses } from './addresses.ts';
 import type { Schnorr } from './schnorr.ts';
@@ -33,18 +33,15 @@ export class Authenticator {
   readonly #schnorr: Schnorr;
   readonly #addresses: Addresses;
   readonly #peers: Store['peers'];
+  readonly #now: () => number;
   readonly #tokenSecret: Buffer;
   /** The NIP-98 events that have been used. It has `maxSize`, because `max` would allocate all slots up front. */
   readonly #usedIds = new LRUCache<string, true>({ maxSize: 200_000, sizeCalculation: () => 1, ttl: SIGNATURE_TTL_MS });
 
   /** Each restored log has a secret of its own, so a token from the old machine is refused, even a newly made one. */
-  constructor(
-    key: Key,
-    { head, peers }: Store,
-    restoredLogSecret: string | null,
-    schnorr: Schnorr,
-    addresses: Addresses,
-  ) {
+  constructor(key: Key, store: Store, restoredLogSecret: string | null, schnorr: Schnorr, addresses: Addresses) {
+    const { head, peers } = store;
+    this.#now = () => store.now();
     this.#peers = peers;
     this.#schnorr = schnorr;
     this.#addresses = addresses;
@@ -82,7 +79,7 @@ export class Authenticator {
 
   /** Blossom. The event may be reused until it expires. The caller checks its `x` tags. */
   async verifyBlossom(event: NostrEvent, { verb, host }: { verb: 'upload' | 'get'; host: string }): Promise<void> {
-    const now = Date.now();
+    const now = this.#now();
     const servers = tagValues(event, 'server').map((server) => server.replace(/^\w+:\/\/|\/$/g, '').toLowerCase());
     const ours = [host, new URL(this.#addresses.url).host].flatMap((it) => [it, it.replace(/:\d+$/, '')]);
     const problem =
@@ -99,7 +96,7 @@ export class Authenticator {
   }
 
   issueToken(pubkey: string): { token: string; expiresAt: number } {
-    const expiresAt = Date.now() + TOKEN_TTL_MS;
+    const expiresAt = this.#now() + TOKEN_TTL_MS;
     return { token: this.#signToken(pubkey, String(expiresAt)), expiresAt };
   }
 
@@ -107,8 +104,8 @@ export class Authenticator {
   verifyBearer(token: string): string {
     const [pubkey = '', expiresAt = ''] = token.split('.');
     const [given, expected] = [Buffer.from(token), Buffer.from(this.#signToken(pubkey, expiresAt))];
-    if (given.length === expected.length && timingSafeEqual(given, expected) && Number(expiresAt) > Date.now())
-      return pubkey;
+    const isCurrent = isWithin(TOKEN_TTL_MS, Number(expiresAt) - TOKEN_TTL_MS, this.#now());
+    if (given.length === expected.length && timingSafeEqual(given, expected) && isCurrent) return pubkey;
     throw new Refusal(
       'auth-required',
       'the token has expired or is not from this relay',
@@ -128,7 +125,7 @@ export class Authenticator {
   }
 
   async #findProblem(event: NostrEvent): Promise<string | null> {
-    const clock = describeClockSkew(event, Date.now(), limits.authClockSeconds);
+    const clock = describeClockSkew(event, this.#now(), limits.authClockSeconds);
     return clock ?? ((await this.#schnorr.verify(event)) ? null : 'bad id or signature');
   }
 }

@@ -1,9 +1,10 @@
-// The relay's periodic loop: deadlines first, then offers, pushes, workflows and cleanup.
-import { setTimeout as sleep } from 'node:timers/promises';
+// The relay's background work: which loops there are, and how often each runs.
 import { Kind } from '../../protocol/kinds.ts';
-import { MINUTE } from '../../protocol/time.ts';
+import { isWithin, MINUTE, SECOND } from '../../protocol/time.ts';
+import { WRITE_INTERVAL_MS } from '../../store/clock/database-clock.ts';
+import type { DueWork } from '../../store/due-queries.ts';
 import type { RelayNode } from '../core/node.ts';
-import { FileCleaner } from '../features/files/cleaner.ts';
+import { removeUnusedFiles } from '../features/files/cleaner.ts';
 import { endOrphanedHuddles } from '../features/huddles/orphaned.ts';
 import { Pusher } from '../features/notifiers/pusher.ts';
 import { queueDueReminders } from '../features/notifiers/reminders.ts';
@@ -11,77 +12,78 @@ import { removeOldSteps } from '../features/steps/retention.ts';
 import { removeOldDiffs } from '../features/tasks/retention.ts';
 import { runDueWorkflows } from '../features/workflows/rounds.ts';
 import type { OutsideAgents } from '../socket/outside-agents.ts';
-import { DeadlineRunner, TICK_MS } from './deadline-runner.ts';
+import { DeadlineRunner } from './deadline-runner.ts';
+import { repairDamage } from './repair.ts';
 
 export class Sweeper {
   readonly #node: RelayNode;
-  readonly #outsideAgents: OutsideAgents;
   readonly #deadlines: DeadlineRunner;
   readonly #pusher: Pusher;
-  readonly #fileCleaner: FileCleaner;
-  readonly #running: Promise<void>;
-  #stopped = false;
-  #lastCleanupAt = 0;
+  #due: Promise<DueWork> | undefined;
   #hintedVersion = 0;
 
   constructor(node: RelayNode, outsideAgents: OutsideAgents) {
     this.#node = node;
-    this.#outsideAgents = outsideAgents;
     this.#deadlines = new DeadlineRunner(node);
     this.#pusher = new Pusher(node);
-    this.#fileCleaner = new FileCleaner(node);
-    this.#running = this.#run();
+    node.loops.start([
+      { name: 'deadlines', run: () => this.#deadlines.run() },
+      { name: 'feed', run: () => node.cluster.catchUp().then(() => node.feed.catchUp()) },
+      { name: 'status', run: () => this.#hintStatus() },
+      { name: 'outside_agents', run: () => outsideAgents.renewLease() },
+      { name: 'reminders', run: async () => queueDueReminders(node, (await this.#findDue()).reminders) },
+      { name: 'pushes', run: async () => this.#pusher.sendDue((await this.#findDue()).topics) },
+      { name: 'workflows', run: () => this.#runWorkflows() },
+      { name: 'repairs', run: () => repairDamage(node) },
+      { name: 'huddles', intervalMs: SECOND, run: () => this.#endOrphanedHuddles() },
+      { name: 'clock', intervalMs: SECOND, run: () => this.#recordTime() },
+      { name: 'old_files', intervalMs: 5 * SECOND, run: () => removeUnusedFiles(node) },
+      { name: 'old_steps', intervalMs: MINUTE, run: () => removeOldSteps(node, node.store.now()) },
+      { name: 'old_diffs', intervalMs: MINUTE, run: () => removeOldDiffs(node, node.store.now()) },
+      { name: 'old_records', intervalMs: MINUTE, run: () => this.#removeOldRecords() },
+    ]);
   }
 
   async stop(): Promise<void> {
-    this.#stopped = true;
-    await this.#running;
+    const { store, loops, log } = this.#node;
+    await loops.stop();
     // Otherwise a late heartbeat could register this node again just after it has left the cluster.
     await this.#deadlines.idle();
     await this.#pusher.stop();
-    await this.#fileCleaner.stop();
-    const { store, log } = this.#node;
     await store.peers
       ?.leave()
       .catch((error) => log.warn({ err: error }, 'could not tell the other nodes that this one is leaving'));
   }
 
-  async #run(): Promise<void> {
-    let failing = false;
-    while (!this.#stopped) {
-      try {
-        if (!(await this.#deadlines.runDuring(this.#sweep()))) await sleep(TICK_MS);
-        failing = false;
-      } catch (error) {
-        if (!failing) this.#node.log.error({ err: error }, 'cannot enforce deadlines; trying again');
-        failing = true;
-        await sleep(TICK_MS);
-      }
-    }
+  /** The loops that ask in the same tick share one query. */
+  #findDue(): Promise<DueWork> {
+    const { store, items } = this.#node;
+    this.#due ??= store
+      .queryAsRelay()
+      .scheduled.due(store.now(), items.failing().length)
+      .finally(() => {
+        this.#due = undefined;
+      });
+    return this.#due;
   }
 
-  /** Resolves to true if more work is due. */
-  async #sweep(): Promise<boolean> {
+  async #runWorkflows(): Promise<boolean> {
     const node = this.#node;
-    const { store } = node;
-    await node.cluster.catchUp();
-    const { directory } = store;
-    const heartbeat = await node.cluster.heartbeat();
-    const { now } = heartbeat;
-    const isMoreDue = await this.#deadlines.runDue(heartbeat);
-    await node.feed.catchUp();
-    await this.#outsideAgents.renewLease(now);
-    await this.#hintStatus();
-    await endOrphanedHuddles(node, directory, heartbeat);
+    const due = await this.#findDue();
+    return !node.disk.reserveRefusal() && runDueWorkflows(node, due);
+  }
 
-    const due = await store.queryAsRelay().scheduled.due(now);
-    await queueDueReminders(node, due.reminders);
-    await this.#pusher.sendDue(due.topics);
-    this.#fileCleaner.startIfDue(now);
-    if (now - this.#lastCleanupAt > MINUTE) await this.#cleanUp(now);
-    if (node.disk.reserveRefusal()) return isMoreDue;
-    await runDueWorkflows(node, due, now);
-    return isMoreDue || due.runs.length + due.schedules.length > 0;
+  async #endOrphanedHuddles(): Promise<void> {
+    const { store, cluster } = this.#node;
+    const { directory } = store;
+    if (directory.huddles().length > 0) await endOrphanedHuddles(this.#node, directory, await cluster.heartbeat());
+  }
+
+  /** The time of the last commit shows other nodes, and this one after a restart, until when a relay was running. */
+  async #recordTime(): Promise<void> {
+    const { store } = this.#node;
+    if (!isWithin(WRITE_INTERVAL_MS, store.head.written_at, store.now()))
+      await store.writeAsRelay(({ data }) => data.forceCommit());
   }
 
   /**
@@ -100,17 +102,25 @@ export class Sweeper {
       feed.publishLocally(hint);
   }
 
-  /** Removes old steps, diffs and commands, and the sealed keys of expired links. A link stays, to explain why it fails. */
-  async #cleanUp(now: number): Promise<void> {
-    this.#lastCleanupAt = now;
-    await this.#node.store.peers?.cleanUp(now);
-    await removeOldSteps(this.#node, now);
-    await removeOldDiffs(this.#node, now);
-    const { links, commands } = await this.#node.store.queryAsRelay().expiredRecords(now);
-    if (links.length + commands.length === 0) return;
-    await this.#node.store.writeAsRelay(({ data }) => {
-      for (const link of links.flatMap((id) => data.links.get(id) ?? [])) data.links.put({ ...link, sealed: null });
-      for (const id of commands) data.commands.remove(id);
+  /** Removes old commands, and the sealed keys of expired links. A link stays, to explain why it fails. */
+  async #removeOldRecords(): Promise<void> {
+    const { store, items } = this.#node;
+    const now = await store.sync();
+    const { links, commands } = await store.queryAsRelay().expiredRecords(now);
+    await items.writeAll(links, {
+      type: 'link',
+      apply({ data }, id) {
+        const link = data.links.get(id);
+        if (link && link.expiresAt < data.now) data.links.put({ ...link, sealed: null });
+      },
     });
+    await items.writeAll(commands, {
+      type: 'command',
+      apply({ data }, id) {
+        const command = data.commands.get(id);
+        if (command && command.keptUntil < data.now) data.commands.remove(id);
+      },
+    });
+    await store.peers?.cleanUp(now);
   }
 }

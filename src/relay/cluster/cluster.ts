@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import type { ScopedEvent } from '../../protocol/filter.ts';
 import { randomHex } from '../../protocol/keys.ts';
-import { HOUR, SECOND, type Timers } from '../../protocol/time.ts';
+import { HOUR, isWithin, SECOND, type Timers } from '../../protocol/time.ts';
 import type { ClusterStatus, Peers } from '../../store/cluster/peers.ts';
 import { coalesced } from '../../store/coalesced.ts';
 import type { Outage } from '../../store/engine.ts';
@@ -111,7 +111,7 @@ export class Cluster {
    */
   async #heartbeatAlone(gap: number): Promise<ClusterStatus> {
     const now = await this.#deps.store.sync();
-    const isAfterBreak = now - this.#lastHeartbeat.now > gap + this.#deps.timers.lease / 6;
+    const isAfterBreak = !isWithin(gap + this.#deps.timers.lease / 6, this.#lastHeartbeat.now, now);
     return { now, breaks: isAfterBreak ? [{ began: 0, ended: now }] : this.#lastHeartbeat.breaks, others: [] };
   }
 
@@ -120,7 +120,7 @@ export class Cluster {
     const usage = rates.takeUsage();
     if (!hasOthers) return;
     if (usage.length > 0) this.#broadcast({ type: 'rateUsage', usage });
-    if (!presences.hasChanged && now - this.#presenceSentAt < PRESENCE_RESEND_MS) return;
+    if (!presences.hasChanged && isWithin(PRESENCE_RESEND_MS, this.#presenceSentAt, now)) return;
     this.#presenceSentAt = now;
     this.#broadcast({ type: 'presence', presence: presences.takeSnapshot() });
   }

@@ -6,6 +6,7 @@ export type PresenceStatus = (typeof presenceStatuses)[number];
 
 interface PresenceUpdate {
   status: PresenceStatus;
+  /** By `performance.now()` within a node, and by the wall clock on the way to another. */
   until: number;
 }
 
@@ -17,6 +18,9 @@ export interface NodePresence {
 
 const STATUS_TTL_MS = 180 * SECOND;
 
+const shifted = (statuses: NodePresence['statuses'], ms: number): NodePresence['statuses'] =>
+  statuses.map(([pubkey, { status, until }]) => [pubkey, { status, until: until + ms }]);
+
 /** The statuses that members set (kind 20001). They are held in memory only, as clients repeat them every minute. */
 export class PresenceTable {
   /** Whether this node's presence has changed since the last `takeSnapshot`. */
@@ -27,7 +31,7 @@ export class PresenceTable {
   readonly #otherNodes = new Map<string, { connected: Set<string>; said: Map<string, PresenceUpdate> }>();
 
   setStatus(pubkey: string, status: PresenceStatus): void {
-    this.#statuses.set(pubkey, { status, until: Date.now() + STATUS_TTL_MS });
+    this.#statuses.set(pubkey, { status, until: performance.now() + STATUS_TTL_MS });
     this.hasChanged = true;
   }
 
@@ -51,22 +55,28 @@ export class PresenceTable {
   statusOf(pubkey: string): PresenceStatus {
     const tables = [this.#statuses, ...[...this.#otherNodes.values()].map(({ said: statuses }) => statuses)];
     const [newest] = tables.flatMap((table) => table.get(pubkey) ?? []).sort((a, b) => b.until - a.until);
-    if (newest && newest.until > Date.now()) return newest.status;
+    if (newest && newest.until > performance.now()) return newest.status;
     return this.#isConnected(pubkey) ? 'online' : 'offline';
   }
 
   takeSnapshot(): NodePresence {
     this.hasChanged = false;
-    const now = Date.now();
+    const now = performance.now();
     return {
       connected: [...this.#socketCounts.keys()],
-      statuses: [...this.#statuses].filter(([, { until }]) => until > now),
+      statuses: shifted(
+        [...this.#statuses].filter(([, { until }]) => until > now),
+        Date.now() - now,
+      ),
     };
   }
 
   setNodePresence(node: string, { connected, statuses: said }: NodePresence): void {
     const before = this.#otherNodes.get(node);
-    this.#otherNodes.set(node, { connected: new Set(connected), said: new Map(said) });
+    this.#otherNodes.set(node, {
+      connected: new Set(connected),
+      said: new Map(shifted(said, performance.now() - Date.now())),
+    });
     this.#forgetIfGone(before?.connected ?? []);
   }
 

@@ -24,6 +24,7 @@ export type Queries = Pick<
   | 'tasks'
   | 'usage'
   | 'audit'
+  | 'damage'
   | 'expiredRecords'
 >;
 
@@ -54,6 +55,11 @@ export class GatedStore {
 
   get peers(): Peers | undefined {
     return this.#store.peers;
+  }
+
+  /** The database's clock, which is the relay's time on every node. */
+  now(): number {
+    return this.#store.now();
   }
 
   /** Runs `apply` in the writer if the gate allows the act, and resolves once that is on disk. */
@@ -125,7 +131,7 @@ export class GatedStore {
   }
 
   #authorizeRead(reader: string, act: ReadAct): void {
-    this.#checkKey(this.directory, Date.now());
+    this.#checkKey(this.directory, this.now());
     const refusal = readGate(this.directory, reader, act);
     if (refusal) throw refusal;
   }

@@ -119,7 +119,7 @@ export async function ingest<Result>(
       return await node.store.write(actor, { type: 'sendEvent' }, (tx) =>
         describe(checkDiskReserve(node, event, applyEvent(tx, actor, event)), tx),
       );
-    checkClock(node.kinds, event, Date.now());
+    checkClock(node.kinds, event, node.store.now());
     await node.relayEphemeral(node, event);
     return describe({}, null);
   } catch (error) {

@@ -13,6 +13,8 @@ import type { ActiveRequests } from './active-requests.ts';
 import type { Disk } from './disk.ts';
 import type { GatedStore } from './gated-store.ts';
 import type { KindTable } from './handler.ts';
+import type { ItemWriter } from './item-writer.ts';
+import type { Loops } from './loops.ts';
 
 /** The services that all parts of one running relay share. */
 export interface RelayNode {
@@ -28,6 +30,8 @@ export interface RelayNode {
   relayEphemeral(node: RelayNode, event: NostrEvent): Promise<void>;
   /** Called for each correctly signed event that is refused. */
   onRefused(node: RelayNode, event: NostrEvent, refusal: Refusal): Promise<void>;
+  loops: Loops;
+  items: ItemWriter;
   disk: Disk;
   feed: Feed;
   cluster: Cluster;

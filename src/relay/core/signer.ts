@@ -13,7 +13,7 @@ export interface Signer {
 /** Throws if the key has been replaced, or is a token that has ended. */
 export function signerOf(node: RelayNode, key: string): Signer {
   const { directory } = node.store;
-  const refusal = checkKey(directory, key) ?? checkTokenIsLive(directory, key, Date.now());
+  const refusal = checkKey(directory, key) ?? checkTokenIsLive(directory, key, node.store.now());
   if (refusal) throw refusal;
   return { node: { ...node, store: node.store.forKey(key) }, key, account: directory.accountOf(key) };
 }

@@ -3,6 +3,7 @@ import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { DeliveryChange } from '../../ledger/notices.ts';
 import { openStates } from '../../protocol/delivery.ts';
 import { SECOND } from '../../protocol/time.ts';
+import { DAMAGE_REPORTED_MS } from '../core/damage.ts';
 import { liveLeases } from '../core/ledger-store.ts';
 import type { RelayNode } from '../core/node.ts';
 
@@ -14,6 +15,11 @@ export class Metrics {
   readonly #hosts = this.#gauge('hosts_online', 'Hosts that hold a lease.');
   readonly #sockets = this.#gauge('connections', 'Open sockets on this node.');
   readonly #diskShort = this.#gauge('disk_short', '1 while messages are refused for lack of disk space.');
+  readonly #stalled = this.#gauge('loop_stalled', '1 while a background loop of this node makes no progress.', [
+    'loop',
+  ]);
+  readonly #failing = this.#gauge('items_failing', 'Items on which a background loop of this node keeps failing.');
+  readonly #damaged = this.#gauge('damaged_records', 'Stored records that were found damaged in the last week.');
   readonly #answers = this.#histogram(
     'time_to_answer_seconds',
     "From an ask to an agent's answer, for the answers that this node stored.",
@@ -44,11 +50,12 @@ export class Metrics {
     }
   }
 
-  async render({ store, disk }: RelayNode, connections: number): Promise<string> {
-    const [now, open, leases] = await Promise.all([
+  async render({ store, disk, loops, items }: RelayNode, connections: number): Promise<string> {
+    const [now, open, leases, damaged] = await Promise.all([
       store.sync(),
       store.queryAsRelay().deliveries.pending(),
       store.readAsRelay(({ data }) => liveLeases(data)),
+      store.queryAsRelay().damage.countSince(store.now() - DAMAGE_REPORTED_MS),
     ]);
     this.#open.reset();
     // Makes a sum over a state 0 instead of absent.
@@ -59,6 +66,9 @@ export class Metrics {
     this.#hosts.set(leases.filter(({ host }) => host !== null).length);
     this.#sockets.set(connections);
     this.#diskShort.set(disk.writeRefusal() ? 1 : 0);
+    for (const loop of loops.names()) this.#stalled.set({ loop }, loops.stalled().includes(loop) ? 1 : 0);
+    this.#failing.set(items.failing().length);
+    this.#damaged.set(damaged);
     return this.#registry.metrics();
   }
 

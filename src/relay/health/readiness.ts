@@ -5,8 +5,13 @@ import { SECOND } from '../../protocol/time.ts';
 import type { RelayNode } from '../core/node.ts';
 
 /** Anyone can call `/ready`, so the reason is one of these codes and never an error's text. */
-export type NotReadyReason = 'closing' | 'disk_full' | 'database';
+export type NotReadyReason = 'closing' | 'disk_full' | 'database' | 'stalled';
 
+/**
+ * Without these a node breaks its promises. A bad item never stalls a loop, and the other loops do not count: what
+ * stalls them is likely to be in the database, and a load balancer would then take out every node.
+ */
+const ESSENTIAL_LOOPS = ['deadlines', 'feed'];
 const TIMEOUT_MS = 2 * SECOND;
 /** However often `/ready` is called, only one test write runs at a time, with this long between two. */
 const CACHE_MS = SECOND;
@@ -23,7 +28,11 @@ export class Readiness {
   async findProblem(): Promise<NotReadyReason | null> {
     if (this.#node.isClosing) return 'closing';
     this.#testWrite ??= this.#tryWrite();
-    return Promise.race([this.#testWrite, sleep<NotReadyReason>(TIMEOUT_MS, 'database', { ref: false })]);
+    const problem = await Promise.race([
+      this.#testWrite,
+      sleep<NotReadyReason>(TIMEOUT_MS, 'database', { ref: false }),
+    ]);
+    return problem ?? (this.#node.loops.stalled().some((name) => ESSENTIAL_LOOPS.includes(name)) ? 'stalled' : null);
   }
 
   async #tryWrite(): Promise<NotReadyReason | null> {

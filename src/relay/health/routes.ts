@@ -22,7 +22,9 @@ export function healthRoutes(node: RelayNode, endpoint: MetricsEndpoint | undefi
   app.get('/health', ({ json }) => json({ ok: true }));
   app.get('/ready', async ({ json }) => {
     const reason = await readiness.findProblem();
-    return reason ? json({ ok: false, reason }, 503) : json({ ok: true });
+    const [stalled, failing] = [node.loops.stalled(), node.items.failing().length];
+    const warnings = { ...(stalled.length > 0 && { stalled }), ...(failing > 0 && { failing }) };
+    return reason ? json({ ok: false, reason, ...warnings }, 503) : json({ ok: true, ...warnings });
   });
   // Behind a proxy every caller seems local, so the caller's address would prove nothing.
   app.get('/metrics', async ({ req, body }) => {

@@ -7,6 +7,7 @@ import { tagValue } from '../../protocol/event.ts';
 import { type Filter, matchesFilter } from '../../protocol/filter.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
+import { isWithin } from '../../protocol/time.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import type { MessageWithEdit } from '../../store/message-queries.ts';
 import type { RelayNode } from '../core/node.ts';
@@ -121,8 +122,10 @@ export class OutsideAgents {
     }
   }
 
-  async renewLease(now: number): Promise<void> {
-    if (this.#subscriptions.size > 0 && now - this.#renewedAt >= this.#node.timers.lease / 3) await this.#writeLease();
+  async renewLease(): Promise<void> {
+    const { store, timers } = this.#node;
+    if (this.#subscriptions.size > 0 && !isWithin(timers.lease / 3, this.#renewedAt, store.now()))
+      await this.#writeLease();
   }
 
   /** The lease is not ended, because time when the relay is down does not count against an agent. */

@@ -4,6 +4,7 @@ import { randomHex } from '../../protocol/keys.ts';
 import { DAY } from '../../protocol/time.ts';
 import { coalesced } from '../coalesced.ts';
 import type { Engine, Outage } from '../engine.ts';
+import { rawStatement, type Statement } from '../statements.ts';
 import { Listener } from './listener.ts';
 import { PayloadAssembler, toPieces } from './payloads.ts';
 import type { Pools } from './pools.ts';
@@ -117,6 +118,14 @@ export class Peers {
     await this.#db.deleteFrom('cluster_signature').where('kept_until', '<', now).execute();
     await this.#db.deleteFrom('cluster_node').where('seen_at', '<', longAgo).execute();
     await this.#db.deleteFrom('cluster_break').where('ended', '<', longAgo).execute();
+  }
+
+  /** For the transaction that finds the clock set back. Later times would hide dead nodes and hosts until they came. */
+  dropTimesAfter(now: number): Statement[] {
+    return [
+      rawStatement('update cluster_node set seen_at = $1 where seen_at > $1', now),
+      rawStatement('delete from cluster_break where ended > $1', now),
+    ];
   }
 
   /** Deregisters this node, so that the other nodes do not wait for it. */

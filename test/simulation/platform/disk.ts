@@ -35,7 +35,6 @@ export class Disk {
     this.#random = random;
     this.database = new Database(image);
     this.database.pragma('temp_store = memory');
-    this.database.function('unixepoch', { varargs: true }, () => (timeline.now + 0.5) / 1000);
   }
 
   /** Records from now on which events are added, and which deliveries are written. */

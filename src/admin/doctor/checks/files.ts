@@ -8,6 +8,7 @@ import type { Home, KeyName } from '../../../home/home.ts';
 import { findLostKeyAdvice } from '../../../home/identity.ts';
 import { findLockHolder, processNames } from '../../../home/lock.ts';
 import { processesPath, processesSchema } from '../../../home/processes.ts';
+import { listOutboxFiles, readOutboxFile } from '../../../host/answers/outbox.ts';
 import { isPaired } from '../../../host/link/pair.ts';
 import { shellQuote } from '../../../protocol/explain.ts';
 import { type Check, error, type Finding, warning } from '../check.ts';
@@ -62,6 +63,11 @@ function listFiles(home: Home): FileToCheck[] {
       read: () => readChat(home, 'present', session),
       isSecret: true,
       fix: `Run \`rm ${shellQuote(chatPath(home, 'present', session))}\`. If the chat is still open, it will join again.`,
+    })),
+    ...listOutboxFiles(home).map((path) => ({
+      path,
+      read: () => readOutboxFile(path),
+      fix: `Run \`rm ${shellQuote(path)}\`. It held an answer, whose turn the relay has offered again.`,
     })),
     ...processNames.map((name) => disposableFile(home.path('run', `${name}.json`), () => findLockHolder(home, name))),
     disposableFile(processesPath(home), () => readJson(processesPath(home), processesSchema)),

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { readHostError } from '../../../home/host-error.ts';
+import { readHostError, readHostProblems } from '../../../home/host-error.ts';
 import { type HostRefusal, readHostRefusal } from '../../../home/host-stops.ts';
 import { hasAccessEnded } from '../../../host/link/access.ts';
 import { PAIR_AGAIN } from '../../../protocol/errors.ts';
 import { fetchOwnerAccount } from '../../confirm-host.ts';
 import { logPath } from '../../logs.ts';
-import { type Check, error, type Finding } from '../check.ts';
+import { type Check, error, type Finding, warning } from '../check.ts';
 import { isError, tryCatch } from '../try-catch.ts';
 
 interface HostData {
@@ -17,6 +17,8 @@ interface HostData {
   heartbeatError: string | null;
   refusal: HostRefusal | undefined;
   awaitsConfirmation: boolean;
+  /** What the host's background work keeps failing on. */
+  problems: string[];
 }
 
 const REFUSAL_FINDINGS: Record<HostRefusal['reason'], Finding> = {
@@ -34,7 +36,7 @@ const UNCONFIRMED = error(
   'Run `wilco hosts confirm` here.',
 );
 
-function checkProcess({ pid, keeperPid, log, isResponding, heartbeatError, refusal }: HostData): Finding[] {
+function checkProcess({ pid, keeperPid, log, isResponding, heartbeatError, refusal, problems }: HostData): Finding[] {
   if (refusal) return [REFUSAL_FINDINGS[refusal.reason]];
   const restart = '`wilco down --now`, then `wilco up --detach`';
   if (pid === null) {
@@ -44,7 +46,8 @@ function checkProcess({ pid, keeperPid, log, isResponding, heartbeatError, refus
   }
   if (!isResponding)
     return [error('host.frozen', `The host is running (pid ${pid}), but does not answer.`, `Run ${restart}.`)];
-  if (heartbeatError === null) return [];
+  const retried = `Fix that. The host keeps trying, and its other work continues. Run \`tail ${log}\` for details.`;
+  if (heartbeatError === null) return problems.map((problem) => warning('host.failing', problem, retried));
   const message = `The host is running, but its agents are offline because its heartbeats fail: ${heartbeatError}`;
   return [error('host.heartbeat', message, `Fix that. If the problem continues, run ${restart}.`)];
 }
@@ -72,6 +75,7 @@ export const hostCheck: Check<HostData> = {
       pid,
       keeperPid,
       refusal,
+      problems: readHostProblems(home),
       log: logPath(home, 'host'),
       isResponding: !isError(chatList),
       heartbeatError: heartbeatError !== null && (await relayAnswers()) ? heartbeatError : null,

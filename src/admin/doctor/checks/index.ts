@@ -1,6 +1,7 @@
 import type { Check } from '../check.ts';
 import { admissionCheck } from './admission.ts';
 import { agentsCheck } from './agents.ts';
+import { backgroundCheck } from './background.ts';
 import { chatsCheck } from './chats.ts';
 import { clockCheck } from './clock.ts';
 import { databaseCheck } from './database.ts';
@@ -27,6 +28,7 @@ export const checks: Check<unknown>[] = [
   relayCheck,
   hostCheck,
   databaseCheck,
+  backgroundCheck,
   clockCheck,
   programsCheck,
   sandboxCheck,

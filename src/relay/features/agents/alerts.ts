@@ -2,7 +2,7 @@
 import { needsOwner, type Presence } from '../../../ledger/presence.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { HOUR } from '../../../protocol/time.ts';
+import { HOUR, isWithin } from '../../../protocol/time.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { getOrCreateDm } from '../channels/dms.ts';
 
@@ -28,7 +28,7 @@ export function alertOwner(tx: Transaction, { pubkey, owner, name }: Agent, pres
   const { hold, detail } = presence;
   if (!needsOwner(hold)) return;
   const id = `${pubkey}:alert`;
-  if (tx.data.throttles.get(id)?.uses.some((at) => at > tx.now - ALERT_INTERVAL_MS)) return;
+  if (tx.data.throttles.get(id)?.uses.some((at) => isWithin(ALERT_INTERVAL_MS, at, tx.now))) return;
   tx.data.throttles.put({ id, uses: [tx.now] });
 
   const text = formatAlert(name, presence);

@@ -31,7 +31,7 @@ export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' |
       if (hidden) return hidden;
       throw error;
     });
-    if ('trace' in found) return { id: found.id, now: Date.now(), deliveries: [found] };
+    if ('trace' in found) return { id: found.id, now: node.store.now(), deliveries: [found] };
     const views = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) =>
       deliveriesForId(tx, found)
         .filter((delivery) => maySeeDelivery(tx, caller, delivery))
@@ -52,7 +52,11 @@ export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' |
         })),
     );
     const traceOf = await loadTraces(call, found.message);
-    return { id: found.id, now: Date.now(), deliveries: views.map((view) => ({ ...view, trace: traceOf(view) })) };
+    return {
+      id: found.id,
+      now: node.store.now(),
+      deliveries: views.map((view) => ({ ...view, trace: traceOf(view) })),
+    };
   },
 
   async sent({ node, caller }, { limit }) {

@@ -1,11 +1,9 @@
-// Removes unused files, a few chunks per write. It runs alongside the sweep, so that no deadline waits for it.
-import { SECOND } from '../../../protocol/time.ts';
+// Removes unused files, a few chunks per write.
 import { CHUNK_BYTES, chunkCount } from '../../../store/file-records.ts';
 import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { detachFiles } from './attachments.ts';
 
-const INTERVAL_MS = 5 * SECOND;
 const CHUNKS_PER_WRITE = 8;
 
 /** Removes a file's last few chunks, unless the file is still in use. Returns true if more are left to remove. */
@@ -25,40 +23,20 @@ function removeChunks(data: UnitOfWork, id: string): boolean {
   return remaining > 0;
 }
 
-export class FileCleaner {
-  readonly #node: RelayNode;
-  #running: Promise<void> | undefined;
-  #lastRunAt = 0;
-  #stopped = false;
-
-  constructor(node: RelayNode) {
-    this.#node = node;
+/** Resolves to true if a file is only partly removed. */
+export async function removeUnusedFiles({ store, items }: RelayNode): Promise<boolean> {
+  const { files } = store.queryAsRelay();
+  const deleted = [...store.directory.channels.values()].filter((channel) => channel.deleted).map(({ id }) => id);
+  const messages = await files.messagesIn(deleted);
+  await items.writeEach(messages, { type: 'attachment', apply: ({ data }, message) => detachFiles(data, message) });
+  for (const id of await files.due(store.now())) {
+    const references = await files.countAttachments(id);
+    const [hasMore] = await items.writeEach([id], {
+      type: 'file',
+      // A reference that is damaged is missing from the transaction until it has been repaired.
+      apply: ({ data }) => data.messageFiles.where('file', id).length >= references && removeChunks(data, id),
+    });
+    if (hasMore) return true;
   }
-
-  /** Starts a cleanup, if one is due. */
-  startIfDue(now: number): void {
-    if (this.#running || now - this.#lastRunAt < INTERVAL_MS) return;
-    this.#lastRunAt = now;
-    this.#running = this.#cleanUp(now)
-      .catch((err) => this.#node.log.warn({ err }, 'cannot remove unused files; trying again'))
-      .finally(() => {
-        this.#running = undefined;
-      });
-  }
-
-  async stop(): Promise<void> {
-    this.#stopped = true;
-    await this.#running;
-  }
-
-  async #cleanUp(now: number): Promise<void> {
-    const { store } = this.#node;
-    const deleted = [...store.directory.channels.values()].filter((channel) => channel.deleted).map(({ id }) => id);
-    const messages = await store.queryAsRelay().files.messagesIn(deleted);
-    await Promise.all(messages.map((message) => store.writeAsRelay(({ data }) => detachFiles(data, message))));
-    for (const id of await store.queryAsRelay().files.due(now)) {
-      let hasMore = true;
-      while (hasMore && !this.#stopped) hasMore = await store.writeAsRelay(({ data }) => removeChunks(data, id));
-    }
-  }
+  return false;
 }

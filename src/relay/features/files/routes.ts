@@ -80,7 +80,7 @@ export function fileRoutes(node: RelayNode): Hono<Env> {
       checkHash: (hash) => checkSignedHash(sender, hash, true),
     });
     const view = fileView(node.addresses.url, sha256, file, mediaType(context.req.header('content-type')));
-    return context.json({ ...view, uploaded: toSeconds(Date.now()) });
+    return context.json({ ...view, uploaded: toSeconds(node.store.now()) });
   });
 
   app.get(`${MEDIA_PATH}/:file`, async (context) => {

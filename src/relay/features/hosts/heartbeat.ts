@@ -15,8 +15,9 @@ import type { Transaction } from '../../core/transaction.ts';
 import { handleFailedCommand } from '../commands/kinds.ts';
 import { renewFileLeases } from '../file-leases/file-leases.ts';
 import { applyChatJoins, applyChatReports, chatRuntime, chatsOn } from '../terminal-chats/reports.ts';
+import { loadClaimedTurns, planClaimedTurns } from '../turns/claimed.ts';
 import { historiesOfSigners } from '../turns/key-histories.ts';
-import { loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
+import type { TurnPlan } from '../turns/load.ts';
 import { recordUsage } from '../usage/record.ts';
 import { recordConfinement } from './confinement.ts';
 import { endLease, putLease } from './leases.ts';
@@ -49,7 +50,7 @@ function applyTurnReports(
     const [first] = turn;
     if (!first) stop.push({ delivery, attempt });
     else if (!turn.some(({ state }) => isOpen(state)))
-      closedTurns.push({ agent: first.to, thread: first.session.thread });
+      closedTurns.push({ agent: first.to, thread: first.session.thread, delivery });
     for (const { id, resolution } of requestsIn(first?.claim)) if (resolution === 'timeout') denied.push(id);
   }
   return { stop, denied, closedTurns };
@@ -171,7 +172,7 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: HeartbeatInput): 
     (agent) => !runtimes[agent.pubkey]?.hold && data.deliveries.where('open_to', agent.pubkey).length > 0,
   );
   const claimed = ready.flatMap((agent) => ledger.claimTurns(agent.pubkey, beat.instance));
-  return { ...reply, plans: [...lost, ...claimed].flatMap((turn) => planTurn(tx, turn) ?? []) };
+  return { ...reply, plans: planClaimedTurns(tx, [...lost, ...claimed]) };
 }
 
 export async function handleHeartbeat(
@@ -189,7 +190,7 @@ export async function handleHeartbeat(
     }
     return applyHeartbeat(tx, host, beat);
   });
-  const turns = await Promise.all(plans.map((plan) => loadTurn(node, plan)));
+  const turns = await loadClaimedTurns(node, plans);
   // Read after the turns, so that none of them shows the owner by a key that the history lacks.
   const { directory, head } = node.store;
   const { owner } = directory.identities.get(host) as Host;
@@ -201,6 +202,6 @@ export async function handleHeartbeat(
     chats: { present: chatUpdates, refused },
     agents: agents?.map(({ pubkey, name, stopped }) => ({ pubkey, name, stopped })) ?? null,
     ...(agents && { ownerHistory: directory.historyOf(node.pubkey, owner) }),
-    turns: turns.filter((turn) => turn !== null),
+    turns,
   };
 }

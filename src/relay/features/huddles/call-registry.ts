@@ -5,7 +5,7 @@ import { huddleOver, type PolicyResult } from '../../../policy/refusals.ts';
 import type { Directory, HuddleStream } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { randomHex } from '../../../protocol/keys.ts';
-import { SECOND } from '../../../protocol/time.ts';
+import { isWithin, SECOND } from '../../../protocol/time.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { AudioSocket } from './audio-socket.ts';
 import { AudioCall, type Peer, type SignedSeat } from './call.ts';
@@ -98,8 +98,8 @@ export class CallRegistry {
   async #cleanUp(): Promise<void> {
     if (this.#isCleaningUp || this.#isClosed) return;
     const { store, timers, log } = this.#node;
-    const startedBy = Date.now() - timers.pickup;
-    const isUnattended = ({ huddle }: HuddleStream): boolean => !huddle.servedBy && huddle.startedAt <= startedBy;
+    const isUnattended = ({ huddle }: HuddleStream): boolean =>
+      !huddle.servedBy && !isWithin(timers.pickup, huddle.startedAt, store.now());
     const streams = store.directory.huddles();
     const vacated = streams.flatMap((stream) => this.#findVacatedSeats(stream));
     if (vacated.length === 0 && !streams.some(isUnattended)) return;

@@ -54,7 +54,7 @@ async function needs(call: Call): Promise<Omit<Output<'needs'>, 'tasks'>> {
   const [allEscalated, overBudget, declined] = await Promise.all([
     deliveries.escalated(),
     deliveries.overBudget(),
-    deliveries.declinedBy(ownAgents, { after: Date.now() - DECLINED_SHOWN_MS, limit: MAX_PER_SECTION }),
+    deliveries.declinedBy(ownAgents, { after: node.store.now() - DECLINED_SHOWN_MS, limit: MAX_PER_SECTION }),
   ]);
   const found = await node.store.read(caller, act, (tx) => {
     const { open, escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);

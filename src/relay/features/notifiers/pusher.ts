@@ -17,10 +17,8 @@ export class Pusher {
 
   /** Resolves once the topics are claimed, not once they are sent. */
   async sendDue(topics: string[]): Promise<void> {
-    if (topics.length === 0) return;
-    for (const batch of await this.#node.store.writeAsRelay((tx) =>
-      topics.flatMap((topic) => claimBatch(tx, topic) ?? []),
-    )) {
+    const claimed = await this.#node.items.writeAll(topics, { type: 'push', apply: claimBatch });
+    for (const batch of claimed.filter((it) => it !== null)) {
       const sending = this.#push(batch)
         .catch((error) => this.#node.log.error({ err: error }, 'lost track of a push; it will be sent again'))
         .finally(() => this.#inFlight.delete(sending));
@@ -35,10 +33,12 @@ export class Pusher {
 
   async #push(batch: NotificationBatch): Promise<void> {
     const { signal } = this.#closing;
-    const error = await sendPush(batch.target, await composePush(this.#node, batch), signal).then(
-      () => null,
-      (thrown: unknown) => thrown,
-    );
+    const error = await composePush(this.#node, batch)
+      .then((push) => sendPush(batch.target, push, signal))
+      .then(
+        () => null,
+        (thrown: unknown) => thrown,
+      );
     await this.#node.store.writeAsRelay((tx) =>
       error && signal.aborted ? releaseBatch(tx, batch) : recordSendResult(tx, batch, error),
     );

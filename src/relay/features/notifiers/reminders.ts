@@ -45,13 +45,13 @@ function takeDueWaits({ data, now }: Transaction, id: string): TimedWait[] {
 }
 
 /** Reminders that are due together share a push. */
-export async function queueDueReminders({ store }: RelayNode, tasks: string[]): Promise<void> {
-  if (tasks.length === 0) return;
-  await store.writeAsRelay((tx) => {
-    for (const id of tasks) {
+export async function queueDueReminders({ items }: RelayNode, tasks: string[]): Promise<void> {
+  await items.writeAll(tasks, {
+    type: 'reminder',
+    apply(tx, id) {
       const task = tx.data.tasks.get(id);
       for (const wait of takeDueWaits(tx, id)) if (task && tx.timers.remind > 0) queueReminder(tx, task, wait);
-    }
+    },
   });
 }
 

@@ -10,14 +10,17 @@ export function scheduleDiffRemoval({ data, now }: Transaction, branch: TaskBran
     if (revision.branch === branch.id) data.revisions.put({ ...revision, keptUntil: now + taskLimits.keptMs });
 }
 
-export async function removeOldDiffs({ store }: Pick<RelayNode, 'store'>, now: number): Promise<void> {
-  const ids = await store.queryAsRelay().tasks.expiredRevisions(now);
-  if (ids.length === 0) return;
-  await store.writeAsRelay(({ data }) => {
-    for (const revision of ids.flatMap((id) => data.revisions.get(id) ?? [])) {
-      detachFiles(data, revision.id);
-      const check = revision.check && { ...revision.check, output: '' };
-      data.revisions.put({ ...revision, pack: null, check, keptUntil: null });
-    }
+function removeDiffs({ data }: Transaction, id: string): void {
+  const revision = data.revisions.get(id);
+  if (!revision) return;
+  detachFiles(data, id);
+  const check = revision.check && { ...revision.check, output: '' };
+  data.revisions.put({ ...revision, pack: null, check, keptUntil: null });
+}
+
+export async function removeOldDiffs({ store, items }: RelayNode, now: number): Promise<void> {
+  await items.writeAll(await store.queryAsRelay().tasks.expiredRevisions(now), {
+    type: 'revision',
+    apply: removeDiffs,
   });
 }

@@ -66,7 +66,7 @@ export const followHandlers: TokenCallHandlers<'deliveries' | 'why' | 'sent' | '
     const views = await node.store.read(caller, READ, (tx) => viewsFor(tx, caller, found));
     const traceOf = await loadTraces(call, found.message, READ);
     const deliveries = views.map((it) => ({ ...it, trace: traceOf(it), caused: [], unreadResults: [], kept: null }));
-    return { id: found.id, now: Date.now(), deliveries };
+    return { id: found.id, now: node.store.now(), deliveries };
   },
 
   async sent({ node, caller }, { limit }) {

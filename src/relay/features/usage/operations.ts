@@ -33,7 +33,7 @@ async function withTitles(call: Call, rows: UsageRow[]): Promise<UsageRow[]> {
 }
 
 export const usageHandlers: OperationHandlers<'usage'> = {
-  async usage(call, { by, since = Date.now() - DEFAULT_PERIOD_MS, timeZone, limit }) {
+  async usage(call, { by, since = call.node.store.now() - DEFAULT_PERIOD_MS, timeZone, limit }) {
     const { node, caller } = call;
     const { directory } = node.store;
     const { usage } = node.store.query(caller, { type: 'readOwn' });

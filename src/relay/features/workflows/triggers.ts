@@ -109,5 +109,7 @@ export function triggerSchedule(tx: Transaction, id: string): void {
   const rescheduled = { ...workflow, dueAt };
   data.workflows.put(rescheduled);
   const values = { 'trigger.timestamp': String(toSeconds(workflow.dueAt)) };
-  startRun(tx, rescheduled, runId(workflow, String(workflow.dueAt)), { trigger: 'schedule', values });
+  const run = runId(workflow, String(workflow.dueAt));
+  // A clock that is set back comes to the same time twice.
+  if (!data.runs.get(run)) startRun(tx, rescheduled, run, { trigger: 'schedule', values });
 }

@@ -1,0 +1,128 @@
+// One stored row is damaged while the relay is stopped. Everything else must go on.
+import { expect, test } from 'vitest';
+import { populateWorkspace } from '../backup/sample-workspace.ts';
+import { changeRows, runSql } from '../support/database.ts';
+import { type Engine, onBothEngines, sqlite } from '../support/engines.ts';
+import { createManualHost } from '../support/manual-host.ts';
+import { relayOn, type TestRelay } from '../support/relay.ts';
+import { until } from '../support/until.ts';
+import { threadOf, untilDelivery } from '../support/workspace.ts';
+
+const problemsOf = ({ ada }: TestRelay) => ada.wilco.call('relay.problems', {});
+
+/** Waits for a report on each of these tables, and takes their lines out of the log. */
+async function untilReported(relay: TestRelay, ...tables: string[]) {
+  const logged = () => relay.errors.map((line) => JSON.parse(line).table).sort();
+  await until('the damage is logged', logged, (seen) => seen.length >= tables.length);
+  expect(logged()).toEqual(tables.toSorted());
+  relay.errors.length = 0;
+  return (await problemsOf(relay)).damaged;
+}
+
+async function askTwice(engine: Engine) {
+  const relay = await relayOn(engine, { timers: { lease: 600_000 }, metricsToken: 'a-token-for-prometheus' });
+  const host = await createManualHost(relay);
+  await host.place('scout', { parallel: 2 });
+  await host.beat();
+  const { wilco } = relay.ada;
+  const [bad, good] = [await wilco.send('general', '@scout first'), await wilco.send('general', '@scout second')];
+  return { relay, host, wilco, bad, good };
+}
+
+const damages = {
+  'lacks a field': [(row) => ({ ...row, chain: undefined }), 'its field chain is missing or invalid'],
+  'is not JSON': [() => '{"id": "', 'it is not a JSON object'],
+} as const;
+
+onBothEngines('a damaged row', (engine) => {
+  test.each(Object.keys(damages))('a delivery that %s fails visibly, and its agent works on', async (name) => {
+    const { relay, host, wilco, bad, good } = await askTwice(engine);
+    const [[change, problem], [{ id }]] = [damages[name], bad.deliveries];
+    await relay.restart(() => changeRows(relay.database, 'delivery', `id = '${id}'`, change));
+
+    const { turns } = await host.beat();
+    expect(turns.map(({ request }) => request.text)).toEqual(['@scout second']);
+    await host.answer(turns[0], 'done');
+    await untilDelivery(wilco, good.id, { state: 'answered' });
+    await untilDelivery(wilco, bad.id, { id, state: 'failed', reason: 'damaged', from: 'ada', to: 'scout' });
+    expect((await threadOf(wilco, bad.id)).at(-1).text).toMatch(/has failed: .* is damaged. Send the message again.$/);
+    await expect(wilco.call('retry', { id })).rejects.toThrow();
+    expect((await wilco.call('tasks.get', { id: bad.id })).state).toBe('failed');
+
+    expect(await untilReported(relay, 'delivery')).toMatchObject([{ key: id, problem, outcome: 'failed' }]);
+    const metrics = await fetch(`${relay.url}/metrics`, {
+      headers: { authorization: 'Bearer a-token-for-prometheus' },
+    });
+    expect(await metrics.text()).toContain('\nwilco_damaged_records 1\n');
+    expect(await (await fetch(`${relay.url}/ready`)).json()).toEqual({ ok: true });
+    expect((await (await relay.person('bo')).wilco.call('relay.problems', {})).damaged).toEqual([]);
+  });
+
+  test('an ask whose message is damaged fails, and costs its host neither the heartbeat nor another turn', async () => {
+    const { relay, host, wilco, bad } = await askTwice(engine);
+    await changeRows(relay.database, 'event', `id = '${bad.id}'`, () => 'not JSON');
+    expect((await host.beat()).turns.map(({ request }) => request.text)).toEqual(['@scout second']);
+    expect((await wilco.call('sent', {})).deliveries).toMatchObject([{ state: 'working' }, { reason: 'damaged' }]);
+    const { messages } = await wilco.call('messages.list', { channel: 'general' });
+    expect(messages.map(({ text }) => text)).toEqual(['@scout second', expect.stringContaining('is damaged')]);
+    expect(await untilReported(relay, 'event')).toMatchObject([{ key: bad.id, outcome: 'hidden' }]);
+  });
+
+  test('a row that the writer still has in memory is restored', async () => {
+    const { relay, host, wilco, bad } = await askTwice(engine);
+    await changeRows(relay.database, 'delivery', `message = '${bad.id}'`, () => 'null');
+    await wilco.call('sent', {});
+    expect(await untilReported(relay, 'delivery')).toMatchObject([{ outcome: 'restored' }]);
+    expect((await host.beat()).turns).toHaveLength(2);
+  });
+
+  test('the loops take due rows of every kind out of use, keep a copy, and delete no attached file', async () => {
+    const relay = await relayOn(engine, { timers: { retryPause: 1, lease: 600_000 } });
+    await populateWorkspace(relay);
+    const due = {
+      notification: 'due_at',
+      reminder: 'due_at',
+      workflow: 'due_at',
+      run: 'due_at',
+      command: 'kept_until',
+    };
+    const tables = Object.entries({ ...due, revision: 'kept_until', link: 'sealed_until', lease: null });
+    const first = (table: string) => `id = (select min(id) from ${table})`;
+    const chunks = () => runSql(relay.database, 'select file, place from file_chunk order by 1, 2');
+    const before = await chunks();
+    await runSql(relay.database, 'delete from damaged_record');
+    await relay.restart(async () => {
+      for (const [table, column] of tables) {
+        await changeRows(relay.database, table, first(table), ({ id }) => ({ id }));
+        if (column) await runSql(relay.database, `update ${table} set ${column} = 1 where ${first(table)}`);
+      }
+      const attached = 'message in (select id from event)';
+      await changeRows(relay.database, 'message_file', attached, () => '');
+      await runSql(
+        relay.database,
+        `delete from upload where file in (select file from message_file where ${attached})`,
+      );
+      await runSql(relay.database, 'update file set check_at = 1');
+    });
+
+    const damaged = await untilReported(relay, ...tables.map(([table]) => table), 'message_file');
+    expect(damaged.filter(({ outcome }) => outcome !== 'removed')).toMatchObject([{ table: 'message_file' }]);
+    const copies = await runSql(relay.database, 'select body from damaged_record');
+    expect(copies.map(({ body }) => JSON.parse(body).body)).toContain(
+      JSON.stringify({ id: damaged.find(({ table }) => table === 'run').key }),
+    );
+    expect(await chunks()).toEqual(before);
+  });
+});
+
+test('a damaged member keeps the relay from starting, with the row to correct', async () => {
+  const relay = await relayOn(sqlite);
+  const [{ id, body }] = await runSql(relay.database, 'select * from identity');
+  await relay.restart(async () => {
+    await runSql(relay.database, "update identity set body = '{'");
+    await expect(relayOn(sqlite, relay.options)).rejects.toThrow(
+      `The row ${id} of the database's table identity is damaged.`,
+    );
+    await runSql(relay.database, `update identity set body = '${body}'`);
+  });
+});

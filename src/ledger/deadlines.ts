@@ -1,11 +1,11 @@
 import { type Deadline, isOpen, waitsForPerson } from '../protocol/delivery.ts';
 import type { Timers } from '../protocol/time.ts';
 import { countsFrom, type Delivery, waitingRequests } from './delivery.ts';
-import { isRunning, isWaiting } from './stuck.ts';
+import { awaitsRecipient, isRunning, isWaiting } from './stuck.ts';
 
 /** A silent attempt is ended after this many times the `stall` timer. */
 const HANG_FACTOR = 5;
-/** A delivery that waits behind other work escalates after this many times the `escalate` timer. */
+/** A delivery that waits, even behind other work, escalates after this many times the `escalate` timer. */
 const QUEUED_ESCALATION_FACTOR = 6;
 
 /** How long an attempt may be silent before it is ended. */
@@ -51,8 +51,10 @@ function waitingDeadlines(delivery: Delivery, timers: Timers): Deadline[] {
 
   if (escalatedAt !== null) return found;
   if (stuckSince !== null) found.push({ what: 'escalate', at: stuckSince + timers.escalate });
-  else if (isWaiting(delivery))
-    found.push({ what: 'escalate', at: since + QUEUED_ESCALATION_FACTOR * timers.escalate });
+  // Earlier states count too. Otherwise a host that keeps coming and going could keep an ask waiting unnoticed.
+  const waitedMs = delivery.escalations === 0 ? (delivery.waitedMs ?? 0) : 0;
+  if (awaitsRecipient(delivery))
+    found.push({ what: 'escalate', at: since - waitedMs + QUEUED_ESCALATION_FACTOR * timers.escalate });
   return found;
 }
 

@@ -151,6 +151,8 @@ export interface Delivery extends Envelope {
   pausedMs?: number;
   /** When the delivery stopped making progress. A change of reason does not reset this. */
   stuckSince: number | null;
+  /** How long it has waited for its recipient in earlier states. */
+  waitedMs?: number;
   retryAt: number | null;
   expiresAt: number | null;
   next: Deadline | null;

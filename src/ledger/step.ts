@@ -3,7 +3,7 @@ import { isBad, isOpen } from '../protocol/delivery.ts';
 import { nextDeadline } from './deadlines.ts';
 import type { Delivery, Envelope, NoticeCode } from './delivery.ts';
 import type { Input, StepContext } from './inputs.ts';
-import { isMakingNoProgress, isRunning, isWaiting } from './stuck.ts';
+import { isMakingNoProgress, isRunning, isWaiting, totalWait } from './stuck.ts';
 import { expiryTime, transition } from './transitions.ts';
 import { toWaitingState } from './waiting.ts';
 
@@ -42,6 +42,10 @@ function endsEscalation(before: Delivery | null, moved: Delivery): boolean {
   return before && isRunning(before) ? !isRunning(moved) : !isMakingNoProgress(moved);
 }
 
+/** The count begins again when a delivery is reopened or restored. */
+const waitedBefore = (before: Delivery | null, moved: Delivery, now: number): number | undefined =>
+  before && isOpen(moved.state) && moved.hold !== 'restored' ? totalWait(before, now) : undefined;
+
 /** Updates the timestamps and the next deadline after a transition, and lists the effects that follow from it. */
 function finishStep(
   before: Delivery | null,
@@ -57,7 +61,11 @@ function finishStep(
 
   const delivery: Delivery = {
     ...moved,
-    ...((changed || before.behind !== moved.behind) && { since: now, pausedMs: undefined }),
+    ...((changed || before.behind !== moved.behind) && {
+      since: now,
+      pausedMs: undefined,
+      waitedMs: waitedBefore(before, moved, now),
+    }),
     stuckSince: stuck ? (moved.stuckSince ?? now) : null,
     reached: moved.reached || moved.state === 'offered' || moved.state === 'working',
     escalatedAt: endsEscalation(before, moved) ? null : moved.escalatedAt,

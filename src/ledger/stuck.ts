@@ -1,5 +1,5 @@
 // Whether a delivery is making progress.
-import type { Delivery } from './delivery.ts';
+import { countsFrom, type Delivery } from './delivery.ts';
 import type { Ledger } from './ledger.ts';
 
 export const isWaiting = ({ state }: Delivery): boolean => state === 'queued' || state === 'offered';
@@ -9,6 +9,14 @@ export const isWaiting = ({ state }: Delivery): boolean => state === 'queued' ||
  */
 export const isBlocked = ({ state, reason }: Delivery): boolean =>
   state === 'held' ? reason !== 'delegated' : state === 'working' && reason !== null;
+
+/** Whether it waits for its recipient to begin, for any reason. */
+export const awaitsRecipient = (delivery: Delivery): boolean =>
+  isWaiting(delivery) || (delivery.state === 'held' && delivery.reason !== 'delegated');
+
+/** How long it has waited for its recipient, in all its states so far. */
+export const totalWait = (delivery: Delivery, now: number): number =>
+  (delivery.waitedMs ?? 0) + (awaitsRecipient(delivery) ? now - countsFrom(delivery) : 0);
 
 /** An attempt is working on it, and has neither stalled nor stopped for a person. */
 export const isRunning = ({ state, reason }: Pick<Delivery, 'state' | 'reason'>): boolean =>

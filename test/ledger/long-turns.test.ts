@@ -66,3 +66,17 @@ test("an exec agent's command is ended at tool_timeout, whatever it prints", () 
   world.report(turn, { tool: 'its command', commandMs: HOUR });
   expect(world.show(ask)).toBe('queued: retrying');
 });
+
+test('an ask behind it escalates after 30 minutes in all, however often its host comes and goes', () => {
+  const { world, turn, run } = working();
+  const behind = world.send('ada', 'scout');
+  for (let round = 0; round < 3; round++) {
+    expect(world.get(behind).escalations).toBe(0);
+    run(9);
+    world.setStatus('scout', { hold: 'offline' });
+    world.advance(MINUTE);
+    world.setStatus('scout', { hold: null });
+    world.report(turn);
+  }
+  expect(world.get(behind).escalatedAt).toBe(behind.createdAt + 30 * MINUTE);
+});

@@ -1,7 +1,7 @@
 // Notices: the messages that the relay posts in a thread about its deliveries.
 import type { Delivery, Place } from '../../../ledger/delivery.ts';
 import { type Notice, whomToNotify } from '../../../ledger/notices.ts';
-import { isRunning } from '../../../ledger/stuck.ts';
+import { isRunning, totalWait } from '../../../ledger/stuck.ts';
 import { AUTOMATIC_WORDS } from '../../../protocol/automatic-text.ts';
 import { type Clock, explain, shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
@@ -44,8 +44,8 @@ export function describeLongTurn({ timers }: Transaction, { id }: Delivery): { p
   };
 }
 
-function formatOpening({ code, deliveries }: Notice, name: string, now: number): string {
-  const [{ state, purpose, followUp, automatic, stuckSince, since }] = deliveries;
+function formatOpening({ code, deliveries }: Notice, name: string, { now, timers }: Transaction): string {
+  const [{ state, purpose, followUp, automatic, stuckSince }] = deliveries;
   const singular = purpose === 'result' ? 'The result' : 'The message';
   const [subject, is, has] =
     deliveries.length === 1 ? [singular, 'is', 'has'] : [`${deliveries.length} messages`, 'are', 'have'];
@@ -54,7 +54,9 @@ function formatOpening({ code, deliveries }: Notice, name: string, now: number):
     ? AUTOMATIC_WORDS[automatic.type].of(`@${name}`)
     : `The report on @${name}'s background work`;
   const subjectFor = isFollowUp ? followUpSubject : `${subject} for @${name}`;
-  if (code === 'escalated') return `${subjectFor} ${has} been stuck for ${formatSpan(now - (stuckSince ?? since))}`;
+  const stuckMs = now - (stuckSince ?? now);
+  if (code === 'escalated')
+    return `${subjectFor} ${has} been stuck for ${formatSpan(stuckMs >= timers.escalate ? stuckMs : totalWait(deliveries[0], now))}`;
   if (code === 'delayed') return `${subjectFor} ${is} delayed`;
   if (code === 'stalled' && automatic) return `${followUpSubject} may have stalled`;
   if (state === 'working') return `@${name} ${code === 'stalled' ? 'may have stalled' : 'has paused'}`;
@@ -67,7 +69,7 @@ function formatOpening({ code, deliveries }: Notice, name: string, now: number):
 function formatNotice(tx: Transaction, notice: Notice, delivery: Delivery): { problem: string; fix: string | null } {
   const view = deliveryView(tx, delivery, null);
   const { to, circumstances } = view;
-  const opening = formatOpening(notice, to, tx.now);
+  const opening = formatOpening(notice, to, tx);
   if (notice.code === 'escalated' && isRunning(delivery)) {
     const { problem, fix } = describeLongTurn(tx, delivery);
     return { problem: `@${to} ${problem}.`, fix };

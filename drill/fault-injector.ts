@@ -42,6 +42,8 @@ export class FaultInjector {
   outages(): Span[] {
     const isCluster = this.#workspace.postgres !== undefined;
     return this.injected.flatMap(({ kind, from, to }) => {
+      // Each of its two jumps gives the hosts a new lease, as an outage does.
+      if (kind === 'relay clock jumps') return [from, to].map((at) => ({ from: at, to: at }));
       if (isCluster && kind === 'relay frozen') return { from, to: Math.min(to, from + MAX_LOCK_HELD_MS) };
       const isOutage = isCluster ? kind === 'PostgreSQL crashed' : faultKinds[kind].on === 'relay';
       return isOutage ? { from, to } : [];
@@ -51,7 +53,7 @@ export class FaultInjector {
   async #injectAndHeal(fault: PlannedFault): Promise<void> {
     const { kind, target, durationMs } = fault;
     const { on } = faultKinds[kind];
-    const { relays, hosts, model, postgres } = this.#workspace;
+    const { relays, hosts, model, postgres, database, setClock } = this.#workspace;
     const allAgents = this.#workspace.agents.map(({ name }) => name);
     const host = on === 'host' ? hosts[target] : undefined;
     const agents = on === 'runtime' ? allAgents.slice(target, target + 1) : (host?.agents ?? allAgents);
@@ -69,6 +71,8 @@ export class FaultInjector {
       service,
       proxy,
       postgres,
+      database,
+      setClock,
       model,
       agent: agents[0],
       pid,

@@ -21,6 +21,8 @@ const kinds = {
   'relay disk full': { on: 'relay', weight: 1, durationMs: [500, 4000], only: 'sqlite' },
   'LISTEN dropped': { on: 'database', weight: 2, durationMs: [0, 0], only: 'cluster' },
   'PostgreSQL crashed': { on: 'database', weight: 1, durationMs: [0, 2000], only: 'cluster' },
+  'relay clock jumps': { on: 'database', weight: 2, durationMs: [300, 4000] },
+  'row damaged': { on: 'database', weight: 1, durationMs: [0, 0] },
   'senders cut off': { on: 'senders', weight: 1, durationMs: [0, 1500] },
   'senders black-holed': { on: 'senders', weight: 1, durationMs: [300, 2000] },
   'host killed': { on: 'host', weight: 3, durationMs: [0, 7000], notice: 'offline' },

@@ -1,6 +1,8 @@
 // How each kind of fault is injected and healed.
 import { execFileSync } from 'node:child_process';
+import { sql } from 'kysely';
 import pg from 'pg';
+import { openEngine } from '../src/store/store.ts';
 import type { TestService } from '../test/support/machine.ts';
 import type { PostgresServer } from '../test/support/postgres-server.ts';
 import { signalAll } from '../test/support/processes.ts';
@@ -8,12 +10,15 @@ import { until } from '../test/support/until.ts';
 import type { FaultKind } from './fault-kinds.ts';
 import type { FakeModel } from './model.ts';
 import type { TcpProxy } from './proxy.ts';
+import { CLOCK_JUMP_MS, type SetClock } from './relay-clock.ts';
 
 /** Everything that a fault can affect. Each kind of fault uses only some of these fields. */
 export interface FaultTarget {
   service: TestService;
   proxy: TcpProxy;
   postgres: PostgresServer;
+  database: string;
+  setClock: SetClock;
   model: FakeModel;
   agent: string;
   pid: number;
@@ -71,6 +76,19 @@ async function dropListeners({ url }: PostgresServer): Promise<void> {
   await client.end();
 }
 
+/** Damages the newest ask from a person that is queued or being worked on. */
+async function damageDelivery(database: string, isCutShort: boolean): Promise<void> {
+  const engine = await openEngine({ database, onError: console.error });
+  const body = isCutShort ? sql`substr(body, 1, 100)` : sql`replace(body, '"chain":', '"lost":')`;
+  await engine.writer.transaction().execute(async (db) => {
+    // A new version makes each node drop its cache, from which it would otherwise just restore the row.
+    await sql`update log_head set version = version + 1`.execute(db);
+    await sql`update delivery set body = ${body} where id = (select id from delivery
+      where asked_in is not null and cause is null and state <> 'held' order by seq desc limit 1)`.execute(db);
+  });
+  await engine.close();
+}
+
 export const injectors: Record<FaultKind, InjectFault> = {
   'relay killed': kill,
   'relay frozen': freeze,
@@ -82,6 +100,17 @@ export const injectors: Record<FaultKind, InjectFault> = {
   'PostgreSQL crashed': ({ postgres }) => {
     const down = postgres.crash();
     return () => down.then(postgres.start);
+  },
+  'relay clock jumps': ({ setClock, coinFlip }) => {
+    const jumped = setClock(coinFlip ? CLOCK_JUMP_MS : -CLOCK_JUMP_MS);
+    return async () => {
+      await jumped;
+      await setClock(0);
+    };
+  },
+  'row damaged': ({ database, coinFlip }) => {
+    const damaged = damageDelivery(database, coinFlip);
+    return () => damaged;
   },
   'senders cut off': cut,
   'senders black-holed': blackHole,

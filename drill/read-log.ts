@@ -5,6 +5,7 @@ import { tagValue, tagValues } from '../src/protocol/event.ts';
 import { Kind } from '../src/protocol/kinds.ts';
 import { readReply } from '../src/protocol/message-tags.ts';
 import type { History } from './history.ts';
+import { toTrueTime } from './relay-clock.ts';
 
 function replay(client: Wilco): Promise<NostrEvent[]> {
   const events: NostrEvent[] = [];
@@ -33,8 +34,8 @@ export async function readLog(client: Wilco): Promise<Pick<History, 'messages' |
   for (const event of await replay(client)) {
     if (event.kind === Kind.receipt) {
       const receipt = receiptSchema.parse(JSON.parse(event.content));
-      at = receipt.at;
-      if (agents.has(receipt.to)) log.receipts.push(receipt);
+      at = toTrueTime(receipt.at, Date.now());
+      if (agents.has(receipt.to)) log.receipts.push({ ...receipt, at });
       continue;
     }
     const { id, pubkey, content: text } = event;

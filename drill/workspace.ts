@@ -1,18 +1,20 @@
 // Starts a drill's processes: the relay or the cluster, and three people's machines with their hosts and agents.
 import { cpSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { connect, type Wilco } from '../src/client/index.ts';
 import { Machine, TestService } from '../test/support/machine.ts';
 import { startBalancer } from '../test/support/nginx.ts';
 import { freePort } from '../test/support/ports.ts';
+import { installSettableClock } from '../test/support/postgres-clock.ts';
 import { type PostgresServer, startPostgres } from '../test/support/postgres-server.ts';
 import { findInitdb } from '../test/support/programs.ts';
-import type { Scope } from '../test/support/scope.ts';
+import { type Scope, scratchDir } from '../test/support/scope.ts';
 import { type Agent, CHANNELS, NODES, PEOPLE, type Person, TIMER_ENV } from './config.ts';
 import type { Layout } from './fault-kinds.ts';
 import type { FakeModel } from './model.ts';
 import { TcpProxy } from './proxy.ts';
+import { type SetClock, setClockThrough } from './relay-clock.ts';
 
 const AGENT_SCRIPT = fileURLToPath(new URL('agent.js', import.meta.url));
 const SKEWED_CLOCK = new URL('skewed-clock.js', import.meta.url).href;
@@ -21,6 +23,8 @@ interface Relays {
   url: string;
   relays: TestService[];
   postgres: PostgresServer | undefined;
+  database: string;
+  setClock: SetClock;
 }
 
 export interface DrillHost {
@@ -49,10 +53,15 @@ async function createWorkspace(server: Machine): Promise<void> {
 }
 
 async function startRelay(scope: Scope): Promise<Relays & { server: Machine }> {
-  const server = new Machine(TIMER_ENV, scope);
+  const folder = scratchDir(scope);
+  const [database, skewFile] = [join(folder, 'wilco.db'), join(folder, 'skew')];
+  const server = new Machine({ ...TIMER_ENV, WILCO_DATABASE: database }, scope);
   await createWorkspace(server);
-  await server.relay.start();
-  return { server, url: server.home.workspace().url, relays: [server.relay], postgres: undefined };
+  const clock = { NODE_OPTIONS: `--import ${SKEWED_CLOCK}`, DRILL_SKEW_FILE: skewFile };
+  const relay = new TestService(() => server.spawn(['relay', '--json'], clock));
+  await relay.start();
+  const setClock = setClockThrough(skewFile, relay);
+  return { server, url: server.home.workspace().url, relays: [relay], postgres: undefined, database, setClock };
 }
 
 async function startCluster(scope: Scope): Promise<Relays & { server: Machine }> {
@@ -60,7 +69,9 @@ async function startCluster(scope: Scope): Promise<Relays & { server: Machine }>
   if (!initdb) throw new Error('PostgreSQL is not installed. Install it with `sudo apt-get install postgresql`.');
   const postgres = await startPostgres(initdb, { fsync: 'on' });
   scope.atEnd(postgres.remove);
-  const env = { ...TIMER_ENV, WILCO_DATABASE: `${postgres.url}/postgres` };
+  const database = `${postgres.url}/postgres`;
+  const setClock = await installSettableClock(database);
+  const env = { ...TIMER_ENV, WILCO_DATABASE: database };
   const server = new Machine(env, scope);
   await createWorkspace(server);
 
@@ -73,7 +84,7 @@ async function startCluster(scope: Scope): Promise<Relays & { server: Machine }>
   });
   await Promise.all(relays.map((relay) => relay.start()));
   await startBalancer(scope, port, ports);
-  return { server, url, relays, postgres };
+  return { server, url, relays, postgres, database, setClock };
 }
 
 const connectAs = ({ home }: Machine, url: string): Wilco => connect({ url, key: home.key('identity').exportNsec() });

@@ -5,6 +5,7 @@ import { type TimedFault, timeFaults } from './faults.ts';
 import { checkNotices } from './notices.ts';
 import { toStatePeriods } from './periods.ts';
 import { checkSilence } from './silence.ts';
+import { checkWholeWaits } from './whole-wait.ts';
 
 export interface DrillReport extends AnswerReport {
   mentions: number;
@@ -25,7 +26,8 @@ export function checkHistory(history: History): DrillReport {
   const late = faults
     .filter(({ unnoticed }) => unnoticed && unnoticed.ms > unnoticed.limit)
     .map(({ kind, from, unnoticed }) => `${kind} at ${from} had no notice for ${unnoticed?.ms} ms`);
-  const [mentions, silent] = [history.accepted.length, checkSilence(history, periods, notified)];
+  const mentions = history.accepted.length;
+  const silent = [checkSilence, checkWholeWaits].flatMap((check) => check(history, periods, notified));
   const { leftRunning } = history;
   return { ...answers, doubled: [...answers.doubled, ...doubled], mentions, silent, late, leftRunning, faults };
 }

@@ -209,3 +209,16 @@ describe('a dead host', () => {
     expect(failures(idle)).toEqual(['only 0 of 1 faults were injected mid-turn']);
   });
 });
+
+test('an ask that keeps changing state must still escalate once it has waited long enough in all', () => {
+  const flapping = (seconds: number) =>
+    Array.from({ length: seconds }, (_, second) => [second * 1000, second % 2 ? 'queued' : 'queued: busy']);
+  const limit = (6 * TIMERS.escalate) / 1000;
+  const answeredAfter = (seconds: number) => ({ receipts: trace(...flapping(seconds), [seconds * 1000, 'answered']) });
+  expect(failures(answeredAfter(limit + 1))).toEqual([]);
+  expect(failures(answeredAfter(limit + 3))).toEqual([
+    expect.stringMatching(/^silent: .* in all, and did not escalate$/),
+  ]);
+  const escalated = trace(...flapping(limit), [limit * 1000, 'queued: busy', 'escalated'], [40_000, 'answered']);
+  expect(failures({ receipts: escalated, notices: [notice(limit * 1000, 'escalated')] })).toEqual([]);
+});

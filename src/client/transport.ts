@@ -44,6 +44,8 @@ const TRANSFER_TIMEOUT_MS = 5 * MINUTE;
 
 /** If the local clock is this far from the relay's, that may be why a signature was refused. */
 const MAX_CLOCK_SKEW_MS = 30 * SECOND;
+/** One for an expired token or a wrong clock, and one in case the relay's clock jumps meanwhile. */
+const MAX_RESENDS = 2;
 
 /** Sends signed HTTP requests to one relay, and tracks that relay's clock. */
 export class Transport {
@@ -128,15 +130,15 @@ export class Transport {
     body: () => unknown,
     options: CopyOptions,
     token: string | undefined,
+    resends = MAX_RESENDS,
   ): Promise<Result> {
     const skew = this.#skew;
-    let reply = await this.#fetch(path, JSON.stringify(body()), options, token);
+    const reply = await this.#fetch(path, JSON.stringify(body()), options, token);
+    if (reply.status === 200 && reply.fromRelay) return JSON.parse(reply.text) as Result;
     const tokenRefused = token !== undefined && reply.status === 401;
     if (tokenRefused) this.#token = undefined;
-    if (tokenRefused || (reply.status !== 200 && Math.abs(this.#skew - skew) > MAX_CLOCK_SKEW_MS)) {
-      reply = await this.#fetch(path, JSON.stringify(body()), options, undefined);
-    }
-    if (reply.status === 200 && reply.fromRelay) return JSON.parse(reply.text) as Result;
+    const mayPass = tokenRefused || Math.abs(this.#skew - skew) > MAX_CLOCK_SKEW_MS;
+    if (mayPass && resends > 0) return this.#sendCopy(path, body, options, undefined, resends - 1);
     throw this.#refusal(reply.status, reply.text);
   }
 

@@ -17,9 +17,10 @@ import { operationHandlers, tokenCallHandlers } from './operations.ts';
 
 export function httpApp(node: RelayNode, metrics?: MetricsEndpoint): Hono<Env> {
   const app = new Hono<Env>();
-  app.use(({ env }, next) => {
+  app.use(async ({ env }, next) => {
+    await next();
+    // Read last, so that a request which the clock has jumped under tells its client the time to sign with.
     env.outgoing.setHeader(TIME_HEADER, node.store.now());
-    return next();
   });
   app.route('/', healthRoutes(node, metrics));
   app.use(async ({ req, json }, next) => {

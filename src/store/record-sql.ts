@@ -24,7 +24,7 @@ export const fromBodies = <Row>(rows: Array<Pick<RecordRow, 'body'>>): Row[] =>
   rows.map(({ body }) => JSON.parse(body) as Row);
 
 /** The gate cannot do without a member or a channel: someone could take its place. So a damaged one is an error. */
-async function loadAll<Row>(roundTrip: RoundTrip, table: RecordTable<Row>): Promise<Map<string, Row>> {
+export async function loadAll<Row>(roundTrip: RoundTrip, table: RecordTable<Row>): Promise<Map<string, Row>> {
   const [found] = await roundTrip([rawStatement(`select id, body from ${table.name}`)]);
   return new Map(
     (found as RecordRow[]).map(({ id, body }) => {

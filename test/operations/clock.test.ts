@@ -2,6 +2,7 @@
 import { expect, test, vi } from 'vitest';
 import { save } from '../../src/client/workflows.ts';
 import { DAY, HOUR, isWithin, MINUTE, SECOND } from '../../src/protocol/time.ts';
+import { Schnorr } from '../../src/relay/auth/schnorr.ts';
 import { workflow } from '../backup/sample-workspace.ts';
 import { runSql } from '../support/database.ts';
 import { type Engine, onBothEngines, sqlite } from '../support/engines.ts';
@@ -118,6 +119,18 @@ onBothEngines('the clock', (engine) => {
     expect(await Promise.all([asking, behind].map(deliveryOf))).toMatchObject(
       before.map(({ state, reason, since, next }) => ({ state, reason, since, next: { at: near(next.at + 4 * DAY) } })),
     );
+  });
+
+  test('is set while a message is on its way to the writer: the client signs it again', async () => {
+    const { wilco, setSkew } = await start(engine);
+    const { verify } = Schnorr.prototype;
+    const spy = vi.spyOn(Schnorr.prototype, 'verify').mockImplementation(async function (event) {
+      if (event.content === 'hello') await setSkew(-HOUR);
+      return verify.call(this, event);
+    });
+    testScope.atEnd(() => spy.mockRestore());
+    const { id } = await wilco.send('general', 'hello');
+    expect(await threadOf(wilco, id)).toHaveLength(1);
   });
 
   test('is set back: a token does not last any longer', async () => {

@@ -43,12 +43,12 @@ function findJump({ written_at, clock_jumps }: Head, now: number, last: Sample |
 
 export class DatabaseClock {
   #sample: Sample | undefined;
-  /** How far the database's own clock is ahead of `performance.now()`. */
-  #offset: number | undefined;
+  /** `offset`: how far the database's own clock is ahead of `performance.now()`. */
+  #estimate: { offset: number; madeAt: number; jumps: number } | undefined;
 
   /** An estimate, which costs no query. */
   now(): number {
-    return this.#offset === undefined ? Date.now() : Math.floor(performance.now() + this.#offset);
+    return this.#estimate ? Math.floor(performance.now() + this.#estimate.offset) : Date.now();
   }
 
   /** Call this just before asking for the head, and pass the row to the function that it returns. */
@@ -58,12 +58,20 @@ export class DatabaseClock {
     return ({ now: databaseTime, ...head }) => {
       const now = databaseTime ?? Date.now();
       const jump = findJump(head, now, last);
-      if (performance.now() - askedAt < MAX_REPLY_MS) {
-        if (databaseTime !== null) this.#offset = now - performance.now();
-        if (!jump) this.#takeSample(now, head.clock_jumps);
-      }
+      if (databaseTime !== null) this.#updateEstimate(now, askedAt, head.clock_jumps + (jump ? 1 : 0));
+      if (!jump && performance.now() - askedAt < MAX_REPLY_MS) this.#takeSample(now, head.clock_jumps);
       return { head, now, jump };
     };
+  }
+
+  /** The clock was read between the query and its reply, so the estimate moves only if it falls outside those. */
+  #updateEstimate(now: number, askedAt: number, jumps: number): void {
+    const [before, madeAt] = [this.#estimate, performance.now()];
+    // Replies come on several connections, so one from before a jump may arrive after one that showed the jump.
+    if (before && jumps < before.jumps && askedAt < before.madeAt) return;
+    const [least, most] = [now - madeAt, now - askedAt];
+    const offset = before && before.offset <= most ? Math.max(before.offset, least) : least;
+    this.#estimate = { offset, madeAt, jumps };
   }
 
   #takeSample(now: number, jumps: number): void {

@@ -132,12 +132,14 @@ export class Transport {
     token: string | undefined,
     resends = MAX_RESENDS,
   ): Promise<Result> {
-    const skew = this.#skew;
+    // This changes if either clock was wrong or jumps, even where both are the same machine's.
+    const clockOffset = (): number => this.now() - performance.now();
+    const signedWith = clockOffset();
     const reply = await this.#fetch(path, JSON.stringify(body()), options, token);
     if (reply.status === 200 && reply.fromRelay) return JSON.parse(reply.text) as Result;
     const tokenRefused = token !== undefined && reply.status === 401;
     if (tokenRefused) this.#token = undefined;
-    const mayPass = tokenRefused || Math.abs(this.#skew - skew) > MAX_CLOCK_SKEW_MS;
+    const mayPass = tokenRefused || Math.abs(clockOffset() - signedWith) > MAX_CLOCK_SKEW_MS;
     if (mayPass && resends > 0) return this.#sendCopy(path, body, options, undefined, resends - 1);
     throw this.#refusal(reply.status, reply.text);
   }

@@ -160,25 +160,29 @@ test.each([1, 5925, 5926, 60_000])(
   },
 );
 
-test('while a sweep waits, heartbeats continue, an expired lease is queued once, and idle() waits for it', async () => {
+test('while a run waits for the writer, heartbeats continue, and an expired lease is queued once', async () => {
   const [heartbeat, writes] = [vi.fn(async () => ({ now: 0, breaks: [] })), []];
   const runner = new DeadlineRunner({
     timers: { lease: 1 },
     disk: { wasFullWithin: () => false },
     cluster: { heartbeat },
+    items: {
+      failing: () => [],
+      writeAll: async (ids) => (ids.length > 0 ? new Promise((commit) => writes.push(commit)) : []),
+    },
     store: {
       sync: async () => 0,
       readAsRelay: async () => ['a silent lease'],
-      writeAsRelay: () => new Promise((commit) => writes.push(commit)),
       queryAsRelay: () => ({ deliveries: { due: async () => [] } }),
     },
   });
-  await runner.runDuring(until('three heartbeats were sent', () => heartbeat.mock.calls.length >= 3));
+  const running = runner.run().then(() => runner.idle());
+  await until('three heartbeats were sent', () => heartbeat.mock.calls.length >= 3);
   expect(writes).toHaveLength(1);
 
-  const idle = runner.idle().then(() => 'idle');
+  const idle = running.then(() => 'idle');
   expect(await Promise.race([idle, setImmediate('waiting')])).toBe('waiting');
-  writes[0]({ changes: [] });
+  writes[0]([true]);
   expect(await idle).toBe('idle');
 });
 

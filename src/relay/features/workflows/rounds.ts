@@ -6,6 +6,7 @@ import type { Transaction } from '../../core/transaction.ts';
 import { spentBy } from './allowance.ts';
 import { workflowAuthor } from './author.ts';
 import { advanceRun } from './runner.ts';
+import { endRun } from './runs.ts';
 import { triggerSchedule } from './triggers.ts';
 
 /** A round commits in the same batch as people's messages, so its size is how long they wait. */
@@ -30,23 +31,37 @@ function divideByPerson(tx: Transaction, due: DueWorkflowItem[]): Map<string, Sh
   return shares;
 }
 
+/** Returns whether the item has moved on. */
+function takeStep(tx: Transaction, { type, id }: DueWorkflowItem): boolean {
+  const rows = type === 'schedule' ? tx.data.workflows : tx.data.runs;
+  const before = rows.get(id);
+  if (type === 'schedule') triggerSchedule(tx, id);
+  else advanceRun(tx, id);
+  return rows.get(id) !== before;
+}
+
+function failRun(tx: Transaction, id: string): void {
+  const run = tx.data.runs.get(id);
+  if (run) endRun(tx, run, 'failed', "the relay cannot run its next step; the relay's log has the error");
+}
+
 /**
  * Starts scheduled runs and takes one step of due runs. Each is a separate write, so that one cannot harm another, but
- * they commit in one batch. What does not fit in its person's share stays due.
+ * they commit in one batch. What does not fit in its person's share stays due. Resolves to true if any has moved on.
  */
-export async function runDueWorkflows({ store }: RelayNode, { schedules, runs }: DueWork, now: number): Promise<void> {
-  if (schedules.length + runs.length === 0) return;
-  const due = await store.queryAsRelay().scheduled.dueByWorkflow(now, SHARE.items);
+export async function runDueWorkflows(node: RelayNode, { schedules, runs }: DueWork): Promise<boolean> {
+  if (schedules.length + runs.length === 0) return false;
+  const { store } = node;
+  const due = await store.queryAsRelay().scheduled.dueByWorkflow(store.now(), SHARE.items);
   // The writer has the workflows cached, and a read would load them all again in each round.
   const shares = await store.writeAsRelay((tx) => divideByPerson(tx, due));
   const writes = [...shares].flatMap(([person, { items, spent }]) =>
-    items.map(({ type, id }, index) =>
-      store.writeAsRelay((tx) => {
-        if (index > 0 && spentBy(tx, person) - spent >= SHARE.bytes) return;
-        if (type === 'schedule') triggerSchedule(tx, id);
-        else advanceRun(tx, id);
+    items.map((item, index) =>
+      node.items.writeEach([item.id], {
+        ...(item.type === 'run' ? { type: 'run', giveUp: failRun } : { type: 'workflow' }),
+        apply: (tx) => (index === 0 || spentBy(tx, person) - spent < SHARE.bytes) && takeStep(tx, item),
       }),
     ),
   );
-  await Promise.all(writes);
+  return (await Promise.all(writes)).flat().includes(true);
 }

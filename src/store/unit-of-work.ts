@@ -99,16 +99,10 @@ export class UnitOfWork {
 
   /** Adds an event to the log. One with an empty `sig` is the relay's own, and is signed before it is stored. */
   append(fields: NewLogEntry): LogEntry {
-    const blank = {
-      channel: null,
-      audience: null,
-      thread: null,
-      depth: 0,
-      target: null,
-      address: null,
-      writeKey: null,
-    };
-    const entry: LogEntry = { ...blank, ...fields, seq: ++this.#head, storedAt: this.now, erased: false };
+    const { event, channel = null, audience = null, thread = null, depth = 0 } = fields;
+    const { target = null, address = null, writeKey = null } = fields;
+    const placed = { event, channel, audience, thread, depth, target, address, writeKey };
+    const entry: LogEntry = { ...placed, seq: ++this.#head, storedAt: this.now, erased: false };
     this.#journal.push(() => this.#head--);
     this.events.put(entry);
     return entry;
@@ -183,7 +177,7 @@ export class UnitOfWork {
     }
   }
 
-  /** Steps do not count. No node caches them, and a new version would make every client fetch its status again. */
+  /** Steps do not count. No node caches them, and they have a hint of their own. */
   get isChanged(): boolean {
     return this.#journal.length > this.hints.length + this.stepChanges.length;
   }

@@ -13,6 +13,7 @@ import * as usageAndReminders from './migrations/0005-usage-and-reminders.ts';
 import * as invites from './migrations/0006-invites.ts';
 import * as auditTrail from './migrations/0007-audit-trail.ts';
 import * as tokens from './migrations/0008-tokens.ts';
+import * as unreadIndexes from './migrations/0009-unread-indexes.ts';
 import * as clockAndDamage from './migrations/0010-clock-and-damage.ts';
 
 interface Migration {
@@ -29,6 +30,7 @@ export const migrations: Record<string, Migration> = {
   '0006-invites': invites,
   '0007-audit-trail': auditTrail,
   '0008-tokens': tokens,
+  '0009-unread-indexes': unreadIndexes,
   '0010-clock-and-damage': clockAndDamage,
 };
 

@@ -12,7 +12,13 @@ const TOP_LEVEL = sql<boolean>`thread = id and target is null`;
 const SHOWN = sql<boolean>`(json is not null or (depth = 0 and exists (
   select 1 from event reply where reply.thread = event.id and reply.target is null and reply.json is not null
     and reply.pubkey <> (select workspace from log_head))))`;
-const CHANGING_KINDS = [Kind.message, Kind.edit, Kind.reaction, Kind.deletion, Kind.moderatorDeletion];
+export const CHANGING_KINDS: readonly number[] = [
+  Kind.message,
+  Kind.edit,
+  Kind.reaction,
+  Kind.deletion,
+  Kind.moderatorDeletion,
+];
 
 type Events = SelectQueryBuilder<Schema, 'event', object>;
 
@@ -100,17 +106,6 @@ export class PostQueries {
       .orderBy('seq')
       .limit(limit)
       .execute();
-  }
-
-  /** The authors of the newest top-level messages after a sequence number. */
-  async authorsAfter(channel: string, seq: number, limit: number): Promise<string[]> {
-    const newest = this.#in({ channel })
-      .select('pubkey')
-      .where('json', 'is not', null)
-      .where('seq', '>', seq)
-      .orderBy('seq', 'desc')
-      .limit(limit);
-    return (await newest.execute()).map(({ pubkey }) => pubkey);
   }
 
   /** The channel and thread of each of an author's newest events. */

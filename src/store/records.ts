@@ -149,6 +149,10 @@ const indexed = <Row extends { id: string }, Column extends string>(
 export const recipientThreadKey = (recipient: string, { thread }: Pick<Place, 'thread'>): string =>
   `${recipient}:${thread}`;
 
+/** The same for one channel. */
+export const recipientChannelKey = (recipient: string, { channel }: Pick<Place, 'channel'>): string =>
+  `${recipient}:${channel}`;
+
 /** The starts of the first keys, because PostgreSQL refuses an index entry of more than 2,700 bytes. */
 export const agentsColumn = (agents: string[]): string =>
   agents
@@ -178,6 +182,8 @@ export const recordTables = {
         sender: purpose === 'result' ? null : from,
         open_to: isOpen(state) ? to : null,
         open_at: isOpen(state) ? recipientThreadKey(to, delivery) : null,
+        open_in: isOpen(state) ? recipientChannelKey(to, delivery) : null,
+        question_to: isOpen(state) && delivery.awaited && delivery.recipientType === 'person' ? to : null,
         asked_in: purpose === 'ask' && isOpen(state) && delivery.recipientType !== 'person' ? channel : null,
         holder: state === 'working' ? (claim?.holder ?? null) : null,
         held_for: hold === 'budget' ? chain.budget : null,
@@ -189,7 +195,7 @@ export const recordTables = {
         escalated_at: delivery.escalatedAt,
       };
     },
-    ['message', 'cause', 'open_to', 'open_at', 'asked_in', 'holder', 'held_for', 'left_by'],
+    ['message', 'cause', 'open_to', 'open_at', 'open_in', 'question_to', 'asked_in', 'holder', 'held_for', 'left_by'],
   ),
   leases: indexed('lease', ({ live }: Lease) => ({ state: live ? 'live' : 'lapsed' }), ['state']),
   commands: indexed(

@@ -32,6 +32,8 @@ export interface DeliveryRow extends RecordRow {
   sender: string | null;
   open_to: string | null;
   open_at: string | null;
+  open_in: string | null;
+  question_to: string | null;
   asked_in: string | null;
   holder: string | null;
   held_for: string | null;

@@ -19,6 +19,7 @@ import type { Head } from './schema.ts';
 import { StepQueries } from './step-queries.ts';
 import { TaskQueries } from './task-queries.ts';
 import { UnitOfWork } from './unit-of-work.ts';
+import { UnreadQueries } from './unread-queries.ts';
 import { UsageQueries } from './usage-queries.ts';
 import { Writer, type WriterOptions } from './writer.ts';
 
@@ -65,6 +66,7 @@ export class Store {
   readonly log: LogQueries;
   readonly messages: MessageQueries;
   readonly posts: PostQueries;
+  readonly unread: UnreadQueries;
   readonly files: FileQueries;
   readonly deliveries: DeliveryQueries;
   readonly scheduled: DueQueries;
@@ -91,6 +93,7 @@ export class Store {
     this.log = new LogQueries(engine, records);
     this.messages = new MessageQueries(engine.reader, records);
     this.posts = new PostQueries(engine.reader);
+    this.unread = new UnreadQueries(engine);
     this.files = new FileQueries(engine.reader);
     this.deliveries = new DeliveryQueries(engine.reader, records);
     this.scheduled = new DueQueries(engine.reader, records);

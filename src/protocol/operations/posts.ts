@@ -35,11 +35,11 @@ export type Post = z.infer<typeof postSchema>;
 
 export const MAX_UNREAD = 100;
 
-const unreadSchema = z.object({
+export const unreadSchema = z.object({
   channel: z.string(),
   readUpTo: z.int().nullable().describe('A sequence number. Null until the channel is first read.'),
   unread: z.int().describe(`Others' messages at the top level since then, up to ${MAX_UNREAD}.`),
-  mentions: z.int().describe('Unread messages addressed to you, at the top level and in threads.'),
+  mentions: z.int().describe(`Unread messages addressed to you, at the top level and in threads, up to ${MAX_UNREAD}.`),
   threads: z
     .array(z.object({ id: hex64, mentions: z.int() }))
     .describe('The threads with unread replies, if those mention you or you wrote there recently.'),

@@ -17,6 +17,7 @@ export type Queries = Pick<
   | 'log'
   | 'messages'
   | 'posts'
+  | 'unread'
   | 'files'
   | 'deliveries'
   | 'scheduled'

@@ -26,12 +26,19 @@ const isUndismissed = ({ data }: Transaction, { id, revision, message }: Deliver
 const firstOfEachBudget = (held: Delivery[]): Delivery[] =>
   [...new Map(held.toReversed().map((ask) => [ask.chain.budget, ask])).values()].reverse();
 
+/** A person may have any number of unseen mentions, so their questions have an index. An agent's queue has a limit. */
+const questionsTo = ({ data, directory, ledger }: Transaction, member: string): Delivery[] =>
+  directory.agent(member)
+    ? ledger.store.openTo(member).filter(({ awaited }) => awaited)
+    : sortBySeq(data.deliveries.where('question_to', member));
+
 async function inbox(call: Call): Promise<Omit<Output<'inbox'>, 'tasks'>> {
   const { node, caller } = call;
   const act = { type: 'readOwn' } as const;
   const allEscalated = await node.store.query(caller, act).deliveries.escalated();
   const found = await node.store.read(caller, act, (tx) => {
-    const { open, escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);
+    const { escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);
+    const open = tx.ledger.store.openTo(caller);
     return {
       ...rest,
       deliveries: deliveryViews(tx, open.filter(isVisibleToRecipient).slice(0, MAX_LISTED), caller),
@@ -57,7 +64,7 @@ async function needs(call: Call): Promise<Omit<Output<'needs'>, 'tasks'>> {
     deliveries.declinedBy(ownAgents, { after: node.store.now() - DECLINED_SHOWN_MS, limit: MAX_PER_SECTION }),
   ]);
   const found = await node.store.read(caller, act, (tx) => {
-    const { open, escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);
+    const { escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);
     const views = (all: Delivery[]): SteerableDelivery[] =>
       all
         .filter((it) => maySeeDelivery(tx, caller, it))
@@ -79,7 +86,7 @@ async function needs(call: Call): Promise<Omit<Output<'needs'>, 'tasks'>> {
     );
     return {
       ...rest,
-      questions: views(open.filter(({ awaited }) => awaited)),
+      questions: views(questionsTo(tx, caller)),
       budgets: views(firstOfEachBudget(budgets)),
       declined: views(declined.filter((it) => isUndismissed(tx, it))),
       escalations: groups.flatMap((group) => {

@@ -25,8 +25,6 @@ export interface Escalation {
 }
 
 export interface WaitingItems {
-  /** Open deliveries to the viewer. */
-  open: Delivery[];
   /** The escalated deliveries that the viewer was notified of. */
   escalated: Delivery[];
   approvals: ApprovalView[];
@@ -49,7 +47,6 @@ function wasNotified(tx: Transaction, viewer: string, delivery: Delivery): boole
 export function findWaitingItems({ node, caller }: Call, tx: Transaction, escalated: Delivery[]): WaitingItems {
   const own = tx.directory.agents().filter(({ owner }) => owner === caller);
   return {
-    open: tx.ledger.store.openTo(caller),
     escalated: escalated.filter((delivery) => wasNotified(tx, caller, delivery)),
     approvals: approvalsFor(tx, caller),
     runtimeQuestions: questionsFor(tx, caller),

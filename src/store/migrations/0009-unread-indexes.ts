@@ -1,0 +1,43 @@
+// Indexes open deliveries by recipient and channel, and the questions to people, so that neither needs all to be read.
+import { type Kysely, sql } from 'kysely';
+import type { Engine } from '../engine.ts';
+
+const PAGE = 500;
+
+interface Delivery {
+  id: string;
+  to: string;
+  channel: string;
+  awaited: boolean;
+  recipientType: string;
+}
+
+/** In JavaScript, because PostgreSQL's JSON functions refuse a body that holds a NUL character. */
+async function fillColumns(db: Kysely<unknown>): Promise<void> {
+  for (let after = ''; ; ) {
+    const { rows } = await sql<{ id: string; body: string }>`
+      select id, body from delivery where open_to is not null and id > ${after} order by id limit ${PAGE}`.execute(db);
+    const last = rows.at(-1);
+    if (!last) return;
+    const values = rows.map(({ id, body }) => {
+      const { to, channel, awaited, recipientType } = JSON.parse(body) as Delivery;
+      return sql`(${id}, ${`${to}:${channel}`}, ${awaited && recipientType === 'person' ? to : null})`;
+    });
+    await sql`with filled (id, open_in, question_to) as (values ${sql.join(values)})
+      update delivery set open_in = filled.open_in, question_to = filled.question_to
+      from filled where delivery.id = filled.id`.execute(db);
+    after = last.id;
+  }
+}
+
+export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<void> {
+  const text = engine === 'sqlite' ? 'text' : 'text collate "C"';
+  const statements = [
+    `alter table delivery add column open_in ${text}`,
+    `alter table delivery add column question_to ${text}`,
+    'create index delivery_by_open_in_seq on delivery (open_in, seq) where open_in is not null',
+    'create index delivery_by_question_to on delivery (question_to) where question_to is not null',
+  ];
+  for (const statement of statements) await sql.raw(statement).execute(db);
+  await fillColumns(db);
+}

@@ -68,7 +68,8 @@ export const folders = {
       ...features('tasks', 'usage'),
     ],
     'features/buzz': [...core, 'http', ...features('members', 'deliveries', 'presence')],
-    socket: [...core, ...features('members', 'presence', 'huddles')],
+    live: [...core, ...features('channels', 'members', 'messages', 'inbox')],
+    socket: [...core, 'live', ...features('members', 'presence', 'huddles')],
     health: [...core, 'http'],
     background: [
       ...core,

@@ -6,6 +6,7 @@ import type { WireFilter } from '../protocol/filter.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { socketUrl } from '../protocol/links.ts';
 import { SECOND } from '../protocol/time.ts';
+import type { Update, UpdatesRequest } from '../protocol/updates.ts';
 import { type Transport, unreachableError } from './transport.ts';
 
 export interface SubscribeOptions {
@@ -21,17 +22,21 @@ export interface SubscribeOptions {
   onLive?: (state: { restored: boolean }) => void;
   /** After a retryable error the subscription reconnects. Any other error ends it. */
   onError: (error: WilcoError) => void;
+  /** @internal Live updates, on the same socket. They tell what was missed, so no events are replayed. */
+  updates?: { request(): UpdatesRequest; onUpdate(update: Update): void };
 }
 
 type Frame =
   | ['AUTH', string]
   | ['OK', string, boolean, string]
   | ['EVENT', string, NostrEvent, { seq: number }?]
+  | ['UPDATE', string, Update]
   | ['EOSE', string, { head: number; log: string }?]
   | ['CLOSED', string, string]
   | ['NOTICE', string];
 
 const SUBSCRIPTION_ID = 'follow';
+const UPDATES_ID = 'updates';
 const MIN_RECONNECT_MS = 100;
 const MAX_RECONNECT_MS = 2 * SECOND;
 /** Browsers cannot see pings, so after this much silence the socket is probed with a request that matches nothing. */
@@ -50,6 +55,8 @@ export class Subscription {
   #log: string | undefined;
   #pause = MIN_RECONNECT_MS;
   #closed = false;
+  /** What has been requested on the present socket. */
+  #requested: 'nothing' | 'updates' | 'all' = 'nothing';
 
   /** @internal */
   constructor(transport: Transport, options: SubscribeOptions) {
@@ -62,6 +69,11 @@ export class Subscription {
   close(): void {
     this.#closed = true;
     this.#disconnect();
+  }
+
+  /** @internal Sends the request for updates again, because it has changed. */
+  requestUpdates(): void {
+    if (this.#requested !== 'nothing') this.#send('UPDATES', UPDATES_ID, this.#options.updates?.request());
   }
 
   async #connect(): Promise<void> {
@@ -99,10 +111,12 @@ export class Subscription {
 
   #receive(frame: Frame): void {
     if (frame[0] === 'AUTH') this.#authenticate(frame[1]);
-    else if (frame[0] === 'OK' && frame[2]) this.#request();
+    else if (frame[0] === 'OK' && frame[2]) this.#begin();
     else if (frame[0] === 'OK') void this.#refused(errorFromWire(frame[3]));
     else if (frame[0] === 'CLOSED') void this.#refused(errorFromWire(frame[2]));
     else if (frame[0] === 'EOSE' && frame[1] === SUBSCRIPTION_ID && frame[2]) this.#caughtUp(frame[2]);
+    else if (frame[0] === 'EOSE' && frame[1] === UPDATES_ID && this.#requested === 'updates') this.#request();
+    else if (frame[0] === 'UPDATE') this.#options.updates?.onUpdate(frame[2]);
     else if (frame[0] === 'EVENT') {
       this.#cursor = frame[3]?.seq ?? this.#cursor;
       this.#options.onEvent(frame[2], frame[3]?.seq ?? null);
@@ -115,9 +129,17 @@ export class Subscription {
     this.#send('AUTH', key.sign({ kind: Kind.socketAuth, tags, content: '' }, this.#transport.now()));
   }
 
+  /** Updates come first, so that `onLive` means that they have caught up too. */
+  #begin(): void {
+    this.#requested = 'updates';
+    if (this.#options.updates) this.requestUpdates();
+    else this.#request();
+  }
+
   #request(): void {
+    this.#requested = 'all';
     // A number past the head means "from now on".
-    const after_seq = this.#cursor ?? Number.MAX_SAFE_INTEGER;
+    const after_seq = (this.#options.updates ? undefined : this.#cursor) ?? Number.MAX_SAFE_INTEGER;
     this.#send('REQ', SUBSCRIPTION_ID, ...this.#options.filters.map((filter) => ({ ...filter, after_seq })));
   }
 
@@ -171,6 +193,7 @@ export class Subscription {
   #disconnect(): void {
     const socket = this.#socket;
     this.#socket = undefined;
+    this.#requested = 'nothing';
     clearTimeout(this.#timer);
     // `close` would keep Node alive for half a minute if the relay is frozen. Browsers have no `terminate`.
     if (socket?.terminate) socket.terminate();

@@ -22,6 +22,8 @@ export const NO_DRAFT: Draft = { text: '', fromModel: false };
 export interface Activity {
   /** The id of the ask that the turn serves. */
   delivery: string;
+  /** The ask's revision. A later one makes this obsolete. */
+  revision: number;
   progressAt: number;
   tool: string | null;
   text: string;

@@ -16,6 +16,7 @@ import { loadRestoredLogSecret } from './auth/restored-log.ts';
 import { Schnorr } from './auth/schnorr.ts';
 import { holdRestoredWork } from './background/after-restore.ts';
 import { Sweeper } from './background/sweeper.ts';
+import { ChangeFeed } from './cluster/change-feed.ts';
 import { Cluster } from './cluster/cluster.ts';
 import { Feed } from './cluster/feed.ts';
 import { PresenceTable } from './cluster/presence-table.ts';
@@ -104,6 +105,11 @@ async function openNode(
     (placed) => cluster.broadcastEphemeral(placed),
     log,
   );
+  const changes = new ChangeFeed({
+    hasOtherNodes: () => cluster.hasOtherNodes,
+    broadcast: (shared) => cluster.broadcastChanges(shared),
+    onError: (error) => log.error({ err: error }, 'could not tell what a commit has changed'),
+  });
   const store: Store = await Store.open({
     database,
     workspace: key.pubkey,
@@ -112,12 +118,13 @@ async function openNode(
       if (committed.took !== undefined) metrics?.recordCommit(committed.took);
       if (committed.jump) log.info(committed.jump, 'the clock has jumped, and the deadlines were moved with it');
       feed.handleCommit(committed);
+      if (committed.written) changes.handleCommit(committed.written.version, committed.written.data);
     },
     onError: (error) => log.error({ err: error }, 'lost a connection to the database'),
   });
   feed.head = store.head.seq;
   const [rates, presences] = [new RateLimiter(options.rate), new PresenceTable()];
-  const cluster: Cluster = new Cluster({ store, feed, rates, presences, timers, log });
+  const cluster: Cluster = new Cluster({ store, feed, changes, rates, presences, timers, log });
   const restoredLogSecret = await loadRestoredLogSecret(store).catch(async (error: unknown) => {
     await store.close();
     throw error;
@@ -141,6 +148,7 @@ async function openNode(
     onRefused: reportRefusedAnswer,
     disk: new Disk(store, options),
     feed,
+    changes,
     cluster,
     schnorr,
     auth,

@@ -25,6 +25,8 @@ export interface Commit {
   took?: number;
   /** Set if this node's commit has adjusted the stored times to a jump of the clock. */
   jump?: ClockJump | null;
+  /** Set if this node has changed something. The next batch reuses `data`, so it must be read at once. */
+  written?: { version: number; data: UnitOfWork };
 }
 
 export interface WriterOptions {
@@ -109,6 +111,7 @@ export class Writer {
           head: committed.head.seq,
           took: performance.now() - began,
           jump,
+          ...(this.#data.isChanged && { written: { version: committed.head.version, data: this.#data } }),
         });
         for (const reply of replies) reply();
       } catch (error) {

@@ -102,9 +102,14 @@ describeInBrowser('chat', ({ signIn }) => {
     await second.goto(path);
     await composer(second).fill('last words');
     await until('the first tab has it', async () => (await composer(page).inputValue()) === 'last words');
-    await ada.publish(templates.editChannel(id, { visibility: 'private' }));
+    const held = [];
+    await page.route('**/api/v1/publish', (route) => void held.push(route), { times: 1 });
     await composer(page).press('Enter');
     await until('the draft is gone from the second tab', async () => (await composer(second).inputValue()) === '');
+    const request = await until('the message is on its way', () => held[0]);
+    await ada.publish(templates.editChannel(id, { visibility: 'private' }));
+    await second.getByText('You cannot see this channel').waitFor();
+    await request.continue();
 
     await page.getByText('Not sent.').waitFor();
     page.on('dialog', (leaving) => leaving.accept());

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { sendCommand } from '../../client/control.ts';
+import { LiveStore } from '../../client/live-store.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { removeAgent } from '../../home/agents.ts';
 import { Home } from '../../home/home.ts';
 import type { Action } from '../../protocol/control.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type AgentWithSettings, readLocalSettings, withSettings } from '../agent-settings.ts';
@@ -34,13 +34,13 @@ function showStatus(wilco: Wilco, found: AgentWithSettings | AgentView[]): void 
 async function watchStatus(wilco: Wilco, name: string | undefined): Promise<never> {
   const redraws = process.stdout.isTTY && !isJson();
   let hint = new AbortController();
-  const onEvent = (): void => hint.abort();
+  const wake = (): void => hint.abort();
   let lastSnapshot = '';
   const first = await fetchAgents(wilco, name);
   // Asking another machine for the settings takes a signed command, so that is done only once.
   const { settings } = Array.isArray(first) ? {} : await withSettings(wilco, first);
   // A lost connection is reported when the next fetch fails.
-  wilco.subscribe({ filters: [{ kinds: [Kind.statusHint] }], onEvent, onLive: onEvent, onError: onEvent });
+  new LiveStore(wilco, { onUpdate: ({ agents }) => agents && wake(), onLive: wake, onError: wake });
   for (;;) {
     hint = new AbortController();
     const seen = await keepTrying(() => fetchAgents(wilco, name));

@@ -1,5 +1,4 @@
 // The relay's background work: which loops there are, and how often each runs.
-import { Kind } from '../../protocol/kinds.ts';
 import { isWithin, MINUTE, SECOND } from '../../protocol/time.ts';
 import { WRITE_INTERVAL_MS } from '../../store/clock/database-clock.ts';
 import type { DueWork } from '../../store/due-queries.ts';
@@ -20,7 +19,6 @@ export class Sweeper {
   readonly #deadlines: DeadlineRunner;
   readonly #pusher: Pusher;
   #due: Promise<DueWork> | undefined;
-  #hintedVersion = 0;
 
   constructor(node: RelayNode, outsideAgents: OutsideAgents) {
     this.#node = node;
@@ -29,7 +27,6 @@ export class Sweeper {
     node.loops.start([
       { name: 'deadlines', run: () => this.#deadlines.run() },
       { name: 'feed', run: () => node.cluster.catchUp().then(() => node.feed.catchUp()) },
-      { name: 'status', run: () => this.#hintStatus() },
       { name: 'outside_agents', run: () => outsideAgents.renewLease() },
       { name: 'reminders', run: async () => queueDueReminders(node, (await this.#findDue()).reminders) },
       { name: 'pushes', run: async () => this.#pusher.sendDue((await this.#findDue()).topics) },
@@ -84,22 +81,6 @@ export class Sweeper {
     const { store } = this.#node;
     if (!isWithin(WRITE_INTERVAL_MS, store.head.written_at, store.now()))
       await store.writeAsRelay(({ data }) => data.forceCommit());
-  }
-
-  /**
-   * Tells clients that a status may have changed. Status is derived, so any commit can change it. The hint holds only
-   * the version number, so it leaks nothing.
-   */
-  async #hintStatus(): Promise<void> {
-    const { store, schnorr, feed } = this.#node;
-    const { version } = store.head;
-    if (version === this.#hintedVersion) return;
-    this.#hintedVersion = version;
-    const event = await this.#node.store.readAsRelay((tx) =>
-      tx.unsignedEvent({ kind: Kind.statusHint, tags: [], content: String(version) }),
-    );
-    for (const hint of await schnorr.signEphemeral([{ event, channel: null, audience: null }]))
-      feed.publishLocally(hint);
   }
 
   /** Removes old commands, and the sealed keys of expired links. A link stays, to explain why it fails. */

@@ -8,6 +8,7 @@ import { coalesced } from '../../store/coalesced.ts';
 import type { Outage } from '../../store/engine.ts';
 import type { Store } from '../../store/store.ts';
 import type { RateLimiter, RateUsage } from '../auth/rate-limiter.ts';
+import type { ChangeFeed, SharedChanges } from './change-feed.ts';
 import type { Feed } from './feed.ts';
 import type { NodePresence, PresenceTable } from './presence-table.ts';
 import { uptime } from './uptime.ts';
@@ -15,6 +16,7 @@ import { uptime } from './uptime.ts';
 /** A node ignores message types that it does not know, so that versions can be mixed during an upgrade. */
 type Message =
   | { type: 'ephemeral'; placed: ScopedEvent }
+  | { type: 'changes'; shared: SharedChanges }
   | { type: 'presence'; presence: NodePresence }
   | { type: 'rateUsage'; usage: RateUsage };
 
@@ -29,6 +31,7 @@ export interface NodeHeartbeat {
 interface ClusterDeps {
   store: Pick<Store, 'peers' | 'sync'>;
   feed: Feed;
+  changes: ChangeFeed;
   presences: PresenceTable;
   rates: RateLimiter;
   timers: Timers;
@@ -88,6 +91,14 @@ export class Cluster {
       .catch((error) => this.#deps.log.error({ err: error }, "could not handle a frame or another node's message"));
   }
 
+  get hasOtherNodes(): boolean {
+    return this.#lastHeartbeat.nodes.size > 1;
+  }
+
+  broadcastChanges(shared: SharedChanges): void {
+    this.#broadcast({ type: 'changes', shared });
+  }
+
   broadcastEphemeral(placed: ScopedEvent): void {
     this.#broadcast({ type: 'ephemeral', placed });
   }
@@ -130,10 +141,11 @@ export class Cluster {
   }
 
   #receive(sender: string, messages: Message[]): void {
-    const { feed, presences, rates } = this.#deps;
+    const { feed, changes, presences, rates } = this.#deps;
     const events: ScopedEvent[] = [];
     for (const message of messages) {
       if (message.type === 'ephemeral') events.push(message.placed);
+      else if (message.type === 'changes') changes.receive(message.shared);
       else if (message.type === 'presence') presences.setNodePresence(sender, message.presence);
       else if (message.type === 'rateUsage') rates.debit(message.usage);
     }

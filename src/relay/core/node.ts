@@ -6,6 +6,7 @@ import type { Addresses } from '../auth/addresses.ts';
 import type { Authenticator } from '../auth/authenticator.ts';
 import type { RateLimiter } from '../auth/rate-limiter.ts';
 import type { Schnorr } from '../auth/schnorr.ts';
+import type { ChangeFeed } from '../cluster/change-feed.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Feed } from '../cluster/feed.ts';
 import type { PresenceTable } from '../cluster/presence-table.ts';
@@ -34,6 +35,7 @@ export interface RelayNode {
   items: ItemWriter;
   disk: Disk;
   feed: Feed;
+  changes: ChangeFeed;
   cluster: Cluster;
   schnorr: Schnorr;
   auth: Authenticator;

@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { limits } from '../../protocol/limits.ts';
 import type { Signer } from '../core/signer.ts';
+import type { UpdatesClient } from '../live/live-updates.ts';
 import { FrameBuffer } from './frames.ts';
 import type { Subscription } from './subscription.ts';
 
@@ -16,6 +17,8 @@ export class Connection {
   /** Set once the client is authenticated and admitted. */
   signer: Signer | null = null;
   readonly subscriptions = new Map<string, Subscription>();
+  /** Set once the client has asked for live updates. */
+  updates: UpdatesClient | undefined;
   readonly #socket: WebSocket;
   readonly #stream: Duplex;
   readonly #frames = new FrameBuffer();

@@ -8,6 +8,7 @@ import type { FeedListener } from '../cluster/feed.ts';
 import type { RelayNode } from '../core/node.ts';
 import type { Connection } from './connection.ts';
 import { findWithheldMentions, type OutsideAgents } from './outside-agents.ts';
+import { StatusHints } from './status-hints.ts';
 import { OutgoingEvent, type Subscription } from './subscription.ts';
 
 /** The index key for subscriptions that are not limited to certain channels. */
@@ -18,16 +19,19 @@ export class FanOut implements FeedListener {
   readonly connections = new Set<Connection>();
   readonly #node: RelayNode;
   readonly #outsideAgents: OutsideAgents;
+  readonly #statusHints: StatusHints;
   readonly #byChannel = new Map<string, Set<Subscription>>();
   #directory: Directory;
 
   constructor(node: RelayNode, outsideAgents: OutsideAgents) {
     this.#node = node;
     this.#outsideAgents = outsideAgents;
+    this.#statusHints = new StatusHints(node);
     this.#directory = node.store.directory;
   }
 
   add(subscription: Subscription): void {
+    this.#statusHints.add(subscription);
     for (const channel of subscription.channels ?? [ANY_CHANNEL]) {
       if (channel === ANY_CHANNEL && subscription.channels) continue;
       this.#byChannel.set(channel, (this.#byChannel.get(channel) ?? new Set()).add(subscription));
@@ -41,6 +45,7 @@ export class FanOut implements FeedListener {
       const subscribers = this.#byChannel.get(channel);
       if (subscribers?.delete(subscription) && subscribers.size === 0) this.#byChannel.delete(channel);
     }
+    this.#statusHints.delete(subscription);
     this.#outsideAgents.removeSubscription(subscription);
     if (connection.subscriptions.get(id) !== subscription) return;
     connection.subscriptions.delete(id);

@@ -8,6 +8,7 @@ import { SECOND } from '../../protocol/time.ts';
 import { shuttingDown } from '../core/errors.ts';
 import type { RelayNode } from '../core/node.ts';
 import { AudioServer } from '../features/huddles/audio-server.ts';
+import { LiveUpdates } from '../live/live-updates.ts';
 import { Connection } from './connection.ts';
 import { FanOut } from './fan-out.ts';
 import type { OutsideAgents } from './outside-agents.ts';
@@ -37,7 +38,7 @@ export class SocketServer {
   readonly #unauthenticated = new Set<Connection>();
 
   constructor(node: RelayNode, outsideAgents: OutsideAgents) {
-    this.#deps = { node, outsideAgents, fanOut: new FanOut(node, outsideAgents) };
+    this.#deps = { node, outsideAgents, fanOut: new FanOut(node, outsideAgents), updates: new LiveUpdates(node) };
     this.#audio = new AudioServer(node);
     node.feed.listen(this.#deps.fanOut);
   }
@@ -64,10 +65,11 @@ export class SocketServer {
     }, ms);
     await new Promise((closed) => this.#server.close(closed));
     clearTimeout(force);
+    await this.#deps.updates.close();
   }
 
   #accept(socket: WebSocket, stream: Duplex, host: string): void {
-    const { node, fanOut } = this.#deps;
+    const { node, fanOut, updates } = this.#deps;
     const connection = new Connection(socket, stream);
     const session = new Session(this.#deps, connection, socket, host);
     fanOut.connections.add(connection);
@@ -94,6 +96,7 @@ export class SocketServer {
       this.#unauthenticated.delete(connection);
       fanOut.connections.delete(connection);
       for (const subscription of connection.subscriptions.values()) fanOut.end(subscription);
+      if (connection.updates) updates.delete(connection.updates);
       if (connection.signer) node.presences.removeSocket(connection.signer.account);
     });
   }

@@ -15,8 +15,9 @@ import { checkValueCount } from '../core/size-limits.ts';
 import { admit } from '../features/members/admission.ts';
 import type { Connection } from './connection.ts';
 import { type SocketDeps, subscribe } from './subscribe.ts';
+import { followUpdates } from './updates.ts';
 
-const FRAME_TYPES = ['EVENT', 'REQ', 'CLOSE', 'COUNT', 'AUTH'];
+const FRAME_TYPES = ['EVENT', 'REQ', 'CLOSE', 'COUNT', 'AUTH', 'UPDATES'];
 const frameSchema = jsonOf(z.tuple([z.string()], z.unknown()));
 const claimedId = z.object({ id: z.string().max(64) });
 const subscriptionId = z.string().min(1).max(limits.subscriptionIdLength);
@@ -150,8 +151,10 @@ export class Session {
   }
 
   async #query(type: string, id: string, filters: unknown[]): Promise<void> {
-    const { node, account: reader } = this.#requireSigner();
-    if (type === 'REQ') await subscribe(this.#deps, this.#connection, reader, id, filters);
+    const signer = this.#requireSigner();
+    const { node, account: reader } = signer;
+    if (type === 'UPDATES') followUpdates(this.#deps.updates, this.#connection, signer, id, filters[0]);
+    else if (type === 'REQ') await subscribe(this.#deps, this.#connection, reader, id, filters);
     else
       this.#connection.send('COUNT', id, {
         count: await countEvents(node, reader, checkFilters(node, reader, filters, 'socket')),

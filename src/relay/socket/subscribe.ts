@@ -5,6 +5,7 @@ import type { LogEntry } from '../../store/log-entry.ts';
 import type { RelayNode } from '../core/node.ts';
 import { buildQuery, checkFilters, filterReadable, logFor, newestEvents } from '../core/read-events.ts';
 import { presenceEvents } from '../features/presence/events.ts';
+import type { LiveUpdates } from '../live/live-updates.ts';
 import type { Connection } from './connection.ts';
 import type { FanOut } from './fan-out.ts';
 import type { OutsideAgents } from './outside-agents.ts';
@@ -14,6 +15,7 @@ export interface SocketDeps {
   node: RelayNode;
   fanOut: FanOut;
   outsideAgents: OutsideAgents;
+  updates: LiveUpdates;
 }
 
 const PAGE_SIZE = 200;

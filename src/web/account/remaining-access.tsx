@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { shortId } from '../../protocol/explain.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { RemainingAccess } from '../../protocol/operations/keys.ts';
 import { paths } from '../paths.ts';
 import { Loaded } from '../ui/states.tsx';
@@ -37,7 +36,11 @@ const listItems = ({ hosts, outsideAgents, notifiers, workflows }: RemainingAcce
 
 /** What has access in the user's name without their key. `onLeave` is called when they follow a link. */
 export function RemainingAccessList({ onLeave }: { onLeave: () => void }): ReactNode {
-  const query = useOperation('keys.remainingAccess', {}, { refreshOn: [Kind.statusHint] });
+  const query = useOperation(
+    'keys.remainingAccess',
+    {},
+    { refreshOn: ['keys', 'hosts', 'tokens', 'invites', 'notifiers', 'workflow', 'availability'] },
+  );
   return (
     <Loaded query={query}>
       {(access) => {

@@ -1,6 +1,5 @@
 // Whether the user has a recovery code that they could use.
 import { keysAfter, type RecoveryKey, validRecoveryKeys } from '../../protocol/key-history.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { Output } from '../../protocol/operations/index.ts';
 import { setStoredItem, useStoredItem } from '../ui/stored-item.ts';
 import { useSession } from '../workspace/session.ts';
@@ -30,7 +29,7 @@ export function recoveryOf({ history }: Output<'keys.get'>, now: number): Recove
 /** Undefined until it is loaded. While `enabled` is false, it is not fetched again. */
 export function useRecovery(enabled = true): Recovery | undefined {
   const { wilco } = useSession();
-  const { data } = useOperation('keys.get', {}, { refreshOn: [Kind.statusHint], enabled });
+  const { data } = useOperation('keys.get', {}, { refreshOn: ['keys'], enabled });
   const recovery = data && recoveryOf(data, wilco.now());
   useStoredItem(unsavedItem(recovery?.newest?.pubkey));
   return recovery;

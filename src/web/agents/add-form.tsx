@@ -3,7 +3,6 @@ import { type ReactNode, useState } from 'react';
 import { addAgent, isRepositoryOnHost, surveyHost } from '../../client/hosting.ts';
 import { freeHandle } from '../../protocol/handles.ts';
 import { type EditableSettings, type FoundRuntime, pairCommand } from '../../protocol/hosting.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { AgentView, HostView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
 import { CopyButton } from '../ui/copy.tsx';
@@ -131,7 +130,7 @@ function FormForHost({ host, onAdded }: AddProps & { host: HostView }): ReactNod
 
 /** Offers the runtimes on the user's host. Once a host is chosen, the form stays open even if that host restarts. */
 export function AddAgentForm({ firstHost, onAdded }: AddProps & { firstHost?: HostView }): ReactNode {
-  const query = useOperation('hosts.list', {}, { refreshOn: [Kind.statusHint] });
+  const query = useOperation('hosts.list', {}, { refreshOn: ['hosts'] });
   const [host, setHost] = useState(firstHost);
   const online = query.data?.filter((it) => it.online) ?? [];
   if (!host && online[0]) setHost(online[0]);

@@ -1,7 +1,6 @@
 // Charts of an agent's last 24 hours. Each chart also gives its numbers as text.
 
 import type { ReactNode } from 'react';
-import { Kind } from '../../protocol/kinds.ts';
 import type { HistoryView } from '../../protocol/operations/agents.ts';
 import { DAY, formatElapsed, formatSpan, HOUR, SECOND } from '../../protocol/time.ts';
 import { Collapsible } from '../ui/collapsible.tsx';
@@ -14,7 +13,7 @@ type Slot = HistoryView['slots'][number];
 const PHASES = ['working', 'idle', 'down'] as const;
 
 export const useAgentHistories = (): ReturnType<typeof useOperation<'agents.history'>> =>
-  useOperation('agents.history', {}, { every: 30 * SECOND, refreshOn: [Kind.presence] });
+  useOperation('agents.history', {}, { every: 30 * SECOND, refreshOn: ['availability'] });
 
 const total = (slots: Slot[], phase: (typeof PHASES)[number]): number => slots.reduce((sum, it) => sum + it[phase], 0);
 /** Keeps one decimal, because totals rounded to hours would not add up to a day. */

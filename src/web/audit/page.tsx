@@ -4,7 +4,6 @@ import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
 import type { AuditEntry } from '../../protocol/audit.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import { ShortKey } from '../account/short-key.tsx';
 import { paths } from '../paths.ts';
 import { Page } from '../ui/page.tsx';
@@ -71,7 +70,7 @@ export default function AuditPage(): ReactNode {
   const [search] = useSearchParams();
   const person = search.get('person') || undefined;
   const beforeSeq = Number(/^[1-9]\d{0,14}$/.exec(search.get('before') ?? '')?.[0]) || undefined;
-  const query = useOperation('audit.list', { person, beforeSeq, limit: PAGE_SIZE }, { refreshOn: [Kind.statusHint] });
+  const query = useOperation('audit.list', { person, beforeSeq, limit: PAGE_SIZE }, { refreshOn: ['audit'] });
   return (
     // The key makes each page start at the top.
     <Page key={beforeSeq} narrow title="Audit trail">

@@ -2,7 +2,6 @@ import { ArrowUp, AtSign } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { WilcoError } from '../../protocol/errors.ts';
 import { byteLength } from '../../protocol/event.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import type { OutgoingMessage } from '../conversation/outbox.ts';
@@ -44,7 +43,7 @@ export function Composer({ conversation, channel, label, onSend, onEditLast }: P
   const { data, error } = useOperation(
     'draft',
     { channel: conversation.channel, replyTo: conversation.thread, text: debouncedText, aside },
-    { refreshOn: [Kind.statusHint], keepPrevious: true, enabled },
+    { refreshOn: ['availability', ['channel', channel.id], ['posts', channel.id]], keepPrevious: true, enabled },
   );
   const preview = enabled ? data : undefined;
 

@@ -19,7 +19,6 @@ import { useWorkspace } from '../workspace/workspace.tsx';
 import { ChannelHeader } from './channel-header.tsx';
 import { Conversation } from './conversation.tsx';
 import { RefusedMessages } from './refused.tsx';
-import { useUnread } from './unread.ts';
 
 export const LAST_CHANNEL_KEY = 'wilco.channel';
 
@@ -72,15 +71,13 @@ export function ChannelPage(): ReactNode {
   const at = useSearchParams()[0].get('at') ?? undefined;
   const listed = useWorkspace().channels.find((channel) => channel.id === id);
   // Anyone who has the link can open an unlisted channel.
-  const unlisted = useOperation('channels.get', { channel: id }, { enabled: !listed });
+  const unlisted = useOperation('channels.get', { channel: id }, { enabled: !listed, refreshOn: [['channel', id]] });
   const channel = listed ?? unlisted.data;
-  const unread = useUnread();
   useEffect(() => localStorage.setItem(LAST_CHANNEL_KEY, id), [id]);
 
   if (!listed && unlisted.error instanceof WilcoError && !unlisted.error.retryable)
     return <ChannelNotFound channel={id} />;
   if (!channel) return unlisted.error ? <ErrorState error={unlisted.error} onRetry={unlisted.refetch} /> : <Loading />;
-  if (!unread.isFetched) return <Loading />;
   return (
     <div className="channel-view">
       <div className="channel page">

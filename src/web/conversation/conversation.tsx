@@ -1,7 +1,6 @@
 // The posts and the composer of one conversation: a channel's top level, or a thread.
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { isMarkedRemoved } from '../../protocol/display-names.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { formatChannelTitle } from '../channels/labels.tsx';
 import { Composer } from '../composer/composer.tsx';
@@ -31,12 +30,12 @@ function findReadOnlyReason({ archived, type, members }: ChannelView): string | 
 }
 
 export function Conversation({ channel, thread, at, openThread }: Props): ReactNode {
-  const { wilco, me, channels } = useWorkspace();
+  const { wilco, live, me, channels } = useWorkspace();
   const conversation = useMemo(() => ({ channel: channel.id, thread }), [channel.id, thread]);
   const [timeline] = useState(() => new Timeline(wilco, conversation));
   const [range, error] = [useStore(timeline.range), useStore(timeline.error)];
   const [editing, setEditing] = useState<string | null>(null);
-  const unread = useUnread().data?.find((it) => it.channel === channel.id);
+  const unread = useUnread().find((it) => it.channel === channel.id);
 
   const [initialPosition] = useState(() => ({
     message: at,
@@ -47,12 +46,10 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
     if (at && timeline.range.get()) void timeline.open({ message: at });
   }, [timeline, at]);
   useRosterChange((changed) => timeline.followRoster(changed));
-  // The subscription does not cover an unlisted channel that the user has not joined, so such a channel is synced after
-  // every status hint.
-  const isSubscribed = channels.includes(channel);
+  const isListed = channels.some(({ id }) => id === channel.id);
+  useEffect(() => void (isListed || live.follow(channel.id)), [live, isListed, channel.id]);
   useLive({
-    onEvent: (event) =>
-      !isSubscribed && event.kind === Kind.statusHint ? timeline.sync() : timeline.handleEvent(event),
+    onUpdate: (update) => timeline.handleUpdate(update),
     onResume: ({ restored }) => (restored ? timeline.open() : timeline.sync()),
   });
 

@@ -1,9 +1,8 @@
 import type { Wilco } from '../../client/wilco.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import { type NostrEvent, tagValue } from '../../protocol/event.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { Post } from '../../protocol/operations/posts.ts';
 import { SECOND } from '../../protocol/time.ts';
+import { hasChanged, type Update } from '../../protocol/updates.ts';
 import { Store } from '../ui/store.ts';
 import { coalesce } from '../workspace/coalesce.ts';
 import { type RosterEntry, refersTo } from '../workspace/roster.ts';
@@ -30,13 +29,6 @@ export interface PostRange {
 
 const PAGE_SIZE = 50;
 const MAX_PAGE_SIZE = 200;
-const POST_CHANGE_KINDS: readonly number[] = [
-  Kind.message,
-  Kind.edit,
-  Kind.reaction,
-  Kind.deletion,
-  Kind.moderatorDeletion,
-];
 
 function applyChanges(range: PostRange, changed: Post[], deleted: string[]): Post[] {
   const { posts, hasOlder, hasNewer } = range;
@@ -48,7 +40,7 @@ function applyChanges(range: PostRange, changed: Post[], deleted: string[]): Pos
   return [...byId.values()].sort((a, b) => a.seq - b.seq);
 }
 
-/** The loaded posts of a conversation. An event only prompts a request for the changes since `head`. */
+/** The loaded posts of a conversation. An update only prompts a request for the changes since `head`. */
 export class Timeline {
   readonly range = new Store<PostRange | null>(null);
   readonly error = new Store<unknown>(null);
@@ -69,9 +61,8 @@ export class Timeline {
     return this.#enqueue(() => this.#catchUp());
   }
 
-  handleEvent(event: NostrEvent): void {
-    const { channel } = this.#conversation;
-    if (POST_CHANGE_KINDS.includes(event.kind) && (tagValue(event, 'h') ?? channel) === channel) this.sync();
+  handleUpdate(update: Update): void {
+    if (hasChanged(update, 'posts', this.#conversation.channel)) this.sync();
   }
 
   /** Fetches the loaded posts again that show one of these members, whose name or key has changed. */

@@ -1,12 +1,8 @@
-import type { UseQueryResult } from '@tanstack/react-query';
-import { Kind } from '../../protocol/kinds.ts';
 import type { Unread } from '../../protocol/operations/posts.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
-import { useOperation } from '../workspace/use-operation.ts';
+import { useLiveState } from '../workspace/session.ts';
 
-const refreshOn = [Kind.message, Kind.edit, Kind.deletion, Kind.moderatorDeletion, Kind.memberAdded, Kind.readHint];
-
-export const useUnread = (): UseQueryResult<Unread[]> => useOperation('unread.list', {}, { refreshOn });
+export const useUnread = (): Unread[] => useLiveState('unread');
 
 export const hasUnread = (counts: Unread | undefined): boolean =>
   !!counts && counts.unread + counts.mentions + counts.threads.length > 0;

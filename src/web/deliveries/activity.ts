@@ -1,5 +1,6 @@
 import { useSyncExternalStore } from 'react';
 import type { Activity } from '../../protocol/activity.ts';
+import type { DeliveryView } from '../../protocol/delivery.ts';
 import { tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { Store } from '../ui/store.ts';
@@ -10,31 +11,31 @@ import type { Session } from '../workspace/session.ts';
 export type LiveActivity = Activity & { isPersonal: boolean };
 type ActivityByDelivery = ReadonlyMap<string, LiveActivity>;
 
+const MAX_KEPT = 200;
+
 function createActivityStore({ live }: Session): Store<ActivityByDelivery> {
   const store = new Store<ActivityByDelivery>(new Map());
   live.listen({
     onEvent(event) {
-      if (event.kind !== Kind.activity && event.kind !== Kind.receipt) return;
-      const delivery = tagValue(event, 'delivery');
-      if (delivery === undefined) return;
-      const all = new Map(store.get());
+      if (event.kind !== Kind.activity) return;
+      const activity: Activity = JSON.parse(event.content);
       const isPersonal = tagValue(event, 'p') !== undefined;
-      // A receipt makes earlier activity obsolete. Of two copies, the personal one is kept.
-      const before = all.get(delivery);
-      if (event.kind === Kind.receipt) all.delete(delivery);
-      else if (isPersonal || !before?.isPersonal) {
-        const activity: Activity = JSON.parse(event.content);
-        // Keep the last text while a tool runs. Otherwise the channel would jump at each tool call.
-        all.set(delivery, { ...activity, text: activity.text || (before?.text ?? ''), isPersonal });
-      }
-      store.set(all);
+      const known = store.get().get(activity.delivery);
+      const before = known?.revision === activity.revision ? known : undefined;
+      // Of two copies, the personal one is kept.
+      if (before?.isPersonal && !isPersonal) return;
+      const others = [...store.get()].filter(([id]) => id !== activity.delivery).slice(-MAX_KEPT);
+      // Keep the last text while a tool runs. Otherwise the channel would jump at each tool call.
+      const text = activity.text || (before?.text ?? '');
+      store.set(new Map(others).set(activity.delivery, { ...activity, text, isPersonal }));
     },
   });
   return store;
 }
 
 /** What an ask's turn is doing, if its host has reported any activity since the ask last changed. */
-export function useActivity(delivery: string): LiveActivity | undefined {
+export function useActivity({ id, revision }: Pick<DeliveryView, 'id' | 'revision'>): LiveActivity | undefined {
   const store = usePerSession(createActivityStore);
-  return useSyncExternalStore(store.subscribe, () => store.get().get(delivery));
+  const activity = useSyncExternalStore(store.subscribe, () => store.get().get(id));
+  return activity && activity.revision >= revision ? activity : undefined;
 }

@@ -22,7 +22,7 @@ export function DeliveryLine({
   children?: ReactNode;
 }): ReactNode {
   const opener = useRef<HTMLButtonElement>(null);
-  const activity = useActivity(delivery.id);
+  const activity = useActivity(delivery);
   const text = isOpen(delivery.state) && activity?.text.trim();
   return (
     <div className="delivery" data-delivery={delivery.to}>

@@ -1,9 +1,10 @@
 // The status of the asks and notices on the screen.
 import { isOpen } from '../../protocol/delivery.ts';
-import { type NostrEvent, tagValue } from '../../protocol/event.ts';
+import { tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { NoticeStatus, SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import type { StepSummary } from '../../protocol/steps.ts';
+import { hasChanged, type Update } from '../../protocol/updates.ts';
 import { MessageCache, useMessageCache } from '../workspace/message-cache.ts';
 import { usePerSession } from '../workspace/per-session.ts';
 import { refersTo } from '../workspace/roster.ts';
@@ -18,21 +19,16 @@ export interface MessageStatus {
 
 const FETCH_PAUSE_MS = 60;
 
-/** An open ask can change without a receipt: its host, its progress, or what it is waiting for. */
-const mayChangeSilently = (status: MessageStatus | undefined): boolean =>
-  !status || status.notice?.holds === true || status.asks.some(({ state }) => isOpen(state));
+/** A notice also holds for as long as its cause does, which may be an agent's state or an earlier ask's. */
+const isNoticeAffected = (update: Update, { deliveries, holds }: NoticeStatus): boolean =>
+  deliveries.some((id) => hasChanged(update, 'delivery', id)) ||
+  (holds && (hasChanged(update, 'availability') || (deliveries.length > 0 && hasChanged(update, 'delivery'))));
 
-function handleEvent(cache: MessageCache<MessageStatus>, event: NostrEvent): void {
-  if (event.kind === Kind.statusHint) cache.invalidate((_, status) => mayChangeSilently(status));
+const isAffected = (update: Update, id: string, status: MessageStatus | undefined): boolean =>
+  hasChanged(update, 'message', id) ||
   // What the user may do with an ask depends on who is in its channel.
-  if (event.kind === Kind.channelMembers)
-    cache.invalidate((_, status) => !status || status.asks.some(({ channel }) => channel === tagValue(event, 'd')));
-  const message = tagValue(event, 'e');
-  if (event.kind === Kind.stepsHint) cache.invalidate((id) => id === message);
-  if (event.kind !== Kind.receipt) return;
-  const delivery = tagValue(event, 'delivery');
-  cache.invalidate((id, status) => id === message || status?.notice?.deliveries.some((it) => it === delivery) === true);
-}
+  (status?.asks.some(({ channel }) => hasChanged(update, 'channel', channel)) ?? false) ||
+  (status?.notice !== undefined && isNoticeAffected(update, status.notice));
 
 function createStatusCache({ wilco, live }: Session): MessageCache<MessageStatus> {
   const cache = new MessageCache<MessageStatus>(async (messages) => {
@@ -46,7 +42,14 @@ function createStatusCache({ wilco, live }: Session): MessageCache<MessageStatus
       };
     };
   }, FETCH_PAUSE_MS);
-  live.listen({ onEvent: (event) => handleEvent(cache, event), onResume: () => cache.invalidate(() => true) });
+  live.listen({
+    onUpdate: (update) => cache.invalidate((id, status) => isAffected(update, id, status)),
+    onEvent(event) {
+      if (event.kind === Kind.stepsHint) cache.invalidate((id) => id === tagValue(event, 'e'));
+    },
+    // The hints about steps were lost.
+    onResume: () => cache.invalidate((_, status) => status?.asks.some(({ state }) => isOpen(state)) === true),
+  });
   return cache;
 }
 

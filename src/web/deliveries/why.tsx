@@ -3,7 +3,6 @@ import { type ReactNode, useState } from 'react';
 import { formatTraceEntry, type TracedDelivery } from '../../protocol/delivery-history.ts';
 import { explain, explainNext } from '../../protocol/explain.ts';
 import { explainExternal } from '../../protocol/external.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import { formatElapsed } from '../../protocol/time.ts';
 import { Logs } from '../agents/logs.tsx';
@@ -74,7 +73,7 @@ function DeliveryHistory({ delivery }: { delivery: TracedDelivery }): ReactNode 
 export default function WhyDialog({ delivery }: { delivery: SteerableDelivery }): ReactNode {
   const { me, agents } = useWorkspace();
   const [id, setId] = useState(delivery.id);
-  const refreshOn = [Kind.receipt, Kind.statusHint];
+  const refreshOn = ['delivery', 'channel', 'availability'] as const;
   const why = useOperation('why', { id }, { refreshOn, keepPrevious: true });
   const chain = useOperation('deliveries.chain', { delivery: delivery.id }, { refreshOn });
   const shown = chain.data?.asks.find((ask) => ask.id === id) ?? delivery;

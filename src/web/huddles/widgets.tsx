@@ -1,7 +1,6 @@
 // The parts of huddles that the rest of the app shows. The code for the call is loaded only when the user joins one.
 import { Headphones } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
-import { Kind } from '../../protocol/kinds.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { formatChannelTitle } from '../channels/labels.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
@@ -13,14 +12,13 @@ import { joinHuddle, useHuddleStore } from './joined-huddle.ts';
 
 const CallBar = lazy(() => import('./bar.tsx'));
 
-const refreshOn = [Kind.huddleStarted, Kind.huddleJoined, Kind.huddleLeft, Kind.huddleEnded, Kind.memberAdded];
-
 /** For a channel's header. */
 export function HuddleButton({ channel }: { channel: ChannelView }): ReactNode {
   const { me } = useWorkspace();
   const store = useHuddleStore();
   const current = useStore(store);
-  const [huddle] = useOperation('huddles.list', { channel: channel.id }, { refreshOn }).data ?? [];
+  const [huddle] =
+    useOperation('huddles.list', { channel: channel.id }, { refreshOn: [['huddles', channel.id]] }).data ?? [];
   const isInHuddle = current?.channel === channel.id && current.error === undefined;
   const join = (): void => joinHuddle(store, channel.id, formatChannelTitle(channel, me));
 
@@ -38,7 +36,7 @@ export function HuddleButton({ channel }: { channel: ChannelView }): ReactNode {
 
 /** For a channel's line in the sidebar. */
 export function HuddleIndicator({ channel }: { channel: ChannelView }): ReactNode {
-  const huddles = useOperation('huddles.list', {}, { refreshOn }).data;
+  const huddles = useOperation('huddles.list', {}, { refreshOn: ['huddles'] }).data;
   if (!huddles?.some((huddle) => huddle.channel === channel.id)) return null;
   return <Headphones role="img" aria-label="huddle in progress" aria-hidden={false} color="var(--good)" />;
 }

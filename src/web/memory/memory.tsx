@@ -3,7 +3,6 @@ import './memory.css';
 import { useQuery } from '@tanstack/react-query';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Kind } from '../../protocol/kinds.ts';
 import { CORE_SLUG, type MemoryEntry } from '../../protocol/memory.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { Button, IconButton } from '../ui/button.tsx';
@@ -56,7 +55,7 @@ function MemoryEntries({ agent }: Props): ReactNode {
   const query = useQuery({
     queryKey: ['memory', agent.pubkey],
     queryFn: () => memory.list(),
-    meta: { refreshOn: [Kind.memory, Kind.deletion] },
+    meta: { refreshOn: ['memory'] },
   });
   const hasCore = query.data?.some(({ slug }) => slug === CORE_SLUG);
   const add = (): void => showDialog(<MemoryEntryDialog memory={memory} entry={hasCore ? '' : CORE_SLUG} />);

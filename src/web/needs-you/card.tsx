@@ -3,7 +3,6 @@ import type { LucideIcon } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
 import { Link } from 'wouter';
 import type { DeliveryView } from '../../protocol/delivery.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { QuotedDelivery } from '../../protocol/operations/deliveries.ts';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
 import { Attachments } from '../files/attachments.tsx';
@@ -77,7 +76,7 @@ export function Quote({ delivery, text, full }: { delivery: DeliveryView; text: 
 
 /** An ask's whole message. Components that show it and components that act on it get the same copy. */
 export const useAskMessage = (ask: QuotedDelivery): ReturnType<typeof useOperation<'messages.get'>> =>
-  useOperation('messages.get', { id: ask.message }, { refreshOn: [Kind.edit] });
+  useOperation('messages.get', { id: ask.message }, { refreshOn: [['message', ask.message]] });
 
 /** The full message, because the user must see all of an ask before answering it or letting it run. */
 export function FullQuote({ ask }: { ask: QuotedDelivery }): ReactNode {

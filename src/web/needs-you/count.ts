@@ -1,16 +1,9 @@
-import type { UseQueryResult } from '@tanstack/react-query';
-import { Kind } from '../../protocol/kinds.ts';
-import { useOperation } from '../workspace/use-operation.ts';
+import { useLiveState } from '../workspace/session.ts';
 import { type CardNotification, useNotifications } from './notifications.ts';
 import { cardTitles, type Needs } from './titles.ts';
 
-const REFRESH_OPTIONS = { refreshOn: [Kind.statusHint], inBackground: true };
-
-export const useNeeds = (): UseQueryResult<Needs> => useOperation('needs', {}, REFRESH_OPTIONS);
-
-/** What the shell has fetched for its count. This makes no call, so every message on the screen can use it. */
-export const useLoadedNeeds = (): Needs | undefined =>
-  useOperation('needs', {}, { ...REFRESH_OPTIONS, enabled: false }).data;
+/** Null if the relay could not load them. */
+export const useNeeds = (): Needs | null => useLiveState('needs');
 
 /** One notification for each card. */
 export const toNotifications = (needs: Needs): CardNotification[] => [
@@ -27,8 +20,8 @@ export const toNotifications = (needs: Needs): CardNotification[] => [
 
 /** The count for the sidebar and the tab's title. Also shows browser notifications, so only the shell calls it. */
 export function useNeedsYouCount(): number {
-  const { data } = useNeeds();
-  const notifications = data && toNotifications(data);
+  const needs = useNeeds();
+  const notifications = needs ? toNotifications(needs) : undefined;
   useNotifications(notifications);
   return notifications?.length ?? 0;
 }

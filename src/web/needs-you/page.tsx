@@ -7,6 +7,7 @@ import { Page } from '../ui/page.tsx';
 import { EmptyState, Loaded } from '../ui/states.tsx';
 import { useSteadyList } from '../ui/use-steady-list.ts';
 import { FailedWorkflowCard } from '../workflows/failed-card.tsx';
+import { useOperation } from '../workspace/use-operation.ts';
 import { ApprovalCard } from './approval.tsx';
 import { BrokenAgentCard, BudgetCard, DeclinedCard, EscalationCard, QuestionCard } from './cards.tsx';
 import { useNeeds } from './count.ts';
@@ -71,11 +72,17 @@ function Cards({ needs }: { needs: Needs }): ReactNode {
   );
 }
 
+/** If the relay could not load the needs for its updates, this call shows why. */
+const FetchedCards = (): ReactNode => (
+  <Loaded query={useOperation('needs', {})}>{(needs) => <Cards needs={needs} />}</Loaded>
+);
+
 export default function NeedsYouPage(): ReactNode {
+  const needs = useNeeds();
   return (
     <Page narrow title="Needs you" actions={<NotifyButton />}>
       <div className="needs" tabIndex={-1}>
-        <Loaded query={useNeeds()}>{(needs) => <Cards needs={needs} />}</Loaded>
+        {needs ? <Cards needs={needs} /> : <FetchedCards />}
       </div>
     </Page>
   );

@@ -1,6 +1,5 @@
 import { Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Kind } from '../../protocol/kinds.ts';
 import type { NotifierView } from '../../protocol/operations/notifiers.ts';
 import { Section } from '../settings/section.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
@@ -65,7 +64,7 @@ function NotifierLine({ notifier }: { notifier: NotifierView }): ReactNode {
 }
 
 export function Notifiers(): ReactNode {
-  const query = useOperation('notifiers.list', {}, { refreshOn: [Kind.statusHint] });
+  const query = useOperation('notifiers.list', {}, { refreshOn: ['notifiers'] });
   return (
     <Section
       title="Notifiers"

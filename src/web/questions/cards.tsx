@@ -3,7 +3,7 @@ import { type ReactNode, useMemo } from 'react';
 import type { QuestionView } from '../../protocol/questions.ts';
 import { AskQuote } from '../needs-you/approval.tsx';
 import { Card } from '../needs-you/card.tsx';
-import { useLoadedNeeds } from '../needs-you/count.ts';
+import { useNeeds } from '../needs-you/count.ts';
 import { cardTitles } from '../needs-you/titles.ts';
 import { useSteadyList } from '../ui/use-steady-list.ts';
 import { QuestionForm } from './form.tsx';
@@ -27,7 +27,7 @@ export function RuntimeQuestionCard({ question, isGone, withQuote }: Props): Rea
 
 /** The questions of the agents that are working on a message, if the user may answer them. */
 export function QuestionsAbout({ message }: { message: string }): ReactNode {
-  const all = useLoadedNeeds()?.runtimeQuestions;
+  const all = useNeeds()?.runtimeQuestions;
   const questions = useMemo(() => all?.filter((it) => it.message === message) ?? [], [all, message]);
   return useSteadyList(questions).map(({ item, isGone }) => (
     <RuntimeQuestionCard key={item.id} question={item} isGone={isGone} />

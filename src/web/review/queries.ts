@@ -1,7 +1,7 @@
 // Tasks, kept up to date.
 import type { UseQueryResult } from '@tanstack/react-query';
-import { Kind } from '../../protocol/kinds.ts';
 import type { Output } from '../../protocol/operations/index.ts';
+import { hasChanged } from '../../protocol/updates.ts';
 import { MessageCache, useMessageCache } from '../workspace/message-cache.ts';
 import { usePerSession } from '../workspace/per-session.ts';
 import type { Session } from '../workspace/session.ts';
@@ -11,13 +11,11 @@ import type { TaskOfMessage } from './revisions.ts';
 export type Task = Output<'tasks.get'>;
 
 const FETCH_PAUSE_MS = 200;
+/** A link may have only the start of an id. */
+const FULL_ID = /^[0-9a-f]{64}$/;
 
 export const useTask = (id: string): UseQueryResult<Task> =>
-  useOperation('tasks.get', { id }, { refreshOn: [Kind.statusHint] });
-
-/** A check, a landing or work in a Solo chat can change an open task with no receipt that the user may read. */
-const mayChangeSilently = (found: TaskOfMessage | null | undefined): boolean =>
-  found === undefined || (found !== null && ['working', 'blocked', 'review'].includes(found.task.state));
+  useOperation('tasks.get', { id }, { refreshOn: [FULL_ID.test(id) ? ['task', id] : 'task', 'availability'] });
 
 function createTaskCache({ wilco, live }: Session): MessageCache<TaskOfMessage | null> {
   const cache = new MessageCache<TaskOfMessage | null>(async (messages) => {
@@ -26,12 +24,14 @@ function createTaskCache({ wilco, live }: Session): MessageCache<TaskOfMessage |
     return (id) => byMessage.get(id) ?? null;
   }, FETCH_PAUSE_MS);
   live.listen({
-    onEvent({ kind }) {
-      if (kind === Kind.statusHint) cache.invalidate((_, found) => mayChangeSilently(found));
-      // An ask anywhere in a thread can begin its task, or open it again.
-      if (kind === Kind.receipt) cache.invalidate(() => true);
-    },
-    onResume: () => cache.invalidate(() => true),
+    // An ask can begin a task, or belong to another than its thread's.
+    onUpdate: (update) =>
+      cache.invalidate((id, found) =>
+        found
+          ? hasChanged(update, 'task', found.task.id)
+          : hasChanged(update, 'task', id) || hasChanged(update, 'message', id),
+      ),
+    onResume: () => cache.retry(),
   });
   return cache;
 }

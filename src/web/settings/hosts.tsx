@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import { agentsOn } from '../../protocol/hosting.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { HostView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
 import { showConfirmation, showDialog } from '../ui/dialogs.tsx';
@@ -45,7 +44,7 @@ function HostLine({ host }: { host: HostView }): ReactNode {
 }
 
 export function Hosts(): ReactNode {
-  const query = useOperation('hosts.list', {}, { refreshOn: [Kind.statusHint] });
+  const query = useOperation('hosts.list', {}, { refreshOn: ['hosts'] });
   const { wilco } = useWorkspace();
   async function pair(): Promise<void> {
     const [before, link] = await Promise.all([wilco.call('hosts.list', {}), wilco.call('links.pair', {})]);

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import { shortId } from '../../protocol/explain.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { InviteView } from '../../protocol/operations/invites.ts';
 import { describeJoined } from '../../protocol/team-text.ts';
 import { MINUTE } from '../../protocol/time.ts';
@@ -41,7 +40,7 @@ function InviteLine({ invite }: { invite: InviteView }): ReactNode {
 
 export function Invites(): ReactNode {
   // Poll too, because no event announces that an invite has expired.
-  const query = useOperation('invites.list', {}, { refreshOn: [Kind.statusHint], every: MINUTE });
+  const query = useOperation('invites.list', {}, { refreshOn: ['invites'], every: MINUTE });
   return (
     <Section title="Invites" about="The invite links that still work. A link is shown only when it is made.">
       <Loaded query={query} empty={<p className="muted small-text">There are no open invites.</p>}>

@@ -1,6 +1,5 @@
 import { lazy, type ReactNode, useEffect, useState } from 'react';
 import { pairCommand } from '../../protocol/hosting.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import { isLoopback, LOOPBACK_WARNING } from '../../protocol/links.ts';
 import type { Output } from '../../protocol/operations/index.ts';
 import type { HostView } from '../../protocol/shapes.ts';
@@ -107,7 +106,7 @@ function NextSteps({ host }: { host: HostView }): ReactNode {
 
 /** `before` are the hosts that the user had when the link was made. */
 export function PairHost({ link, before }: { link: PairingLink; before: HostView[] }): ReactNode {
-  const { data: hosts } = useOperation('hosts.list', {}, { refreshOn: [Kind.statusHint], every: POLL_MS });
+  const { data: hosts } = useOperation('hosts.list', {}, { refreshOn: ['hosts'], every: POLL_MS });
   const arrived = hosts?.find((host) => !before.some(({ pubkey }) => pubkey === host.pubkey));
   return (
     <Dialog title="Pair a host" onClose={closeDialog}>

@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import { Kind } from '../../protocol/kinds.ts';
 import type { TokenView } from '../../protocol/operations/tokens.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { describeExpiry } from '../../protocol/token-text.ts';
@@ -40,7 +39,7 @@ function TokenLine({ token }: { token: TokenView }): ReactNode {
 
 export function Tokens(): ReactNode {
   // Poll too, because no event announces that a token has expired.
-  const query = useOperation('tokens.list', {}, { refreshOn: [Kind.statusHint], every: MINUTE });
+  const query = useOperation('tokens.list', {}, { refreshOn: ['tokens'], every: MINUTE });
   return (
     <Section
       title="Tokens"

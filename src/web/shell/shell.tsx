@@ -47,12 +47,12 @@ export function Shell(): ReactNode {
   const needsYou = useNeedsYouCount();
   const [location] = useLocation();
   const { channels } = useWorkspace();
-  const unread = useUnread().data;
+  const unread = useUnread();
   const isMentioned = channels.some(
     (channel) =>
       badgeCount(
         channel,
-        unread?.find((it) => it.channel === channel.id),
+        unread.find((it) => it.channel === channel.id),
       ) > 0,
   );
   useTabTitle(needsYou, isMentioned);

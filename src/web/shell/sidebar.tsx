@@ -64,7 +64,7 @@ function Item({ href, icon, name, isUnread, count = 0, children }: ItemProps): R
 
 function ChannelItem({ channel }: { channel: ChannelView }): ReactNode {
   const workspace = useWorkspace();
-  const unread = useUnread().data?.find((it) => it.channel === channel.id);
+  const unread = useUnread().find((it) => it.channel === channel.id);
   const href = paths.channel(channel.id);
   const isCurrent = useIsCurrentPath()(href);
   const partner = findDmPartner(channel, workspace);
@@ -120,7 +120,7 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
   const { me, channels } = workspace;
   const [, navigate] = useLocation();
   const isCurrentPath = useIsCurrentPath();
-  const unread = useUnread().data;
+  const unread = useUnread();
   const isMine = (channel: ChannelView): boolean =>
     isRoom(channel) || !!unread?.some((it) => it.channel === channel.id) || channel.pubkeys.includes(me.pubkey);
   const shown = channels

@@ -62,8 +62,8 @@ const adminCommands: SwitcherItem[] = [{ name: 'Audit trail', icon: <ScrollText 
 function useItems(typed: string): SwitcherItem[] {
   const workspace = useWorkspace();
   const { me, members, channels } = workspace;
-  const unread = useUnread().data;
-  const isUnread = (id: string): boolean => hasUnread(unread?.find(({ channel }) => channel === id));
+  const unread = useUnread();
+  const isUnread = (id: string): boolean => hasUnread(unread.find(({ channel }) => channel === id));
   const channelItems = channels
     .filter((channel) => !channel.archived && !findDmPartner(channel, workspace))
     .toSorted((a, b) => Number(isUnread(b.id)) - Number(isUnread(a.id)))

@@ -3,6 +3,7 @@ import { useEffect } from 'react';
 import { type AskSteps, refreshSteps } from '../../client/steps.ts';
 import { tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
+import { hasChanged } from '../../protocol/updates.ts';
 import { coalesce } from '../workspace/coalesce.ts';
 import { useSession } from '../workspace/session.ts';
 
@@ -20,12 +21,12 @@ export function useSteps(delivery: string, isShown: boolean): UseQueryResult<Ask
       if (client.isFetching(filter) > 0) await client.refetchQueries(filter, { cancelRefetch: false });
       await client.invalidateQueries(filter);
     }, REFETCH_PAUSE_MS);
+    // A hidden tab fetches again when it is shown.
+    const refetchIf = (isChanged: boolean): void => void (isChanged && !document.hidden && refetchSoon());
     return live.listen({
-      onEvent(event) {
-        const isHint = event.kind === Kind.stepsHint || event.kind === Kind.receipt;
-        // A hidden tab fetches again when it is shown.
-        if (isHint && tagValue(event, 'delivery') === delivery && !document.hidden) refetchSoon();
-      },
+      onEvent: (event) => refetchIf(event.kind === Kind.stepsHint && tagValue(event, 'delivery') === delivery),
+      onUpdate: (update) => refetchIf(hasChanged(update, 'delivery', delivery)),
+      onResume: () => refetchIf(true),
     });
   }, [client, live, delivery, isShown]);
   return useQuery({

@@ -1,6 +1,5 @@
 // The lists of tasks, kept up to date, and marking tasks as seen.
 import { keepPreviousData, type UseQueryResult, useQuery } from '@tanstack/react-query';
-import { Kind } from '../../protocol/kinds.ts';
 import type { Input, Output } from '../../protocol/operations/index.ts';
 import type { ListedTask } from '../../protocol/operations/task-lists.ts';
 import { toastError } from '../ui/toast.tsx';
@@ -15,7 +14,7 @@ export function useTaskList<Name extends ListName>(name: Name, input: Input<Name
   return useQuery({
     queryKey: [name, input],
     queryFn: () => wilco.call(name, input),
-    meta: { refreshOn: [Kind.statusHint] },
+    meta: { refreshOn: ['task', 'seenTasks', 'channel', 'availability'] },
     gcTime: 0,
     placeholderData: keepPreviousData,
   });

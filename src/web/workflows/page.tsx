@@ -1,7 +1,6 @@
 import { Plus, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useRoute } from 'wouter';
-import { Kind } from '../../protocol/kinds.ts';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { showDialog } from '../ui/dialogs.tsx';
@@ -15,7 +14,7 @@ import { WorkflowPage } from './workflow.tsx';
 const create = (): void => showDialog(<Editor />);
 
 function WorkflowList(): ReactNode {
-  const query = useOperation('workflows.list', {}, { refreshOn: [Kind.statusHint] });
+  const query = useOperation('workflows.list', {}, { refreshOn: ['workflow'] });
   const empty = (
     <EmptyState icon={Workflow} title="No workflows yet">
       A workflow asks an agent automatically: on a schedule, or in response to a webhook, a message or a reaction.

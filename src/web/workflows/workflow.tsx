@@ -3,7 +3,6 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { navigate } from 'wouter/use-browser-location';
 import { remove, run } from '../../client/workflows.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import type { RunView, WorkflowView } from '../../protocol/workflows.ts';
 import { CodeBlock } from '../markdown/code-block.tsx';
 import { paths } from '../paths.ts';
@@ -18,8 +17,6 @@ import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Editor } from './editor.tsx';
 import { formatWorkflowSummary, RunState, WorkflowStatus } from './status.tsx';
-
-const REFRESH_OPTIONS = { refreshOn: [Kind.statusHint] };
 
 const triggers: Record<RunView['trigger'], string> = {
   message_posted: 'by a message',
@@ -50,7 +47,7 @@ function RunLine({ run }: { run: RunView }): ReactNode {
 function Runs({ id }: { id: string }): ReactNode {
   return (
     <Loaded
-      query={useOperation('workflows.runs', { workflow: id, limit: 10 }, REFRESH_OPTIONS)}
+      query={useOperation('workflows.runs', { workflow: id, limit: 10 }, { refreshOn: [['workflow', id]] })}
       empty={<p className="muted">It has not run yet.</p>}
     >
       {(runs) => (
@@ -124,7 +121,7 @@ function Details({ workflow }: { workflow: WorkflowView }): ReactNode {
 }
 
 export function WorkflowPage({ id }: { id: string }): ReactNode {
-  const query = useOperation('workflows.get', { workflow: id }, REFRESH_OPTIONS);
+  const query = useOperation('workflows.get', { workflow: id }, { refreshOn: ['workflow'] });
   return (
     <Page
       narrow

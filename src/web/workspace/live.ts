@@ -1,33 +1,42 @@
-import type { Subscription } from '../../client/subscription.ts';
+import { LiveStore } from '../../client/live-store.ts';
 import type { Wilco } from '../../client/wilco.ts';
+import { withDisplayNames } from '../../protocol/display-names.ts';
 import type { WilcoError } from '../../protocol/errors.ts';
 import type { NostrEvent } from '../../protocol/event.ts';
-import { OPT_IN_KINDS } from '../../protocol/filter.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { apply, type LiveState, type Update } from '../../protocol/updates.ts';
 import { Store } from '../ui/store.ts';
 
 export interface Listener {
-  /** Called for every event that the user may read. `seq` is null for an ephemeral event. */
-  onEvent?: (event: NostrEvent, seq: number | null) => void;
-  /**
-   * Called when the connection is back and has caught up. Ephemeral events from the gap are lost. If the log was
-   * `restored`, all events from the gap are.
-   */
+  /** Called for each update, including those that were missed while the connection was lost. */
+  onUpdate?: (update: Update) => void;
+  /** Called for the activity and the steps of running turns, and for the user's own messages. */
+  onEvent?: (event: NostrEvent) => void;
+  /** Called when the connection is back and has caught up. Events from the gap are lost. */
   onResume?: (state: { restored: boolean }) => void;
 }
 
 export type Connection = { state: 'connecting' | 'live' } | { state: 'lost' | 'refused'; error: WilcoError };
 
-/** The tab's one subscription, which every feature listens to. It resumes by sequence number. */
+/** The tab's one connection, which every feature listens to. */
 export class Live {
   readonly connection = new Store<Connection>({ state: 'connecting' });
+  /** With display names. Null until the first update. */
+  readonly state = new Store<LiveState | null>(null);
   readonly #listeners = new Set<Listener>();
-  readonly #subscription: Subscription;
+  readonly #store: LiveStore;
 
   constructor(wilco: Wilco) {
-    this.#subscription = wilco.subscribe({
-      filters: [{}, { kinds: [...OPT_IN_KINDS] }],
-      onEvent: (event, seq) => {
-        for (const listener of this.#listeners) listener.onEvent?.(event, seq);
+    this.#store = new LiveStore(wilco, {
+      onUpdate: (update) => {
+        this.state.set(apply(this.state.get(), withDisplayNames(update)));
+        for (const listener of this.#listeners) listener.onUpdate?.(update);
+      },
+      events: {
+        filters: [{ kinds: [Kind.activity, Kind.stepsHint] }, { kinds: [Kind.message], authors: [wilco.pubkey] }],
+        onEvent: (event) => {
+          for (const listener of this.#listeners) listener.onEvent?.(event);
+        },
       },
       onLive: (state) => {
         this.connection.set({ state: 'live' });
@@ -43,7 +52,12 @@ export class Live {
     return () => void this.#listeners.delete(listener);
   }
 
+  /** Asks for the updates of a channel that is not in the user's list. */
+  follow(channel: string): void {
+    this.#store.follow(channel);
+  }
+
   close(): void {
-    this.#subscription.close();
+    this.#store.close();
   }
 }

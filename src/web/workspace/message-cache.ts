@@ -44,6 +44,11 @@ export class MessageCache<Value> {
 
   invalidate(isAffected: (id: string, value: Value | undefined) => boolean): void {
     for (const [id, item] of this.#items) item.isStale ||= isAffected(id, item.store.get());
+    if ([...this.#items.values()].some(({ isStale, watchers }) => isStale && watchers > 0)) this.#fetchSoon();
+  }
+
+  /** Fetches what could not be fetched while the connection was lost. */
+  retry(): void {
     this.#fetchSoon();
   }
 

@@ -1,15 +1,12 @@
 import { focusManager, type Query, QueryClient } from '@tanstack/react-query';
 import { WilcoError } from '../../protocol/errors.ts';
-import type { NostrEvent } from '../../protocol/event.ts';
-import { Kind } from '../../protocol/kinds.ts';
+import { hasChanged, type Topic, type Update } from '../../protocol/updates.ts';
 import { coalesce } from './coalesce.ts';
 import type { Live } from './live.ts';
 
 export type RefreshOptions = {
-  /** The kinds of event after which a result may be out of date. */
-  refreshOn?: readonly number[];
-  /** Refresh on status hints even while the tab is hidden. */
-  inBackground?: boolean;
+  /** What the result depends on: a whole topic, or one id in it. */
+  refreshOn?: ReadonlyArray<Topic | readonly [Topic, string]>;
 };
 
 declare module '@tanstack/react-query' {
@@ -20,13 +17,11 @@ declare module '@tanstack/react-query' {
 
 const REFETCH_PAUSE_MS = 200;
 
-function invalidates({ kind }: NostrEvent, { meta: { refreshOn = [], inBackground } = {} }: Query): boolean {
-  // A hint follows every write. A hidden tab can ignore hints, because it refetches everything when it is shown.
-  const canWait = kind === Kind.statusHint && !inBackground && !focusManager.isFocused();
-  return refreshOn.includes(kind) && !canWait;
-}
+const invalidates = (update: Update, { meta: { refreshOn = [] } = {} }: Query): boolean =>
+  update.changed === 'everything' ||
+  refreshOn.some((it) => (typeof it === 'string' ? hasChanged(update, it) : hasChanged(update, ...it)));
 
-/** A cache of operation results. Events are only hints about which results to fetch again. */
+/** A cache of the results of operations that are called on demand. Updates say which to fetch again. */
 export function createQueryClient(live: Pick<Live, 'listen'>): QueryClient {
   const retry = (failures: number, error: Error): boolean =>
     failures < 2 && error instanceof WilcoError && error.retryable;
@@ -45,13 +40,13 @@ export function createQueryClient(live: Pick<Live, 'listen'>): QueryClient {
     refreshers.get(query)?.();
   }
 
-  const all = (): Query[] => client.getQueryCache().getAll();
+  function refreshWhere(isStale: (query: Query) => boolean): void {
+    // A hidden tab fetches everything again when it is shown.
+    if (focusManager.isFocused()) client.getQueryCache().findAll({ predicate: isStale }).forEach(refresh);
+  }
   live.listen({
-    onEvent: (event) =>
-      all()
-        .filter((query) => invalidates(event, query))
-        .forEach(refresh),
-    onResume: () => all().forEach(refresh),
+    onUpdate: (update) => refreshWhere((query) => invalidates(update, query)),
+    onResume: () => refreshWhere(({ state }) => state.fetchFailureCount > 0),
   });
   return client;
 }

@@ -1,9 +1,9 @@
 import type { QueryClient } from '@tanstack/react-query';
-import { createContext, use, useEffect, useRef } from 'react';
+import { createContext, use, useEffect, useRef, useSyncExternalStore } from 'react';
 import { Transport } from '../../client/transport.ts';
 import { Wilco } from '../../client/wilco.ts';
 import type { Key } from '../../protocol/keys.ts';
-import { Kind } from '../../protocol/kinds.ts';
+import type { LiveState } from '../../protocol/updates.ts';
 import { type Listener, Live } from './live.ts';
 import { createQueryClient } from './queries.ts';
 
@@ -21,16 +21,18 @@ export const createClient = (key: Key): Wilco =>
 export function openSession(key: Key): Session {
   const wilco = createClient(key);
   const live = new Live(wilco);
-  // An open socket is what makes a person online. This event only prompts other clients to refresh.
-  live.listen({
-    onResume: () => void wilco.publish({ kind: Kind.presence, tags: [], content: 'online' }).catch(console.warn),
-  });
   return { key, wilco, live, queries: createQueryClient(live) };
 }
 
 export const SessionContext = createContext<Session | null>(null);
 
 export const useSession = (): Session => use(SessionContext) as Session;
+
+/** One part of the live state, which changes only with that part. For components inside `WorkspaceProvider`. */
+export function useLiveState<Part extends keyof LiveState>(part: Part): LiveState[Part] {
+  const { state } = useSession().live;
+  return useSyncExternalStore(state.subscribe, () => (state.get() as LiveState)[part]);
+}
 
 /** Listens to the live subscription while the component is mounted. The listener may change with every render. */
 export function useLive(listener: Listener): void {
@@ -42,7 +44,8 @@ export function useLive(listener: Listener): void {
   useEffect(
     () =>
       live.listen({
-        onEvent: (event, seq) => latest.current.onEvent?.(event, seq),
+        onUpdate: (update) => latest.current.onUpdate?.(update),
+        onEvent: (event) => latest.current.onEvent?.(event),
         onResume: (state) => latest.current.onResume?.(state),
       }),
     [live],

@@ -4,7 +4,7 @@ import type { RefreshOptions } from './queries.ts';
 import { useSession } from './session.ts';
 
 interface Options extends RefreshOptions {
-  /** Also refetch at this interval, in milliseconds, for changes that no event announces. */
+  /** Also refetch at this interval, in milliseconds, for changes that no update announces. */
   every?: number;
   enabled?: boolean;
   /** When the input changes, keep the old result until the new one arrives. */
@@ -14,8 +14,8 @@ interface Options extends RefreshOptions {
 }
 
 /**
- * Calls a read-only operation, and refetches after the events in `refreshOn` and after a lost connection. Components
- * that make the same call share one request. Use `<Loaded>` to show the result.
+ * Calls a read-only operation, and refetches when an update says that something in `refreshOn` has changed.
+ * Components that make the same call share one request. Use `<Loaded>` to show the result.
  */
 export function useOperation<Name extends OperationName>(
   name: Name,

@@ -9,7 +9,10 @@ import type { Transaction } from '../../core/transaction.ts';
  * never run has no `silentSince`.
  */
 export function hostViews({ data, directory }: Transaction, hosts: string[]): HostView[] {
-  const leases = allLeases(data).toSorted((a, b) => Number(b.live) - Number(a.live) || b.beatAt - a.beatAt);
+  // The order of those that are online must not change with each heartbeat.
+  const leases = allLeases(data).toSorted(
+    (a, b) => Number(b.live) - Number(a.live) || (a.live ? a.id.localeCompare(b.id) : b.beatAt - a.beatAt),
+  );
   const isWaiting = (pubkey: string): boolean => {
     const host = directory.admitted(pubkey);
     return host?.type === 'host' && awaitsConfirmation(directory, host);

@@ -28,6 +28,15 @@ function agentStatus({ data, directory }: Transaction, agent: Agent, presence: P
   return { status, reason: status === 'idle' && cannotBeWoken(directory, agent, presence) ? 'autonomy' : reason };
 }
 
+/** How many of the agent's open deliveries that the viewer may read are not being worked on. */
+export const queueLength = ({ data, directory }: Transaction, agent: Agent, viewer: string): number =>
+  data.deliveries
+    .where('open_to', agent.pubkey)
+    .filter(
+      ({ state, purpose, channel }) =>
+        state !== 'working' && purpose !== 'fyi' && mayReadChannel(directory, viewer, channel),
+    ).length;
+
 export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentView {
   const { data, directory } = tx;
   const presence = presenceOf(agent, liveLeases(data));
@@ -52,12 +61,7 @@ export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentV
     until: presence.until,
     restarts: presence.runtime?.restarts ?? 0,
     usage: (isOwner && presence.runtime?.usage) || null,
-    queue: open.filter(
-      (delivery) =>
-        delivery.state !== 'working' &&
-        delivery.purpose !== 'fyi' &&
-        mayReadChannel(directory, viewer, delivery.channel),
-    ).length,
+    queue: queueLength(tx, agent, viewer),
     lastError: error ? { at: error.at, text: error.text } : null,
   };
 }

@@ -22,9 +22,9 @@ function activityEvents(
   const agent = turn && directory.agent(turn.to);
   if (!agent || turn.state !== 'working' || !mayActAs(directory, host, agent.pubkey)) return [];
 
-  const { id, message, channel } = workOf(ledger.store, turn);
+  const { id, message, channel, revision } = workOf(ledger.store, turn);
   const eventFor = (audience: string | null, shown: Pick<Activity, 'tool' | 'text'>): ScopedEvent => {
-    const activity: Activity = { delivery: id, progressAt: tx.now - quietMs, ...shown };
+    const activity: Activity = { delivery: id, revision, progressAt: tx.now - quietMs, ...shown };
     const tags = [['h', channel], ['e', message], ['delivery', id], ...(audience ? [['p', audience]] : [])];
     return {
       event: tx.unsignedEvent({ kind: Kind.activity, tags, content: JSON.stringify(activity) }),

@@ -24,7 +24,7 @@ export function proportionalMegabytes(pids: number[]): number {
 /**
  * The CPU time of all the process's threads, and of the children that it has waited for. `ps` gives only whole seconds.
  */
-function readCpuMs(pid: number): number {
+export function readCpuMs(pid: number): number {
   const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
   const times = stat
     .slice(stat.lastIndexOf(')') + 2)

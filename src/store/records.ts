@@ -20,6 +20,7 @@ import type { MessageFile, StoredFile, Upload } from './file-records.ts';
 import type { AllowedOrigin, Notifier, QueuedNotification } from './notifier-records.ts';
 import type { RowSource } from './rows.ts';
 import type { Schema } from './schema.ts';
+import { recipientChannelKey } from './unread-queries.ts';
 import type { CountedTurn } from './usage-queries.ts';
 import { isActiveRun, type Run, triggerKey, type Workflow } from './workflow-records.ts';
 
@@ -148,10 +149,6 @@ const indexed = <Row extends { id: string }, Column extends string>(
 /** The index value for a recipient's open deliveries in one thread. */
 export const recipientThreadKey = (recipient: string, { thread }: Pick<Place, 'thread'>): string =>
   `${recipient}:${thread}`;
-
-/** The same for one channel. */
-export const recipientChannelKey = (recipient: string, { channel }: Pick<Place, 'channel'>): string =>
-  `${recipient}:${channel}`;
 
 /** The starts of the first keys, because PostgreSQL refuses an index entry of more than 2,700 bytes. */
 export const agentsColumn = (agents: string[]): string =>

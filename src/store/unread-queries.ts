@@ -1,7 +1,10 @@
 // Queries for unread counts. Each covers many channels or threads, and reads only the newest few rows of each.
 import { type RawBuilder, sql } from 'kysely';
 import type { Engine } from './engine.ts';
-import { recipientChannelKey } from './records.ts';
+
+/** The index value for a recipient's open deliveries in one channel. */
+export const recipientChannelKey = (recipient: string, { channel }: { channel: string }): string =>
+  `${recipient}:${channel}`;
 
 export interface OpenMention {
   seq: number;

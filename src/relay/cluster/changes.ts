@@ -23,6 +23,8 @@ export type Change =
   /** A delivery that this one has caused has begun, ended, or got stuck or free. */
   | { type: 'cause'; delivery: string }
   | { type: 'task'; task: string }
+  /** A message was edited or deleted. */
+  | { type: 'rewritten'; message: string }
   | { type: 'workflow'; workflow: string; channel: string; author: string }
   | { type: 'notifier'; notifier: string }
   /** For an agent, its owner's too. */
@@ -166,8 +168,7 @@ function* fromEvent({ event, channel, audience, thread, target, erased }: LogEnt
   if (rewritten === null) return;
   yield { type: 'inChannel', channel, topic: 'message', id: rewritten };
   yield { type: 'needed', id: rewritten };
-  // A task's title is the start of its request.
-  yield { type: 'task', task: rewritten };
+  yield { type: 'rewritten', message: rewritten };
 }
 
 /** `data` is a batch that has just been committed. The cost depends only on the size of the batch. */

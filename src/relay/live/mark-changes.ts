@@ -14,7 +14,8 @@ type TaskScope = Parameters<typeof maySeeTask>[2];
 
 /** A change with all that is needed to decide whom it concerns. */
 export type Resolved =
-  Exclude<Change, { type: 'host' | 'token' | 'cause' | 'task' | 'notifier' }> | { type: 'task'; task: TaskScope };
+  | Exclude<Change, { type: 'host' | 'token' | 'cause' | 'task' | 'rewritten' | 'notifier' }>
+  | { type: 'task'; task: TaskScope };
 
 const READ_ACTS = { audit: 'readAudit', invites: 'readInvites', tokens: 'readAllTokens' } as const;
 
@@ -30,6 +31,15 @@ function* resolveAgent({ data }: Transaction, change: Of<'agent'>): Generator<Re
   if (!change.affectsWork) return;
   yield { type: 'needs', member: change.agent };
   for (const delivery of data.deliveries.where('open_to', change.agent)) yield* deliveryChanges(delivery);
+}
+
+/** A task's title is the start of its request, which may be any message in its thread. */
+function* resolveRewritten({ data }: Transaction, { message }: Of<'rewritten'>): Generator<Resolved> {
+  const thread = data.events.get(message)?.thread;
+  const task = thread ? data.tasks.get(thread) : undefined;
+  if (!task || ![task.request, ...Object.values(task.laterRequests ?? {})].includes(message)) return;
+  yield { type: 'inChannel', channel: task.channel, topic: 'task', id: task.id };
+  yield { type: 'needed', id: task.id };
 }
 
 /** Looks up the records that a change refers to, and adds the changes that follow from it. */
@@ -57,7 +67,8 @@ export function* resolve(tx: Transaction, change: Change): Generator<Resolved> {
     yield { type: 'needed', id: task.id };
     if (task.reviewers.length > 0)
       for (const member of [...task.reviewers, ...task.agents]) yield { type: 'needs', member };
-  } else if (change.type === 'notifier') {
+  } else if (change.type === 'rewritten') yield* resolveRewritten(tx, change);
+  else if (change.type === 'notifier') {
     const member = data.notifiers.get(change.notifier)?.person;
     if (member) yield { type: 'personal', member, topic: 'notifiers' };
   } else if (change.type === 'unread' && !directory.channels.has(change.place)) {

@@ -134,6 +134,7 @@ const fromRecord: { [Name in keyof Tables]: Derive<RowOf<Name>> | null } = {
   // The app polls these, or does not show them.
   allowedOrigins: null,
   commands: null,
+  damagedRecords: null,
   fileLeases: null,
   files: null,
   restorations: null,

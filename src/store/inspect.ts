@@ -1,8 +1,10 @@
 // Inspects a database from outside the relay. It creates nothing, migrates nothing and takes no write lock.
-import { existsSync, statfsSync, statSync } from 'node:fs';
+
+import { existsSync, statSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
 import type { Db, Engine } from './engine.ts';
+import { freeBytesIn, freeBytesOnDisk } from './free-space.ts';
 import { isNewer, tablesIn } from './migrate.ts';
 import { isPostgres } from './store.ts';
 
@@ -12,7 +14,7 @@ export interface Inspection {
   isNewer: boolean;
   /** How far the database's clock is ahead of this machine's. */
   ahead: number;
-  /** Free space on the database's disk, if known. */
+  /** Free space on the database's disk and inside its file, if known. */
   freeBytes: number | null;
 }
 
@@ -36,8 +38,7 @@ async function inspectSqlite(path: string, timeout: number): Promise<Inspection 
       statSync(path).size > MAX_CHECKED_BYTES ? 'ok' : database.pragma('quick_check(1)', { simple: true });
     if (integrity !== 'ok') throw new Error(`it is damaged (${String(integrity).replaceAll('\n', ' ')})`);
     const head = await readHead(new Kysely({ dialect: new SqliteDialect({ database }) }), 'sqlite');
-    const { bavail, bsize } = statfsSync(path);
-    return head && { ...head, ahead: 0, freeBytes: bavail * bsize };
+    return head && { ...head, ahead: 0, freeBytes: freeBytesOnDisk(path) + freeBytesIn(database) };
   } finally {
     database.close();
   }

@@ -1,9 +1,10 @@
 // Watches the database's disk: keeps a reserve free for open work, and reports when the disk is full anyway.
-import { statfsSync } from 'node:fs';
+
 import type { Logger } from 'pino';
 import { messageOf, Refusal } from '../../protocol/errors.ts';
 import { formatSize } from '../../protocol/files.ts';
 import { MINUTE } from '../../protocol/time.ts';
+import { freeBytesInFile, freeBytesOnDisk } from '../../store/free-space.ts';
 import { isPostgres, type Store } from '../../store/store.ts';
 
 /** How long a check of the free space is cached. */
@@ -33,10 +34,9 @@ export class Disk {
     this.#path = isPostgres(database) ? null : database;
   }
 
+  /** On the disk. */
   freeBytes(): number | null {
-    if (this.#path === null) return null;
-    const { bavail, bsize } = statfsSync(this.#path);
-    return bavail * bsize;
+    return this.#path === null ? null : freeBytesOnDisk(this.#path);
   }
 
   /** The refusal for new work while less than the reserve is free, or else null. */
@@ -80,11 +80,20 @@ export class Disk {
     return this.#failure?.version === this.#store.head.version ? this.#failure.refusal : this.reserveRefusal();
   }
 
+  #freeInDatabase(): number {
+    try {
+      return this.#path === null ? 0 : freeBytesInFile(this.#path);
+    } catch (error) {
+      this.#log.debug({ err: error }, 'cannot read the free space in the database');
+      return 0;
+    }
+  }
+
   #isLow(): boolean {
     const at = performance.now();
     if (this.#reserve === 0 || at - this.#lastCheck.at < CACHE_MS) return this.#lastCheck.isLow;
     const freeBytes = this.freeBytes();
-    const isLow = freeBytes !== null && freeBytes < this.#reserve;
+    const isLow = freeBytes !== null && freeBytes < this.#reserve && freeBytes + this.#freeInDatabase() < this.#reserve;
     if (isLow && !this.#lastCheck.isLow) this.#log.warn({ freeBytes }, 'the disk is below its reserve');
     if (!isLow && this.#lastCheck.isLow) this.#log.info({ freeBytes }, 'the disk is above its reserve again');
     this.#lastCheck = { at, isLow };

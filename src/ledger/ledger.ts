@@ -204,12 +204,19 @@ export class Ledger {
 
   #create(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null): Delivery {
     const first = createDelivery(envelope, obstacle, this.#context(envelope, false));
-    if (first.delivery.state !== 'queued' || !isAgentWork(first.delivery)) return this.#record(null, first);
-    const { isBehind } = this.#planTurns(envelope.to, [...this.store.openTo(envelope.to), first.delivery]);
-    return this.#record(
+    if (!isAgentWork(first.delivery)) return this.#record(null, first);
+    const open = this.store.openTo(envelope.to);
+    const isBehind =
+      first.delivery.state === 'queued' &&
+      this.#planTurns(envelope.to, [...open, first.delivery]).isBehind(first.delivery);
+    const wasMarked = this.#agentsToReview.has(envelope.to);
+    const delivery = this.#record(
       null,
-      isBehind(first.delivery) ? createDelivery(envelope, obstacle, this.#context(envelope, true)) : first,
+      isBehind ? createDelivery(envelope, obstacle, this.#context(envelope, true)) : first,
     );
+    // A delivery that joins the end of a queue changes nothing for those before it, so they need no review.
+    if (!wasMarked && open.every(({ seq }) => seq < delivery.seq)) this.#agentsToReview.delete(envelope.to);
+    return delivery;
   }
 
   #record(before: Delivery | null, { delivery, effects }: Step): Delivery {

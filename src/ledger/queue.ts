@@ -46,11 +46,13 @@ export function nextTurns(open: Delivery[], capacity: Capacity, isHeld: (deliver
   const turns = new Map<string, [Delivery, ...Delivery[]]>();
   for (const delivery of open) {
     const { thread } = delivery.session;
-    if (blocked.has(thread) || delivery.purpose === 'fyi' || isHeld(delivery)) continue;
     const turn = turns.get(thread);
+    // `isHeld` is the costly test, and in a long queue few deliveries get as far.
+    if ((!turn && turns.size >= free) || blocked.has(thread) || delivery.purpose === 'fyi' || isHeld(delivery))
+      continue;
     if (delivery.retryAt !== null) blocked.add(thread);
     else if (turn && sharesTurn(turn[0], delivery)) turn.push(delivery);
-    else if (!turn && turns.size < free) turns.set(thread, [delivery]);
+    else if (!turn) turns.set(thread, [delivery]);
   }
   return [...turns.values()];
 }

@@ -30,6 +30,6 @@ export const pathsOverlap = (a: string, b: string): boolean =>
 export function contendsWith(directory: Directory, pubkey: string): (other: string) => boolean {
   const personOf = (member: string): string => directory.agent(member)?.owner ?? member;
   const person = personOf(pubkey);
-  const rooms = directory.liveChannels().filter((channel) => isRoom(channel) && person in channel.members);
+  const rooms = directory.findChannels(`member:${person}`).filter(isRoom);
   return (other) => personOf(other) === person || rooms.some(({ members }) => personOf(other) in members);
 }

@@ -12,7 +12,7 @@ export function mayReadChannel(directory: Directory, reader: string, channelId: 
 }
 
 export const readableChannels = (directory: Directory, reader: string): Channel[] =>
-  directory.liveChannels().filter(({ id }) => mayReadChannel(directory, reader, id));
+  directory.member(reader) ? directory.findChannels('open', `member:${reader}`, `dmMember:${reader}`) : [];
 
 /**
  * An unlisted channel is open to all, but listed only for its members and for anyone who names it. The owners of its

@@ -51,9 +51,9 @@ function unknownHandleWarning(directory: Directory, word: string, intended: stri
 }
 
 /** `@Sam Ortiz` mentions sam. Only people count, because `@codex review` rarely means the agent codex-review. */
-function fullNameWarnings({ handles }: Directory, text: string, words: string[]): string[] {
+function fullNameWarnings(directory: Directory, text: string, words: string[]): string[] {
   const warnings = findAtWordPairs(text).flatMap(({ word, next }) => {
-    const other = handles.has(word) ? handles.get(toHandle(`${word} ${next}`, '')) : undefined;
+    const other = directory.memberCalled(word) && directory.memberCalled(toHandle(`${word} ${next}`, ''));
     return other?.type === 'person' && !words.includes(other.name)
       ? [`This mentions @${word}, and not @${other.name}. Did you mean @${other.name}?`]
       : [];
@@ -69,7 +69,7 @@ export function recipientsOf(
   { author, channel, text, tagged, implied }: MessageToAddress,
 ): Recipients {
   const { words, pubkeys } = parseMentions(text);
-  const keys = new Set([...tagged, ...pubkeys, ...words.flatMap((word) => directory.handles.get(word)?.pubkey ?? [])]);
+  const keys = new Set([...tagged, ...pubkeys, ...words.flatMap((word) => directory.memberCalled(word)?.pubkey ?? [])]);
   const others = (candidates: Iterable<string>): Member[] =>
     [...candidates].flatMap((pubkey) => (pubkey === author.pubkey ? [] : (directory.member(pubkey) ?? [])));
 
@@ -87,7 +87,7 @@ export function recipientsOf(
     return agent ? [agent] : [];
   };
   const unknown = words
-    .filter((word) => !directory.handles.has(word))
+    .filter((word) => !directory.memberCalled(word))
     .slice(0, MAX_WARNINGS)
     .map((word) => ({ word, intended: intendedHandle(directory, word) }));
   const nonMembers = [...new Set([...keys, ...removedFromDm(directory, channel)])]

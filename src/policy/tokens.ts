@@ -59,5 +59,6 @@ export const checkCreateToken = (directory: Directory, actor: Member, agents: st
 export function directoryForToken(directory: Directory, token: Token, agent: string): Directory {
   const agents = [agent, ...Object.keys(token.channels)].flatMap((pubkey) => directory.agent(pubkey) ?? []);
   const known = new Set([token.pubkey, token.owner, ...agents.flatMap((it) => [it.pubkey, it.owner, ...it.hosts])]);
-  return new Directory(new Map([...directory.identities].filter(([pubkey]) => known.has(pubkey))), directory.channels);
+  const identities = [...known].flatMap((pubkey) => directory.identities.get(pubkey) ?? []);
+  return new Directory(new Map(identities.map((it) => [it.pubkey, it])), directory.channels);
 }

@@ -7,7 +7,7 @@ import type { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { TurnScope } from '../protocol/operations/definition.ts';
 import { checkExternalWork } from './external.ts';
-import { mayReadChannel } from './read.ts';
+import { mayReadChannel, readableChannels } from './read.ts';
 import type { PolicyResult } from './refusals.ts';
 import { directoryForToken } from './tokens.ts';
 
@@ -38,12 +38,14 @@ export function directoryInTurns(directory: Directory, agent: string, turns: Del
   const origins = originsOf(turns);
   const ownersDm =
     scope === 'replyChannels' ? directory.dm([agent, directory.agent(agent)?.owner ?? agent]) : undefined;
-  const isWritable = (id: string): boolean =>
-    scope === 'replyChannels' && (id === ownersDm?.id || turns.some(({ session }) => session.channel === id));
-  const shared = [...directory.channels].filter(
-    ([id]) => isWritable(id) || origins.every((origin) => mayReadChannel(directory, origin, id)),
+  const writable =
+    scope === 'replyChannels' ? turns.flatMap(({ session }) => directory.channels.get(session.channel) ?? []) : [];
+  const [first] = origins;
+  const shared = (first ? readableChannels(directory, first) : directory.liveChannels()).filter(({ id }) =>
+    origins.every((origin) => mayReadChannel(directory, origin, id)),
   );
+  const channels = [...shared, ...writable, ...(ownersDm ? [ownersDm] : [])];
   const tokens = origins.flatMap((origin) => directory.token(origin) ?? []);
-  const narrowed = directory.withChannels(new Map(shared));
+  const narrowed = directory.withChannels(new Map(channels.map((channel) => [channel.id, channel])));
   return tokens.reduce((visible, token) => directoryForToken(visible, token, agent), narrowed);
 }

@@ -1,104 +1,84 @@
-import { markRemoved } from './display-names.ts';
-import type { Agent, Chat, Host, Identity, Member, Person } from './identities.ts';
+import { type Channel, type HuddleStream, isHuddle } from './channels.ts';
+import { type ChannelTerm, channelTerms, dmTerm, type IdentityTerm, identityTerms } from './directory-terms.ts';
+import { isMarkedRemoved, markRemoved } from './display-names.ts';
+import { type Agent, type Host, type Identity, leftAt, type Member, type Person } from './identities.ts';
+import { IndexedTable } from './indexed-table.ts';
 import { type AccountKeys, firstKeys, type KeyHistory } from './key-history.ts';
 import { indexKeys, type KeyIndex } from './key-index.ts';
-import type { ChannelRole, Confinement } from './shapes.ts';
-import { SOLO_LABEL } from './templates.ts';
-import type { Autonomy } from './terminal-chats.ts';
 import { type Token, tokenLabel } from './tokens.ts';
 
-export type { AddPolicy, Agent, Chat, Host, Identity, Member, Person } from './identities.ts';
+export * from './channels.ts';
+export * from './identities.ts';
 
-export interface Channel {
-  id: string;
-  name: string;
-  type: 'stream' | 'forum' | 'workflow' | 'dm';
-  private: boolean;
-  unlisted: boolean;
-  /** Whether newcomers and added agents join it. */
-  autoJoin: boolean;
-  archived: boolean;
-  deleted: boolean;
-  labels: string[];
-  joinRole: 'member' | 'guest';
-  creator: string;
-  createdAt: number;
-  about: string | null;
-  topic: string | null;
-  purpose: string | null;
-  ttl: number | null;
-  members: Record<string, ChannelRole>;
-  /** The members who have hidden this DM. */
-  hiddenBy: string[];
-  /** The highest autonomy level for chats in this room. */
-  cap?: Autonomy;
-  huddle?: HuddleStream['huddle'];
-  /** The token whose asks this Solo chat holds. */
-  token?: string;
+export interface DirectoryChanges {
+  identities: Identity[];
+  channels: Channel[];
 }
 
-/** The private channel that represents a huddle while the huddle lasts. */
-export interface HuddleStream extends Channel {
-  huddle: {
-    /** The channel or DM in which the huddle is held. */
-    parent: string;
-    /** The relay created this stream for the huddle, so it has no text to show or to keep. */
-    isAudioOnly: boolean;
-    startedAt: number;
-    /** The current participants, each with the id of their seat. */
-    seats: Record<string, string>;
-    /** The relay node and the protocol version of the first participant to join. */
-    servedBy: { node: string; version: number } | null;
-  };
-}
+const lastSeen = (member: Member): number => leftAt(member) ?? Number.MAX_SAFE_INTEGER;
+const byLastSeen = (a: Member, b: Member): number => lastSeen(a) - lastSeen(b);
 
-const isHuddle = (channel: Channel): channel is HuddleStream => channel.huddle !== undefined;
-
-export const isSolo = (channel: Channel): boolean => channel.private && channel.labels.includes(SOLO_LABEL);
-
-export const isChat = (identity: Identity | undefined): identity is Chat =>
-  identity?.type === 'agent' && identity.chat !== undefined;
-
-/** When a chat ended. Undefined for one that is present, and for everyone else. */
-export const leftAt = (identity: Identity): number | undefined =>
-  isChat(identity) ? identity.chat.left?.at : undefined;
-
-export const hasLeft = (identity: Identity): boolean => leftAt(identity) !== undefined;
-
-export const ownerOf = (member: Member): string | null => (member.type === 'agent' ? member.owner : null);
-
-/** One for each of the agent's hosts. */
-export const confinementsOf = ({ hosts, confinement }: Agent): Confinement[] =>
-  hosts.map((host) => confinement?.[host] ?? 'unsandboxed');
-
-/** An immutable snapshot of a workspace's identities and channels. A change creates a new directory. */
+/**
+ * An immutable snapshot of a workspace's identities and channels. A change creates a new directory, which shares the
+ * rest with the old one. Records are never dropped, so frequent work must use a look-up and not walk them all.
+ */
 export class Directory {
-  readonly identities: ReadonlyMap<string, Identity>;
-  readonly channels: ReadonlyMap<string, Channel>;
-  #handles: Map<string, Member> | undefined;
-  #members: Member[] | undefined;
-  #agents: Agent[] | undefined;
-  #keyIndex: KeyIndex | undefined;
+  #identities: IndexedTable<Identity, IdentityTerm>;
+  #channels: IndexedTable<Channel, ChannelTerm>;
+  /** What is derived from the identities, on first use. */
+  #cache: { handles?: Map<string, Member>; members?: Member[]; agents?: Agent[]; keys?: KeyIndex } = {};
 
   constructor(
     identities: ReadonlyMap<string, Identity> = new Map(),
     channels: ReadonlyMap<string, Channel> = new Map(),
   ) {
-    this.identities = identities;
-    this.channels = channels;
+    this.#identities = new IndexedTable(identities, identityTerms);
+    this.#channels = new IndexedTable(channels, channelTerms);
+  }
+
+  get identities(): ReadonlyMap<string, Identity> {
+    return this.#identities.rows;
+  }
+
+  get channels(): ReadonlyMap<string, Channel> {
+    return this.#channels.rows;
   }
 
   withIdentity(identity: Identity): Directory {
-    return new Directory(new Map(this.identities).set(identity.pubkey, identity), this.channels);
+    const directory = this.#withTables(this.#identities.with(identity.pubkey, identity), this.#channels);
+    directory.#cache = identity.type === 'person' ? {} : { keys: this.#cache.keys };
+    return directory;
   }
 
   withChannel(channel: Channel): Directory {
-    return this.withChannels(new Map(this.channels).set(channel.id, channel));
+    return this.#withTables(this.#identities, this.#channels.with(channel.id, channel));
   }
 
   withChannels(channels: ReadonlyMap<string, Channel>): Directory {
-    const directory = new Directory(this.identities, channels);
-    directory.#keyIndex = this.#keyIndex;
+    return this.#withTables(this.#identities, new IndexedTable(channels, channelTerms));
+  }
+
+  withChanges({ identities, channels }: DirectoryChanges): Directory {
+    const changed = identities.reduce<Directory>((directory, identity) => directory.withIdentity(identity), this);
+    return channels.reduce((directory, channel) => directory.withChannel(channel), changed);
+  }
+
+  /** The records that are new or replaced. If this directory was derived from `before`, no others are read. */
+  changesSince(before: Directory): DirectoryChanges {
+    return {
+      identities: this.#identities.rows.changedSince(before.#identities.rows).map(([, identity]) => identity),
+      channels: this.#channels.rows.changedSince(before.#channels.rows).map(([, channel]) => channel),
+    };
+  }
+
+  #withTables(
+    identities: IndexedTable<Identity, IdentityTerm>,
+    channels: IndexedTable<Channel, ChannelTerm>,
+  ): Directory {
+    const directory = new Directory(identities.rows, channels.rows);
+    directory.#identities = identities;
+    directory.#channels = channels;
+    directory.#cache = this.#cache;
     return directory;
   }
 
@@ -147,8 +127,8 @@ export class Directory {
   }
 
   get #keys(): KeyIndex {
-    this.#keyIndex ??= indexKeys(this.identities.values());
-    return this.#keyIndex;
+    this.#cache.keys ??= indexKeys(this.#identities.find('hasKeyChanges'));
+    return this.#cache.keys;
   }
 
   member(pubkey: string): Member | undefined {
@@ -161,25 +141,34 @@ export class Directory {
     return identity?.type === 'agent' ? identity : undefined;
   }
 
+  /** The members that have any of the terms, oldest first. */
+  findMembers(...terms: IdentityTerm[]): Member[] {
+    return this.#identities.find(...terms).flatMap(({ pubkey }) => this.member(pubkey) ?? []);
+  }
+
+  /** Like `findMembers`. Without a term, the agents and the chats that have not ended. */
+  findAgents(term: IdentityTerm = 'agent', ...others: IdentityTerm[]): Agent[] {
+    return this.findMembers(term, ...others).filter((member) => member.type === 'agent');
+  }
+
+  /** Includes the chats that have ended and can still be resumed. */
   members(): readonly Member[] {
-    this.#members ??= [...this.identities.keys()].flatMap((pubkey) => this.member(pubkey) ?? []);
-    return this.#members;
+    this.#cache.members ??= this.findMembers('person', 'agent', 'endedChat');
+    return this.#cache.members;
   }
 
   agents(): readonly Agent[] {
-    this.#agents ??= this.members().filter((member) => member.type === 'agent');
-    return this.#agents;
+    this.#cache.agents ??= this.findAgents('agent', 'endedChat');
+    return this.#cache.agents;
   }
 
   /** Undefined only until the workspace has been created. */
   workspaceOwner(): Person | undefined {
-    return this.members().find((it): it is Person => it.type === 'person' && it.role === 'owner');
+    return this.findMembers('person').find((it): it is Person => it.type === 'person' && it.role === 'owner');
   }
 
   hostsOf(owner: string): Host[] {
-    return [...this.identities.values()].filter(
-      (it): it is Host => it.type === 'host' && it.owner === owner && !it.removed,
-    );
+    return this.#identities.find(`hostOf:${owner}`).filter((it) => it.type === 'host');
   }
 
   /** It may be revoked or expired. */
@@ -190,20 +179,24 @@ export class Directory {
 
   /** A person's tokens that are not revoked, expired ones included. */
   tokensOf(owner: string): Token[] {
-    return [...this.identities.values()].filter(
-      (it): it is Token => it.type === 'token' && it.owner === owner && !it.removed,
+    return this.#identities.find(`tokenOf:${owner}`).filter((it) => it.type === 'token');
+  }
+
+  /** The member with this handle. A chat that has left keeps its handle until someone else takes it. */
+  memberCalled(handle: string): Member | undefined {
+    return (
+      this.findMembers(`handle:${handle}`).at(-1) ?? this.findMembers(`endedHandle:${handle}`).sort(byLastSeen).at(-1)
     );
   }
 
-  /** The handles in use. A chat that has left keeps its handle until someone else takes it. */
+  /** All the handles in use, for suggestions. */
   get handles(): ReadonlyMap<string, Member> {
-    const lastSeen = (member: Member): number => leftAt(member) ?? Number.MAX_SAFE_INTEGER;
-    this.#handles ??= new Map(
+    this.#cache.handles ??= new Map(
       this.members()
-        .toSorted((a, b) => lastSeen(a) - lastSeen(b))
+        .toSorted(byLastSeen)
         .map((member) => [member.name, member]),
     );
-    return this.#handles;
+    return this.#cache.handles;
   }
 
   nameOf(pubkey: string): string {
@@ -226,9 +219,8 @@ export class Directory {
 
   /** The former member who is called this, with or without the mark. */
   removedMember(name: string): Identity | undefined {
-    return [...this.identities.values()].find(
-      (it) => it.type !== 'token' && (it.name === name || markRemoved(it.name) === name) && this.wasRemoved(it.pubkey),
-    );
+    const marked = isMarkedRemoved(name) ? name : markRemoved(name);
+    return this.#identities.find(`everCalled:${marked}`).find(({ pubkey }) => this.wasRemoved(pubkey));
   }
 
   channel(id: string): Channel | undefined {
@@ -238,11 +230,7 @@ export class Directory {
 
   /** There is one DM for each set of members. */
   dm(pubkeys: string[]): Channel | undefined {
-    const size = new Set(pubkeys).size;
-    return this.liveChannels().find(
-      ({ type, members }) =>
-        type === 'dm' && Object.keys(members).length === size && pubkeys.every((pubkey) => pubkey in members),
-    );
+    return this.findChannels(dmTerm(pubkeys))[0];
   }
 
   huddle(id: string): HuddleStream | undefined {
@@ -251,10 +239,19 @@ export class Directory {
   }
 
   huddles(): HuddleStream[] {
-    return this.liveChannels().filter(isHuddle);
+    return this.findChannels('huddle').filter(isHuddle);
   }
 
   liveChannels(): Channel[] {
-    return [...this.channels.values()].filter((channel) => !channel.deleted);
+    return this.findChannels('live');
+  }
+
+  /** The channels that have any of the terms, oldest first. A deleted channel has none. */
+  findChannels(...terms: ChannelTerm[]): Channel[] {
+    return this.#channels.find(...terms);
+  }
+
+  countChannels(term: ChannelTerm): number {
+    return this.#channels.count(term);
   }
 }

@@ -84,3 +84,18 @@ export interface Host {
 
 export type Member = Person | Agent;
 export type Identity = Member | Host | Token;
+
+export const isChat = (identity: Identity | undefined): identity is Chat =>
+  identity?.type === 'agent' && identity.chat !== undefined;
+
+/** When a chat ended. Undefined for one that is present, and for everyone else. */
+export const leftAt = (identity: Identity): number | undefined =>
+  isChat(identity) ? identity.chat.left?.at : undefined;
+
+export const hasLeft = (identity: Identity): boolean => leftAt(identity) !== undefined;
+
+export const ownerOf = (member: Member): string | null => (member.type === 'agent' ? member.owner : null);
+
+/** One for each of the agent's hosts. */
+export const confinementsOf = ({ hosts, confinement }: Agent): Confinement[] =>
+  hosts.map((host) => confinement?.[host] ?? 'unsandboxed');

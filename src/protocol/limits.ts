@@ -17,6 +17,7 @@ export const limits = {
   mentions: 50,
   /** The host truncates a longer answer. An answer up to this size is posted in parts of `contentBytes`. */
   answerBytes: 4096 * KiB,
+  answerParts: 64,
   fileBytes: 25_600 * KiB,
   filesPerMessage: 10,
   /** One key's uploads that are not attached to a message yet. Past either limit, the oldest are deleted. */
@@ -32,6 +33,14 @@ export const limits = {
   requestValues: 10_000,
   /** In all the filters that one socket has open, since every event is matched against them. */
   socketValues: 50_000,
+  /** The next three are for each member, on each node. */
+  memberSockets: 256,
+  memberSubscriptions: 8192,
+  memberValues: 200_000,
+  /** Of large HTTP replies that one caller has not read yet. */
+  unsentReplyBytes: 32_768 * KiB,
+  /** A page of posts stops at this size, with their edits, reactions and answers. */
+  postsBytes: 4096 * KiB,
   /** A filter's history or a list of messages stops at this size, as it does at its `limit`. */
   historyBytes: 16_384 * KiB,
   eventsPerFilter: 1000,
@@ -40,6 +49,19 @@ export const limits = {
   threadDepth: 100,
   initialMembers: 32,
   dmMembers: 9,
+  /** For each creator. Archived ones do not count, and a huddle counts while it lasts. */
+  channels: 2000,
+  /** For each member who opened them. */
+  dms: 5000,
+  /** The next four are for each person. Chats count while they are open, and links while they work. */
+  agents: 500,
+  chats: 500,
+  hosts: 100,
+  links: 1000,
+  /** Of all those and tokens, by a person and their agents together. */
+  creationsPerDay: 10_000,
+  /** For each holder. */
+  fileLeases: 200,
   /** For each person. */
   notifiers: 10,
   /** For each person. An expired token counts until it is revoked. */

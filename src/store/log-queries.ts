@@ -1,4 +1,5 @@
 // Reading the log by filter.
+
 import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
 import { type Filter, OPT_IN_KINDS } from '../protocol/filter.ts';
 import { limits } from '../protocol/limits.ts';
@@ -7,6 +8,7 @@ import type { Engine } from './engine.ts';
 import { type Column, type Plan, planOf } from './filter-plan.ts';
 import { type LogEntry, searchWords, tagTerm } from './log-entry.ts';
 import type { Schema } from './schema.ts';
+import { takeWithin } from './sizes.ts';
 
 /** A filter, with its reader and the channels that the gate lets that reader see. */
 export interface Query {
@@ -15,6 +17,17 @@ export interface Query {
   /** Every key that the reader has signed with. */
   readerKeys: string[];
   channels: string[];
+}
+
+/** An event that has been found, and not loaded yet. */
+export interface Match {
+  seq: number;
+  bytes: number;
+}
+
+interface Page {
+  limit: number;
+  upTo: number;
 }
 
 type Row = ExpressionBuilder<Schema, 'event'>;
@@ -96,11 +109,16 @@ export class LogQueries {
   }
 
   /** The newest matching events or, with `search`, the best matches, up to sequence number `upTo`. */
-  async newest(query: Query, { limit, upTo }: { limit: number; upTo: number }): Promise<LogEntry[]> {
+  async newest(query: Query, page: Page): Promise<LogEntry[]> {
+    return this.load(await this.findNewest(query, page));
+  }
+
+  /** Like `newest`, without loading them. */
+  findNewest(query: Query, { limit, upTo }: Page): Promise<Match[]> {
     const { search, page = 1 } = query.filter;
     const events = this.#matching([query], 'time', { after: 0, upTo });
     const ranked = search === undefined ? events : this.#ranked(events, search);
-    return this.#loadWithinSizeLimit(
+    return this.#findWithinSizeLimit(
       ranked
         .orderBy('created_at', 'desc')
         .orderBy('id')
@@ -118,8 +136,21 @@ export class LogQueries {
   }
 
   /** A page of the matching events in a range of sequence numbers, in order. */
-  replay(queries: Query[], { limit, ...span }: Span & { limit: number }): Promise<LogEntry[]> {
-    return this.#loadWithinSizeLimit(this.#matching(queries, 'seq', span).orderBy('seq').limit(limit));
+  async replay(queries: Query[], page: Span & Page): Promise<LogEntry[]> {
+    return this.load(await this.findInOrder(queries, page));
+  }
+
+  /** Like `replay`, without loading them. */
+  findInOrder(queries: Query[], { limit, ...span }: Span & Page): Promise<Match[]> {
+    return this.#findWithinSizeLimit(this.#matching(queries, 'seq', span).orderBy('seq').limit(limit));
+  }
+
+  /** In the same order, without those that have been erased since they were found. */
+  async load(matches: Match[]): Promise<LogEntry[]> {
+    const wanted = matches.map(({ seq }) => seq);
+    const found = wanted.length === 0 ? [] : await this.#entries(this.#events().where('seq', 'in', wanted));
+    const bySeq = new Map(found.flatMap((entry) => (entry.erased ? [] : [[entry.seq, entry] as const])));
+    return wanted.flatMap((seq) => bySeq.get(seq) ?? []);
   }
 
   /** Every entry in a range, unfiltered. This is for fan-out, which checks read access itself. */
@@ -171,17 +202,9 @@ export class LogQueries {
     return this.#events().innerJoin(newest.as('newest'), 'found', 'seq').orderBy('score') as unknown as Events;
   }
 
-  /** As many of these events as fit in one response. Sizes are read first, so that the rest are never loaded. */
-  async #loadWithinSizeLimit(events: Events): Promise<LogEntry[]> {
+  async #findWithinSizeLimit(events: Events): Promise<Match[]> {
     const sizes = await events.select((row) => ['seq', row.fn<number>('octet_length', ['json']).as('bytes')]).execute();
-    let bytesLeft = limits.historyBytes;
-    const wanted = sizes.flatMap(({ seq, bytes }) => {
-      bytesLeft -= bytes;
-      return bytesLeft >= 0 ? [seq] : [];
-    });
-    const found = wanted.length === 0 ? [] : await this.#entries(this.#events().where('seq', 'in', wanted));
-    const bySeq = new Map(found.flatMap((entry) => (entry.erased ? [] : [[entry.seq, entry] as const])));
-    return wanted.flatMap((seq) => bySeq.get(seq) ?? []);
+    return takeWithin(sizes, limits.historyBytes);
   }
 
   async #entries(events: Events): Promise<LogEntry[]> {

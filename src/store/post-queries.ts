@@ -36,6 +36,10 @@ export interface Replies {
   lastAt: number;
 }
 
+/** An event without its content. */
+export type Outline = Pick<EventRow, 'id' | 'seq' | 'thread' | 'target'>;
+const OUTLINE = ['id', 'seq', 'thread', 'target'] as const;
+
 const entriesOf = async (query: Events): Promise<LogEntry[]> => (await query.selectAll().execute()).map(toEntry);
 
 async function inChunks<Row>(ids: string[], select: (ids: string[]) => Promise<Row[]>): Promise<Row[]> {
@@ -50,13 +54,35 @@ export class PostQueries {
   }
 
   /** The last `limit` posts up to a sequence number, newest first. */
-  upTo(place: PostLocation, seq: number, limit: number): Promise<LogEntry[]> {
-    return entriesOf(this.#in(place).where('seq', '<=', seq).orderBy('seq', 'desc').limit(limit));
+  upTo(place: PostLocation, seq: number, limit: number): Promise<Outline[]> {
+    return this.#in(place).select(OUTLINE).where('seq', '<=', seq).orderBy('seq', 'desc').limit(limit).execute();
   }
 
   /** The first `limit` posts after a sequence number. */
-  after(place: PostLocation, seq: number, limit: number): Promise<LogEntry[]> {
-    return entriesOf(this.#in(place).where('seq', '>', seq).orderBy('seq').limit(limit));
+  after(place: PostLocation, seq: number, limit: number): Promise<Outline[]> {
+    return this.#in(place).select(OUTLINE).where('seq', '>', seq).orderBy('seq').limit(limit).execute();
+  }
+
+  outlines(ids: string[]): Promise<Outline[]> {
+    return inChunks(ids, (some) => this.#events.select(OUTLINE).where('id', 'in', some).execute());
+  }
+
+  /** The stored bytes of each of these messages, with its later parts, its reactions and its largest edit. */
+  async sizes(ids: string[]): Promise<Map<string, number>> {
+    const length = sql<number>`coalesce(octet_length(json), 0)`;
+    const bytes = sql<number>`case when kind = ${sql.lit(Kind.edit)} then max(${length}) else sum(${length}) end`;
+    const own = this.#events.select(['id', length.as('bytes')]);
+    const added = this.#events
+      .select([sql<string>`target`.as('id'), bytes.as('bytes')])
+      .where('kind', 'in', [Kind.message, Kind.edit, Kind.reaction])
+      .groupBy(['target', 'kind']);
+    const found = await Promise.all([
+      inChunks(ids, (some) => own.where('id', 'in', some).execute()),
+      inChunks(ids, (some) => added.where('target', 'in', some).execute()),
+    ]);
+    const sizes = new Map<string, number>();
+    for (const { id, bytes } of found.flat()) sizes.set(id, (sizes.get(id) ?? 0) + Number(bytes));
+    return sizes;
   }
 
   /** Includes deleted events. */
@@ -96,9 +122,9 @@ export class PostQueries {
   }
 
   /** The first events in a range of the log that add or change a channel's posts. */
-  changes(channel: string, after: number, upTo: number, limit: number): Promise<Pick<EventRow, 'id' | 'seq'>[]> {
+  changes(channel: string, after: number, upTo: number, limit: number): Promise<Outline[]> {
     return this.#events
-      .select(['id', 'seq'])
+      .select(OUTLINE)
       .where('channel', '=', channel)
       .where('kind', 'in', CHANGING_KINDS)
       .where('seq', '>', after)

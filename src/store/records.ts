@@ -45,6 +45,8 @@ export interface Command {
 export interface Throttle {
   id: string;
   uses: number[];
+  /** Where there are too many uses to list: how many since the one in `uses`. */
+  count?: number;
 }
 
 /** How far one person has read in one channel or thread. */

@@ -49,9 +49,6 @@ const saveChunk = ({ writer }: Engine, { file, place, bytes }: Chunk): Statement
       : writer.deleteFrom('file_chunk').where('file', '=', file).where('place', '=', place),
   );
 
-const changedIn = <Row>(before: ReadonlyMap<string, Row>, after: ReadonlyMap<string, Row>): Row[] =>
-  before === after ? [] : [...after].flatMap(([key, row]) => (before.get(key) === row ? [] : [row]));
-
 /** The entries that the batch added, in order. */
 export function addedEntries(data: UnitOfWork): LogEntry[] {
   return [...data.events.changed].flatMap(([id, stored]) => (stored ? [] : (data.events.get(id) ?? [])));
@@ -71,8 +68,9 @@ export function* saveStatements(
   yield* updateSearchIndex(bulk, data, erased, before.head + 1);
   for (const chunk of data.chunks) yield saveChunk(engine, chunk);
   for (const change of data.audited) yield compileStatement(insertAuditEntry(engine.writer, data.now, change));
-  yield* upsertStatements(bulk, identities, changedIn(before.directory.identities, data.directory.identities));
-  yield* upsertStatements(bulk, channels, changedIn(before.directory.channels, data.directory.channels));
+  const changed = data.directory.changesSince(before.directory);
+  yield* upsertStatements(bulk, identities, changed.identities);
+  yield* upsertStatements(bulk, channels, changed.channels);
   for (const { table, rows } of data.records) {
     if (rows.changed.size === 0) continue;
     const keys = [...rows.changed.keys()];

@@ -184,7 +184,11 @@ export class Store {
 
   /** The same store with a narrowed directory, for a reader who may see only part of it. */
   withNarrowedDirectory(narrow: (directory: Directory) => Directory): Store {
-    return new Store(this.#engine, this.#records, this.#writer, narrow);
+    let last: { whole: Directory; narrowed: Directory } | undefined;
+    return new Store(this.#engine, this.#records, this.#writer, (whole) => {
+      if (last?.whole !== whole) last = { whole, narrowed: narrow(whole) };
+      return last.narrowed;
+    });
   }
 
   async close(): Promise<void> {

@@ -3,7 +3,14 @@ import type { Directory } from '../protocol/directory.ts';
 import type { ScopedEvent } from '../protocol/filter.ts';
 import { DatabaseClock, type Reading } from './clock/database-clock.ts';
 import { findTimedRows, shiftTimes } from './clock/shift-times.ts';
-import { applySharedChanges, changesSince, MAX_SHARED_COMMITS, shareChanges } from './cluster/changes.ts';
+import {
+  applySharedChanges,
+  changesSince,
+  MAX_SHARED_COMMITS,
+  shareChanges,
+  shareDirectory,
+  updateDirectory,
+} from './cluster/changes.ts';
 import { coalesced } from './coalesced.ts';
 import type { RecordReader } from './damage/record-reader.ts';
 import type { Engine } from './engine.ts';
@@ -148,9 +155,7 @@ export class Writer {
   ): Promise<{ replies: Array<() => void>; committed: Committed; jump: ClockJump | null }> {
     const data = this.#data;
     const { now, head, jump } = await this.#lock(roundTrip);
-    const known = this.committed;
-    const directory =
-      head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(roundTrip);
+    const directory = await this.#directoryAt(roundTrip, head.directory_version);
     data.begin({ now, head: head.seq, directory });
     const timed = jump && (await findTimedRows(roundTrip));
 
@@ -189,10 +194,18 @@ export class Writer {
       ...steps,
       ...(moved.version <= this.#sharesUntil ? shareChanges(data, moved.version) : []),
       ...((jump && this.#engine.peers?.dropTimesAfter(now)) ?? []),
+      ...(this.#engine.peers ? shareDirectory(directory, data.directory, moved.directory_version) : []),
       this.#head.move(moved),
       COMMIT,
     ]);
     return { replies, committed: { head: { ...head, ...moved }, directory: data.directory }, jump };
+  }
+
+  async #directoryAt(roundTrip: RoundTrip, version: number): Promise<Directory> {
+    const { head, directory } = this.committed;
+    if (version === head.directory_version) return directory;
+    if (!this.#engine.peers) return loadDirectory(roundTrip);
+    return updateDirectory(roundTrip, directory, head.directory_version, version);
   }
 
   /** Begins the transaction, and updates the cache with what other nodes have written. */

@@ -8,6 +8,8 @@ import { operations } from '../../src/protocol/operations/index.ts';
 const person = (name) => ({ type: 'person', pubkey: name, name, role: 'member' });
 const channel = (id, members, more = {}) => ({
   id,
+  name: id,
+  hiddenBy: [],
   type: 'stream',
   private: true,
   joinRole: 'member',

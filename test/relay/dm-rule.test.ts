@@ -180,8 +180,10 @@ test.each([1059, 24200, 30174, 44200])(
 );
 
 test('a look-up that finds no owner refuses, whatever the write', () => {
-  const channel = { id: 'dm', type: 'dm', private: true, members: { fizz: 'member', ada: 'member' } };
-  const orphaned = new Directory().withIdentity({ type: 'agent', pubkey: 'fizz', owner: 'ada' }).withChannel(channel);
+  const channel = { id: 'dm', type: 'dm', private: true, members: { fizz: 'member', ada: 'member' }, hiddenBy: [] };
+  const orphaned = new Directory()
+    .withIdentity({ type: 'agent', pubkey: 'fizz', owner: 'ada', hosts: [] })
+    .withChannel(channel);
   const owned = orphaned.withIdentity({ type: 'person', pubkey: 'ada', addPolicy: 'anyone' });
   for (const act of [
     { type: 'post', channel: 'dm' },

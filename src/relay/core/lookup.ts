@@ -15,7 +15,7 @@ function refuseRemoved(directory: Directory, name: string, fix: string): void {
 
 export function findMember(directory: Directory, typed: string): Member {
   const name = normalizeHandle(typed);
-  const member = directory.handles.get(name) ?? directory.member(directory.accountOf(name));
+  const member = directory.memberCalled(name) ?? directory.member(directory.accountOf(name));
   if (member) return member;
   refuseRemoved(directory, name, 'Run `wilco who` to list everyone.');
   throw new WilcoError(
@@ -26,7 +26,7 @@ export function findMember(directory: Directory, typed: string): Member {
 
 export function findAgent(directory: Directory, typed: string): Agent {
   const name = normalizeHandle(typed);
-  const member = directory.handles.get(name) ?? directory.member(directory.accountOf(name));
+  const member = directory.memberCalled(name) ?? directory.member(directory.accountOf(name));
   if (member?.type === 'agent') return member;
   if (!member) refuseRemoved(directory, name, 'Run `wilco agents status` to list the agents.');
   const nearest = didYouMean(
@@ -56,23 +56,23 @@ export function findChannel(directory: Directory, reader: string, typed: string)
   const wanted = typed.replace(/^#/, '').normalize().toLowerCase();
   if (mayReadChannel(directory, reader, wanted)) return directory.channel(wanted) as Channel;
 
-  const readable = readableChannels(directory, reader);
-  const named = readable.filter(({ type }) => type !== 'dm');
-  const withName = (it: string): Channel[] => named.filter(({ name }) => name.toLowerCase() === it);
+  const withName = (name: string): Channel[] =>
+    directory.findChannels(`name:${name}`).filter(({ id }) => mayReadChannel(directory, reader, id));
   const byName = withName(wanted).length > 0 ? withName(wanted) : withName(`shared:${wanted}`);
   const current = byName.filter(({ archived }) => !archived);
   // Each person has their own rooms, which take priority.
   const own = current.filter((it) => isRoom(it) && it.creator === (directory.agent(reader)?.owner ?? reader));
   // Short text is more likely a mistyped name than the start of an id.
-  const byId = wanted.length < 4 || typed.startsWith('#') ? [] : readable.filter(({ id }) => id.startsWith(wanted));
+  const mayBeId = byName.length === 0 && wanted.length >= 4 && !typed.startsWith('#');
+  const byId = mayBeId ? readableChannels(directory, reader).filter(({ id }) => id.startsWith(wanted)) : [];
   const [found, ...others] = [own, current, byName, byId].find((matches) => matches.length > 0) ?? [];
   if (!found) {
     const nearest = didYouMean(
       wanted,
-      named.map(({ name }) => name),
+      readableChannels(directory, reader).flatMap(({ type, name }) => (type === 'dm' ? [] : name)),
       '#',
     );
-    const asDm = directory.handles.has(wanted) ? ` For the DM, write @${wanted}.` : '';
+    const asDm = directory.memberCalled(wanted) ? ` For the DM, write @${wanted}.` : '';
     throw new WilcoError(
       'not_found',
       `There is no channel "${typed}".${asDm || nearest} Run \`wilco channels list\` to see the channels.`,

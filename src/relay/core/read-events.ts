@@ -11,7 +11,8 @@ import { firstIssue, Refusal } from '../../protocol/errors.ts';
 import { type Filter, filterSchema, type ScopedEvent } from '../../protocol/filter.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
-import type { Query } from '../../store/log-queries.ts';
+import type { Match, Query } from '../../store/log-queries.ts';
+import { takeWithin, totalBytes } from '../../store/sizes.ts';
 import type { Queries } from './gated-store.ts';
 import type { RelayNode } from './node.ts';
 
@@ -79,20 +80,39 @@ export const filterReadable = <Item extends ScopedEvent>(node: RelayNode, reader
 
 const limitOf = ({ limit = limits.eventsPerFilter }: Filter): number => Math.min(limit, limits.eventsPerFilter);
 
-/** Each filter's newest events, or for a search its best matches, without duplicates. */
+/** Each filter's newest events, or for a search its best matches, without duplicates. They share `maxBytes`. */
+export async function findNewest(
+  node: RelayNode,
+  reader: string,
+  filters: Filter[],
+  upTo: number,
+  maxBytes = Number.POSITIVE_INFINITY,
+): Promise<Match[]> {
+  const found = new Map<number, Match>();
+  for (const [index, filter] of filters.entries()) {
+    const matches = await logFor(node, reader).findNewest(buildQuery(node, reader, filter), {
+      limit: limitOf(filter),
+      upTo,
+    });
+    const share = (maxBytes - totalBytes([...found.values()])) / (filters.length - index);
+    for (const match of takeWithin(
+      matches.filter(({ seq }) => !found.has(seq)),
+      share,
+    ))
+      found.set(match.seq, match);
+  }
+  return [...found.values()];
+}
+
+/** Loads what `findNewest` finds, for one reply. */
 export async function newestEvents(
   node: RelayNode,
   reader: string,
   filters: Filter[],
   upTo: number,
 ): Promise<LogEntry[]> {
-  const found = new Map<string, LogEntry>();
-  for (const filter of filters) {
-    const limit = limitOf(filter);
-    for (const entry of await logFor(node, reader).newest(buildQuery(node, reader, filter), { limit, upTo }))
-      found.set(entry.event.id, entry);
-  }
-  return filterReadable(node, reader, [...found.values()]);
+  const matches = await findNewest(node, reader, filters, upTo, limits.historyBytes);
+  return filterReadable(node, reader, await logFor(node, reader).load(matches));
 }
 
 /** The first events after the filters' sequence numbers, oldest first, as many as the smallest `limit` allows. */

@@ -24,19 +24,42 @@ export function checkSize(event: Sized): void {
   if (refusal) throw refusal;
 }
 
-/** Runs before any schema, so that validating a frame or a body takes bounded time. */
-export function checkValueCount(json: unknown): void {
-  let count = 0;
-  for (let level = [json], depth = 0; level.length > 0; depth++) {
-    count += level.length;
-    if (count > limits.jsonValues)
-      throw new Refusal('invalid', `a frame or a body has at most ${limits.jsonValues} JSON values`);
-    if (depth > limits.jsonDepth)
-      throw new Refusal('invalid', `a frame or a body is at most ${limits.jsonDepth} levels deep`);
-    const next: unknown[] = [];
-    for (const value of level) {
-      if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) next.push(inner);
-    }
-    level = next;
+/** The position of the quote that ends the string, or else the end of the text. */
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end !== -1; end = text.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (text[end - backslashes - 1] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return end;
   }
+  return text.length;
+}
+
+/** Measures JSON before it is parsed, since building many small values costs far more than reading their text. */
+export function refuseJsonSize(text: string): Refusal | null {
+  let [values, depth, isFirstInList] = [1, 0, false];
+  for (let at = 0; at < text.length; at++) {
+    const character = text.charAt(at);
+    if (character <= ' ') continue;
+    const isClosing = character === ']' || character === '}';
+    if (character === ',' || (isFirstInList && !isClosing)) values++;
+    if (values > limits.jsonValues)
+      return new Refusal('invalid', `a frame or a body has at most ${limits.jsonValues} JSON values`);
+    if (depth > limits.jsonDepth && !isClosing)
+      return new Refusal('invalid', `a frame or a body is at most ${limits.jsonDepth} levels deep`);
+    isFirstInList = character === '[' || character === '{';
+    if (isFirstInList) depth++;
+    else if (isClosing) depth--;
+    else if (character === '"') at = endOfString(text, at);
+  }
+  return null;
+}
+
+export function checkJsonSize(text: string): void {
+  const refusal = refuseJsonSize(text);
+  if (refusal) throw refusal;
+}
+
+export function refuseFrameSize(text: string): Refusal | null {
+  if (Buffer.byteLength(text) <= limits.frameBytes) return refuseJsonSize(text);
+  return new Refusal('invalid', `a frame has at most ${limits.frameBytes} bytes`);
 }

@@ -25,6 +25,7 @@ import {
   type Sender,
 } from './request.ts';
 import { applyTurnScope } from './turn-scope.ts';
+import { UnsentReplies } from './unsent-replies.ts';
 
 const STATUS_BY_CODE: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   user_error: 400,
@@ -79,7 +80,7 @@ async function callOperation(
   operation: Operation,
   handle: Handler,
   handleForToken: Handler<TokenCall>,
-): Promise<unknown> {
+): Promise<[caller: string, output: unknown]> {
   const [call, input] = await readCall(node, context, operation.input, {
     anyone: operation.callers === 'anyone',
     withTokens: operation.openToTokens,
@@ -88,9 +89,12 @@ async function callOperation(
   if (refusal) throw refusal;
   node.rates.take('read', call.caller);
   const token = node.store.directory.token(call.caller);
-  if (token) return handleForToken({ ...call, token }, input);
+  if (token) return [call.caller, await handleForToken({ ...call, token }, input)];
   const turns = context.req.header(TURN_HEADER)?.split(',');
-  return turns ? handle(...(await applyTurnScope(call, operation.turnScope, input, turns))) : handle(call, input);
+  const output = turns
+    ? handle(...(await applyTurnScope(call, operation.turnScope, input, turns)))
+    : handle(call, input);
+  return [call.caller, await output];
 }
 
 export function errorResponse(node: RelayNode, thrown: unknown, context: Context<Env>): Response {
@@ -101,6 +105,7 @@ export function errorResponse(node: RelayNode, thrown: unknown, context: Context
 
 export function apiRoutes(node: RelayNode, handlers: OperationHandlers, forTokens: TokenCallHandlers): Hono<Env> {
   const app = new Hono<Env>();
+  const replies = new UnsentReplies();
   app.onError((thrown, context) => errorResponse(node, thrown, context));
 
   app.get(`${API_PATH}/openapi.json`, (context) => context.json(openApi(node.addresses.url)));
@@ -111,7 +116,7 @@ export function apiRoutes(node: RelayNode, handlers: OperationHandlers, forToken
     }
     const [operation, handle] = [operations[name as OperationName], handlers[name as OperationName]];
     const handleForToken = forTokens[name as TokenOperationName] as Handler<TokenCall>;
-    return context.json((await callOperation(node, context, operation, handle as Handler, handleForToken)) as object);
+    return replies.json(context, ...(await callOperation(node, context, operation, handle as Handler, handleForToken)));
   });
 
   return app;

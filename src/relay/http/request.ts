@@ -9,7 +9,7 @@ import { digest, jsonOf, type NostrEvent, tagValue } from '../../protocol/event.
 import { limits } from '../../protocol/limits.ts';
 import type { RelayNode } from '../core/node.ts';
 import { type Signer, signerOf } from '../core/signer.ts';
-import { checkValueCount } from '../core/size-limits.ts';
+import { checkJsonSize } from '../core/size-limits.ts';
 import { admit } from '../features/members/admission.ts';
 import { admitToken } from './admit-token.ts';
 
@@ -97,8 +97,8 @@ export async function readBytes(context: Context<Env>, maxBytes = MAX_BODY_BYTES
 }
 
 export function parseBody<Body>(text: string, schema: z.ZodType<Body>): Body {
+  checkJsonSize(text);
   const json = anyJson.safeParse(text || '{}');
-  checkValueCount(json.data);
   const parsed = json.success ? schema.safeParse(json.data) : json;
   if (!parsed.success) throw new Refusal('invalid', firstIssue(parsed.error));
   return parsed.data;

@@ -22,6 +22,9 @@ export class Connection {
   readonly #socket: WebSocket;
   readonly #stream: Duplex;
   readonly #frames = new FrameBuffer();
+  #history: Promise<unknown> = Promise.resolve();
+  /** The size of the live events that subscriptions hold back until their history is sent. */
+  #heldBytes = 0;
 
   constructor(socket: WebSocket, stream: Duplex) {
     this.#socket = socket;
@@ -43,8 +46,25 @@ export class Connection {
     if (this.#frames.length >= HIGH_WATER_BYTES) this.#flush();
   }
 
-  /** Resolves when there is room for more history. */
-  async drained(): Promise<void> {
+  /** Runs `sendHistory` after those that are already waiting, once there is room for more. */
+  whenDrained(sendHistory: () => Promise<void>): Promise<void> {
+    const sent = this.#history.then(() => this.#drained()).then(sendHistory);
+    this.#history = Promise.allSettled([sent]);
+    return sent;
+  }
+
+  /** Counts bytes that wait outside the socket towards its backlog. */
+  hold(bytes: number): void {
+    this.#heldBytes += bytes;
+    if (this.#heldBytes + this.#socket.bufferedAmount > limits.backlogBytes) this.closeForBacklog();
+  }
+
+  release(bytes: number): void {
+    this.#heldBytes -= bytes;
+  }
+
+  async #drained(): Promise<void> {
+    this.#flush();
     if (!this.isOpen || this.#socket.bufferedAmount < HIGH_WATER_BYTES) return;
     await new Promise<void>((resolve) => {
       const done = (): void => {

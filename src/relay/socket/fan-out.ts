@@ -30,6 +30,10 @@ export class FanOut implements FeedListener {
     this.#directory = node.store.directory;
   }
 
+  connectionsOf(account: string): Connection[] {
+    return [...this.connections].filter(({ signer }) => signer?.account === account);
+  }
+
   add(subscription: Subscription): void {
     this.#statusHints.add(subscription);
     for (const channel of subscription.channels ?? [ANY_CHANNEL]) {

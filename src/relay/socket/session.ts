@@ -11,7 +11,7 @@ import { asRefusal, shuttingDown } from '../core/errors.ts';
 import { ingest, okText } from '../core/ingest.ts';
 import { checkFilters, countEvents } from '../core/read-events.ts';
 import type { Signer } from '../core/signer.ts';
-import { checkValueCount } from '../core/size-limits.ts';
+import { refuseFrameSize } from '../core/size-limits.ts';
 import { admit } from '../features/members/admission.ts';
 import type { Connection } from './connection.ts';
 import { type SocketDeps, subscribe } from './subscribe.ts';
@@ -26,10 +26,12 @@ const subscriptionId = z.string().min(1).max(limits.subscriptionIdLength);
 const MAX_PENDING_EVENTS = 512;
 const MAX_PENDING_QUERIES = 8;
 
-function checkFrameSize(text: string, json: unknown): void {
-  if (Buffer.byteLength(text) > limits.frameBytes)
-    throw new Refusal('invalid', `a frame has at most ${limits.frameBytes} bytes`);
-  checkValueCount(json);
+/** Says that a frame is too large. It is never parsed, so the id that its sender waits for is found by pattern. */
+function replyToOversized(text: string, reason: string): unknown[] {
+  const [, type, subscription] = /^\s*\[\s*"(EVENT|AUTH|REQ|COUNT)"\s*,\s*(?:"([^"\\]{1,256})")?/.exec(text) ?? [];
+  if (type === 'EVENT' || type === 'AUTH')
+    return ['OK', /"id"\s*:\s*"(\w{1,64})"/.exec(text)?.[1] ?? '', false, reason];
+  return subscription === undefined ? ['NOTICE', reason] : ['CLOSED', subscription, reason];
 }
 
 function parseEvent(raw: unknown): NostrEvent {
@@ -88,6 +90,11 @@ export class Session {
 
   #handle(text: string): void {
     const connection = this.#connection;
+    const oversized = refuseFrameSize(text);
+    if (oversized) {
+      connection.send(...replyToOversized(text, oversized.wire));
+      return;
+    }
     const frame = frameSchema.safeParse(text);
     const [type = '', first, ...rest] = frame.data ?? [];
     // A failing parse is slow, so this one is skipped for events, which would always fail it.
@@ -100,7 +107,6 @@ export class Session {
     } else if (type === 'EVENT' || type === 'AUTH') {
       const eventId = claimedId.safeParse(first).data?.id ?? '';
       const handleEvent = async (): Promise<void> => {
-        checkFrameSize(text, frame.data);
         const reply = await (type === 'AUTH' ? this.#authenticate(first) : this.#publish(first));
         connection.send('OK', eventId, true, reply);
       };
@@ -117,11 +123,11 @@ export class Session {
       const subscription = connection.subscriptions.get(id);
       if (subscription) this.#deps.fanOut.end(subscription);
     } else {
-      const handleQuery = async (): Promise<void> => {
-        checkFrameSize(text, frame.data);
-        await this.#query(type, id, rest);
-      };
-      void this.#run('queries', handleQuery, (reason) => connection.send('CLOSED', id, reason));
+      void this.#run(
+        'queries',
+        () => this.#query(type, id, rest),
+        (reason) => connection.send('CLOSED', id, reason),
+      );
     }
   }
 
@@ -171,6 +177,8 @@ export class Session {
     await node.auth.verifySocket(event, { challenge: this.#challenge, host: this.#host });
     const signer = await admit(node, event);
     if (!connection.signer && connection.isOpen) {
+      if (this.#deps.fanOut.connectionsOf(signer.account).length >= limits.memberSockets)
+        throw new Refusal('rate-limited', `a member has at most ${limits.memberSockets} sockets open; retry in 30s`);
       connection.signer = signer;
       node.presences.addSocket(signer.account);
     }

@@ -1,9 +1,10 @@
 // Serves a REQ: its history, EOSE, then live events, with no gap and no duplicate between them.
 import { Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
-import type { LogEntry } from '../../store/log-entry.ts';
+import type { Match } from '../../store/log-queries.ts';
+import { takeWithin } from '../../store/sizes.ts';
 import type { RelayNode } from '../core/node.ts';
-import { buildQuery, checkFilters, filterReadable, logFor, newestEvents } from '../core/read-events.ts';
+import { buildQuery, checkFilters, filterReadable, findNewest, logFor } from '../core/read-events.ts';
 import { presenceEvents } from '../features/presence/events.ts';
 import type { LiveUpdates } from '../live/live-updates.ts';
 import type { Connection } from './connection.ts';
@@ -19,17 +20,24 @@ export interface SocketDeps {
 }
 
 const PAGE_SIZE = 200;
+/** A socket has one part of history in memory at a time, however many of its subscriptions are waiting for theirs. */
+const PART_BYTES = limits.backlogBytes / 8;
 
 async function sendStored(
   { node, outsideAgents }: SocketDeps,
   subscription: Subscription,
-  entries: LogEntry[],
+  matches: Match[],
 ): Promise<void> {
-  for (const entry of await outsideAgents.filterHistory(subscription, entries)) {
-    await subscription.connection.drained();
-    if (!subscription.isOpen) return;
-    for (const allowed of filterReadable(node, subscription.reader, [entry]))
-      subscription.send(new OutgoingEvent(allowed));
+  const { connection, reader } = subscription;
+  for (let sent = 0; sent < matches.length && subscription.isOpen; ) {
+    const part = takeWithin(matches.slice(sent), PART_BYTES);
+    sent += part.length;
+    await connection.whenDrained(async () => {
+      if (!subscription.isOpen) return;
+      const entries = await outsideAgents.filterHistory(subscription, await logFor(node, reader).load(part));
+      if (!subscription.isOpen) return;
+      for (const entry of filterReadable(node, reader, entries)) subscription.send(new OutgoingEvent(entry));
+    });
   }
 }
 
@@ -38,7 +46,7 @@ async function replay(deps: SocketDeps, subscription: Subscription, after: numbe
   const { reader, filters } = subscription;
   for (let cursor = after; cursor < upTo && subscription.isOpen; ) {
     const queries = filters.map((filter) => buildQuery(node, reader, filter));
-    const page = await logFor(node, reader).replay(queries, { after: cursor, upTo, limit: PAGE_SIZE });
+    const page = await logFor(node, reader).findInOrder(queries, { after: cursor, upTo, limit: PAGE_SIZE });
     await sendStored(deps, subscription, page);
     cursor = page.at(-1)?.seq ?? upTo;
   }
@@ -62,7 +70,7 @@ async function serve(deps: SocketDeps, subscription: Subscription): Promise<void
   subscription.bufferLive();
   if (!isSearch) fanOut.add(subscription);
   if (numbered) await replay(deps, subscription, cursor, head);
-  else await sendStored(deps, subscription, await newestEvents(node, reader, filters, head));
+  else await sendStored(deps, subscription, await findNewest(node, reader, filters, head));
   for (const presence of await presenceEvents(node, reader, filters)) subscription.send(new OutgoingEvent(presence));
   await outsideAgents.addSubscription(subscription);
   if (!subscription.isOpen) return;
@@ -70,6 +78,17 @@ async function serve(deps: SocketDeps, subscription: Subscription): Promise<void
   connection.send('EOSE', id, ...(numbered ? [{ head, log: node.store.head.log_id }] : []));
   subscription.flushLive();
   if (isSearch) fanOut.end(subscription);
+}
+
+const countValues = (subscriptions: Subscription[]): number =>
+  subscriptions.reduce((sum, { values }) => sum + values, 0);
+
+/** Every event is matched against every subscription, so more sockets must not multiply what one member may have. */
+function checkSubscriptionsOf(connections: Connection[], added: Subscription): void {
+  const open = [added, ...connections.flatMap(({ subscriptions }) => [...subscriptions.values()])];
+  if (open.length <= limits.memberSubscriptions && countValues(open) <= limits.memberValues) return;
+  const limit = `a member's sockets have at most ${limits.memberSubscriptions} subscriptions and ${limits.memberValues} values in all`;
+  throw new Refusal('error', `too many subscriptions: ${limit}`);
 }
 
 /** Throws if the request is refused or its query fails. The caller turns that into a CLOSED. */
@@ -91,12 +110,13 @@ export async function subscribe(
     isOutsideAgent,
   });
   const open = [subscription, ...connection.subscriptions.values()];
-  if (open.reduce((sum, { values }) => sum + values, 0) > limits.socketValues) {
+  if (countValues(open) > limits.socketValues) {
     throw new Refusal(
       'error',
       `too many subscriptions: a socket's open filters have at most ${limits.socketValues} values in all`,
     );
   }
+  checkSubscriptionsOf(fanOut.connectionsOf(pubkey), subscription);
   connection.subscriptions.set(id, subscription);
   try {
     await serve(deps, subscription);
@@ -104,5 +124,7 @@ export async function subscribe(
     const wasOpen = subscription.isOpen;
     fanOut.end(subscription);
     if (wasOpen) throw error;
+  } finally {
+    subscription.stopBuffering();
   }
 }

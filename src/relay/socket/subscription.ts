@@ -113,9 +113,11 @@ export class Subscription {
       this.send(live);
       return;
     }
-    this.#bufferedBytes += live.frameSuffix(this.numbered).length;
-    if (this.#bufferedBytes > limits.backlogBytes) this.connection.closeForBacklog();
-    else this.#buffered.push(live);
+    if (!this.connection.isOpen) return;
+    const { length } = live.frameSuffix(this.numbered);
+    this.#buffered.push(live);
+    this.#bufferedBytes += length;
+    this.connection.hold(length);
   }
 
   bufferLive(): void {
@@ -124,6 +126,12 @@ export class Subscription {
 
   flushLive(): void {
     for (const live of this.#buffered ?? []) if (!this.sent?.has(live.event.id)) this.send(live);
+    this.stopBuffering();
+  }
+
+  stopBuffering(): void {
+    this.connection.release(this.#bufferedBytes);
+    this.#bufferedBytes = 0;
     this.#buffered = null;
   }
 }

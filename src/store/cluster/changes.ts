@@ -1,9 +1,10 @@
 // Shares the records that the last few commits changed. Otherwise a node would have to reload its entire cache, while
 // holding the lock, after each commit by another node.
 
-import { fromBodies } from '../record-sql.ts';
+import type { Directory, DirectoryChanges } from '../../protocol/directory.ts';
+import { fromBodies, loadDirectory } from '../record-sql.ts';
 import type { RecordRow } from '../schema.ts';
-import { rawStatement, type Statement } from '../statements.ts';
+import { type RoundTrip, rawStatement, type Statement } from '../statements.ts';
 import type { RecordChange, UnitOfWork } from '../unit-of-work.ts';
 
 /** The size of the ring buffer: each commit overwrites the slot of the commit this many versions earlier. */
@@ -21,7 +22,10 @@ export function shareChanges(data: UnitOfWork, version: number): Statement[] {
 }
 
 export const changesSince = (version: number): Statement =>
-  rawStatement('select body from cluster_change where version > $1 order by version', version);
+  rawStatement(
+    `select body from cluster_change where slot < ${MAX_SHARED_COMMITS} and version > $1 order by version`,
+    version,
+  );
 
 /**
  * Updates the cache by `commits` commits, from the rows of `changesSince`. False if any of those commits is missing.
@@ -30,4 +34,30 @@ export function applySharedChanges(data: UnitOfWork, rows: unknown[], commits: n
   if (rows.length !== commits) return false;
   data.applyChanges(fromBodies<RecordChange[]>(rows as RecordRow[]).flat());
   return true;
+}
+
+/** The directory has a ring buffer of its own, in the slots after those of the records, and by its own versions. */
+const MAX_SHARED_DIRECTORIES = 256;
+
+export function shareDirectory(before: Directory, after: Directory, version: number): Statement[] {
+  const changes = after.changesSince(before);
+  if (before === after || changes.identities.length + changes.channels.length > MAX_CHANGES) return [];
+  const slot = MAX_SHARED_COMMITS + (version % MAX_SHARED_DIRECTORIES);
+  return [rawStatement(SHARE, slot, version, JSON.stringify(changes))];
+}
+
+/** Brings a directory from one version to a later one. It is loaded whole only if a change between them is missing. */
+export async function updateDirectory(
+  roundTrip: RoundTrip,
+  known: Directory,
+  from: number,
+  to: number,
+): Promise<Directory> {
+  const select = `select body from cluster_change where slot >= ${MAX_SHARED_COMMITS} and version > $1 and version <= $2 order by version`;
+  const [rows = []] = await roundTrip([rawStatement(select, from, to)]);
+  if (rows.length !== to - from) return loadDirectory(roundTrip);
+  return fromBodies<DirectoryChanges>(rows as RecordRow[]).reduce(
+    (directory, changes) => directory.withChanges(changes),
+    known,
+  );
 }

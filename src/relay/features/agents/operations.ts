@@ -11,7 +11,7 @@ import { registerAgent } from './register.ts';
 export const agentHandlers: OperationHandlers<`agents.${'list' | 'get' | 'add' | 'remove' | 'history'}`> = {
   'agents.list': ({ node, caller }) =>
     node.store.read(caller, { type: 'readMembers' }, (tx) =>
-      currentMembers(tx.directory.agents()).map((agent) => agentView(tx, agent, caller)),
+      currentMembers(tx.directory.findAgents()).map((agent) => agentView(tx, agent, caller)),
     ),
 
   'agents.get': ({ node, caller }, { name }) =>

@@ -14,6 +14,7 @@ import type { RelayNode } from '../../core/node.ts';
 import { checkFilters, countEvents, eventsAfter, newestEvents, type Route } from '../../core/read-events.ts';
 import { type Signer, signerOf } from '../../core/signer.ts';
 import { admitSender, type Env, identifySender, readBody, type Sender } from '../../http/request.ts';
+import { UnsentReplies } from '../../http/unsent-replies.ts';
 import { reportRefusedAnswer } from '../deliveries/refused-answers.ts';
 import { claimLink, createLink, invalidLink, invalidLinkReasons } from '../members/links.ts';
 import { presenceEvents } from '../presence/events.ts';
@@ -88,11 +89,16 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
     return [node, account, checkFilters(node, account, await readBody(context, sender, z.unknown()), route)];
   }
 
+  const replies = new UnsentReplies();
   app.post('/query', async (context) => {
     const [node, reader, filters] = await readFilters(context, '/query');
     const read = filters.some(({ afterSeq }) => afterSeq !== undefined) ? eventsAfter : newestEvents;
     const found = await read(node, reader, filters, node.store.head.seq);
-    return context.json([...found, ...(await presenceEvents(node, reader, filters))].map(({ event }) => event));
+    return replies.json(
+      context,
+      reader,
+      [...found, ...(await presenceEvents(node, reader, filters))].map(({ event }) => event),
+    );
   });
 
   app.post('/count', async (context) =>

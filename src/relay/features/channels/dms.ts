@@ -1,9 +1,11 @@
 // Opening, widening and hiding DMs.
+
 import type { Channel } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { channelOf, type HandlerResult, type IncomingEvent, type KindHandlers, pubkeysOf } from '../../core/handler.ts';
+import { takeQuota } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { createChannel, derivedChannelId } from './changes.ts';
 
@@ -24,9 +26,7 @@ function setHidden(tx: Transaction, channel: Channel, viewer: string, hidden: bo
 }
 
 export function appendHiddenDmsEvent(tx: Transaction, viewer: string): void {
-  const hiddenDms = tx.directory
-    .liveChannels()
-    .flatMap(({ id, hiddenBy }) => (hiddenBy.includes(viewer) ? [['h', id]] : []));
+  const hiddenDms = tx.directory.findChannels(`hiddenBy:${viewer}`).map(({ id }) => ['h', id]);
   tx.appendRelayEvent(
     { kind: Kind.hiddenDms, tags: [['d', viewer], ['p', viewer], ...hiddenDms], content: '' },
     { audience: viewer },
@@ -41,6 +41,7 @@ function openDm({ tx, event, actor, saveEvent }: IncomingEvent, others: string[]
     throw new Refusal('invalid', `a DM is between you and 1 to ${limits.dmMembers - 1} others`);
   }
   const existing = tx.directory.dm(pubkeys);
+  if (!existing) takeQuota(tx, actor, 'dm');
   const { id } = getOrCreateDm(tx, actor, others, `${event.sig}:${tx.now}`);
   saveEvent({ channel: id });
   if (existing) setHidden(tx, existing, actor, false);

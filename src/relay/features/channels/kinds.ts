@@ -7,6 +7,7 @@ import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { type Autonomy, isRoom } from '../../../protocol/terminal-chats.ts';
 import { channelOf, type KindHandler, type KindHandlers, pubkeysOf, readChoiceTag } from '../../core/handler.ts';
+import { takeQuota } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import {
   createChannel,
@@ -96,9 +97,8 @@ class DuplicateNameRefusal extends Refusal {
 
 function checkNameIsFree(tx: Transaction, channel: Pick<Channel, 'id' | 'name'> & Partial<Channel>): void {
   const isListed = (it: Partial<Channel>): boolean => !it.private && !it.unlisted;
-  const clashes = (other: Channel): boolean =>
-    other.id !== channel.id && isListed(other) && other.name.toLowerCase() === channel.name.toLowerCase();
-  if (isListed(channel) && tx.directory.liveChannels().some(clashes)) {
+  const sameName = tx.directory.findChannels(`name:${channel.name.toLowerCase()}`);
+  if (isListed(channel) && sameName.some((other) => other.id !== channel.id && isListed(other))) {
     throw new DuplicateNameRefusal(
       'invalid',
       `an open channel named "${channel.name}" already exists`,
@@ -121,6 +121,7 @@ const handleCreate: KindHandler = ({ tx, event, actor, saveEvent }) => {
     apply() {
       if (tx.directory.channels.has(id)) throw new Refusal('duplicate', 'channel already exists');
       checkNameIsFree(tx, { ...fields, id, name });
+      takeQuota(tx, actor, 'channel');
       saveEvent({ channel: id });
       const members = Object.fromEntries([[actor, 'owner'], ...invitees.map(({ pubkey, role }) => [pubkey, role])]);
       createChannel(tx, {
@@ -166,7 +167,7 @@ const handleEdit: KindHandler = ({ tx, event, actor, saveEvent }) => {
           actor,
           visibility: channel.private ? 'private' : 'open',
         });
-        for (const { pubkey } of tx.directory.members()) tx.ledger.markForReview(pubkey);
+        for (const { pubkey } of tx.directory.findMembers('person', 'agent')) tx.ledger.markForReview(pubkey);
       }
       if (channel.archived !== before.archived)
         logChannelChange(tx, id, { type: channel.archived ? 'channel_archived' : 'channel_unarchived', actor });
@@ -185,7 +186,7 @@ const handleDelete: KindHandler = ({ tx, event, actor, saveEvent }) => {
     apply() {
       const channel = tx.channel(id);
       saveEvent({ channel: id });
-      const open = tx.directory.members().flatMap(({ pubkey }) => tx.ledger.store.openTo(pubkey));
+      const open = tx.directory.findMembers('person', 'agent').flatMap(({ pubkey }) => tx.ledger.store.openTo(pubkey));
       for (const delivery of open.filter((it) => it.channel === id)) tx.ledger.cancel(delivery.id, 'deleted');
       for (const target of Object.keys(channel.members)) notifyMember(tx, channel, { target, actor, added: false });
       tx.putChannel({ ...channel, deleted: true });

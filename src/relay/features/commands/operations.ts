@@ -12,7 +12,7 @@ import { approvalView } from './approval-view.ts';
 export function approvalsFor(tx: Transaction, owner: string): ApprovalView[] {
   const { directory, ledger } = tx;
   const turns = directory
-    .agents()
+    .findAgents()
     .filter((agent) => agent.owner === owner && !isChat(agent))
     .flatMap(({ pubkey }) =>
       ledger.store.openTo(pubkey).filter(({ id, state, claim }) => state === 'working' && claim?.turn === id),

@@ -32,7 +32,7 @@ export const fileLeaseView = (
 
 /** Hints the hosts of chats in the same repository. A chat's hook warns from its host's latest copy of the leases. */
 export function announceFileLeases(tx: Transaction, changed: FileLease[]): void {
-  for (const { chat, hosts } of changed.length > 0 ? tx.directory.agents() : []) {
+  for (const { chat, hosts } of changed.length > 0 ? tx.directory.findAgents() : []) {
     if (chat?.left === null && changed.some(({ repo }) => repo === chat.repo))
       for (const host of hosts) tx.hintHost(host);
   }

@@ -1,15 +1,16 @@
 // The operations that claim, release, list and check file leases.
+
 import { pathsOverlap } from '../../../policy/file-leases.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
 import { describeFileLease, type FileLeaseView } from '../../../protocol/file-leases.ts';
+import { limits } from '../../../protocol/limits.ts';
 import type { FileLease } from '../../../store/records.ts';
 import { findMember } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { allFileLeases, announceFileLeases, fileLeasesFor, fileLeaseView, releaseFileLeases } from './file-leases.ts';
 
-const MAX_FILE_LEASES_PER_HOLDER = 200;
 const MAX_CONFLICTS_SHOWN = 5;
 
 const toViews = (tx: Transaction, fileLeases: FileLease[]): FileLeaseView[] =>
@@ -48,10 +49,10 @@ export const fileLeaseHandlers: OperationHandlers<`leases.${'claim' | 'release' 
         return { id, holder, repo, path, mode, ttlMs, expiresAt: tx.now + ttlMs };
       });
       for (const fileLease of claimed) tx.data.fileLeases.put(fileLease);
-      if (allFileLeases(tx).filter((it) => it.holder === holder).length > MAX_FILE_LEASES_PER_HOLDER)
+      if (allFileLeases(tx).filter((it) => it.holder === holder).length > limits.fileLeases)
         throw new WilcoError(
           'user_error',
-          `You can hold at most ${MAX_FILE_LEASES_PER_HOLDER} file leases. Claim a folder or a glob instead.`,
+          `You can hold at most ${limits.fileLeases} file leases. Claim a folder or a glob instead.`,
         );
       announceFileLeases(tx, claimed);
       return toViews(tx, claimed);

@@ -30,7 +30,7 @@ type HeartbeatReply = Omit<HostOutput<'heartbeat'>, 'turns' | 'directoryVersion'
 };
 
 const agentsOn = (directory: Directory, host: string): Agent[] =>
-  directory.agents().filter((agent) => agent.hosts.includes(host) && !isChat(agent));
+  directory.findAgents(`onHost:${host}`).filter((agent) => !isChat(agent));
 
 /** Renews the reported turns that still hold their claim, and lists the others for the host to stop. */
 function applyTurnReports(

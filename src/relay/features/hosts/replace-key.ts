@@ -1,10 +1,12 @@
 // Gives a host a new key. That needs its owner's current key, which a copy of the host's home may lack, and one of the
 // host's own keys, which an admin who has reset the owner lacks.
+
 import type { Directory, Host } from '../../../protocol/directory.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { verifyHostKeyChange } from '../../../protocol/host-key-change.ts';
 import { allLeases } from '../../core/ledger-store.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
+import { chargeCreation } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
 /** An earlier key counts too, so that the owner can take a host back from a thief who replaced its key first. */
@@ -35,6 +37,7 @@ function moveRecords(tx: Transaction, { pubkey: old, owner }: Host, key: string)
 function replaceKey(tx: Transaction, host: Host, key: string): void {
   if (tx.directory.isKnownKey(key))
     throw new WilcoError('conflict', 'This workspace has seen that key before. Use a new one.');
+  chargeCreation(tx, host.owner);
   tx.putIdentity({ ...host, pubkey: key, replaces: host.pubkey });
   tx.putIdentity({ ...host, removed: true, replacedBy: key });
   moveRecords(tx, host, key);

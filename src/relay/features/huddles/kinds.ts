@@ -1,4 +1,5 @@
 // Starting and ending a huddle.
+
 import { z } from 'zod';
 import type { Channel, HuddleStream } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -6,6 +7,7 @@ import { jsonOf, type NostrEvent } from '../../../protocol/event.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { channelOf, type KindHandler, type KindHandlers } from '../../core/handler.ts';
+import { takeQuota } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { createChannel } from '../channels/changes.ts';
 import { UUID } from '../channels/kinds.ts';
@@ -50,6 +52,7 @@ const handleStart: KindHandler = ({ tx, event, actor, saveEvent }) => {
       if (tx.directory.huddles().some(({ huddle }) => huddle.parent === parent))
         throw new Refusal('duplicate', 'a huddle is going on in this channel', 'Join that one.');
       const isAudioOnly = !tx.directory.channels.has(id);
+      if (isAudioOnly) takeQuota(tx, actor, 'channel');
       const huddle = { parent, isAudioOnly, startedAt: tx.now, seats: {}, servedBy: null };
       tx.putChannel({ ...getOrCreateStream(tx, id, parent, actor), huddle });
       saveEvent({ channel: parent });

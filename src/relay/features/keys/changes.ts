@@ -31,7 +31,7 @@ function failPendingCommands(tx: Transaction, account: string): void {
 
 /** Nostr clients find their channels by key. */
 function republishLists(tx: Transaction, account: string): void {
-  const channels = tx.directory.liveChannels().filter(({ members }) => account in members);
+  const channels = tx.directory.findChannels(`member:${account}`, `dmMember:${account}`);
   appendRosterEvent(tx);
   for (const channel of channels) republishChannel(tx, channel);
   if (channels.some(({ hiddenBy }) => hiddenBy.includes(account))) appendHiddenDmsEvent(tx, account);

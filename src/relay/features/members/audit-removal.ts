@@ -4,7 +4,7 @@ import type { Transaction } from '../../core/transaction.ts';
 /** Records a member's removal, and that of a person's agents and hosts. Call it while they are still admitted. */
 export function auditRemoval(tx: Transaction, member: Member, actor: string): void {
   const { directory } = tx;
-  const agents = directory.agents().filter(({ owner }) => owner === member.pubkey);
+  const agents = directory.findAgents(`agentOf:${member.pubkey}`);
   const removed: Identity[] = [member, ...agents, ...directory.hostsOf(member.pubkey)];
   for (const identity of removed) {
     const parties = { actor: tx.party(actor), subject: tx.party(identity.pubkey) };

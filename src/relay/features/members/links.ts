@@ -1,4 +1,5 @@
 // Creates and claims the links that invite a person, sign in a browser or pair a host.
+
 import { gate } from '../../../policy/gate.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
@@ -6,10 +7,11 @@ import { freeHandle } from '../../../protocol/handles.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { formatLink, type LinkType, LOOPBACK_WARNING, NEW_LINK_ADVICE } from '../../../protocol/links.ts';
 import type { Input, Output } from '../../../protocol/operations/index.ts';
-import { MINUTE } from '../../../protocol/time.ts';
+import { DAY, MINUTE } from '../../../protocol/time.ts';
 import type { Link } from '../../../store/records.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
+import { takeQuota } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { predatesRemoval } from './invites.ts';
 import { requireSecret } from './link-secret.ts';
@@ -31,6 +33,12 @@ interface NewLink extends Pick<Link, 'usesLeft' | 'sealed' | 'secretHash'> {
   ttlMs: number;
 }
 
+/** Unused links are read together, so they must not pile up. A recent one stays, to tell its user that it has expired. */
+function removeStaleLinks({ data, now }: Transaction): void {
+  for (const { id, type, expiresAt } of data.links.where('state', 'open'))
+    if (type !== 'invite' && expiresAt < now - DAY) data.links.remove(id);
+}
+
 export async function createLink(
   node: RelayNode,
   by: string,
@@ -39,6 +47,8 @@ export async function createLink(
   node.rates.take('write', by);
   const code = randomHex(16);
   const expiresAt = await node.store.write(by, { type: 'link', for: type }, (tx) => {
+    takeQuota(tx, by, 'link');
+    removeStaleLinks(tx);
     tx.data.links.put({ id: digest(code), type, by, expiresAt: tx.now + ttlMs, seq: tx.data.head, ...rest });
     if (type === 'invite')
       tx.audit({
@@ -108,6 +118,7 @@ export function claimLink(
           'conflict',
           `That key belongs to the ${known.type} ${known.name}. A host needs a key of its own.`,
         );
+      takeQuota(tx, link.by, 'host');
       tx.putIdentity({
         type: 'host',
         pubkey: caller,

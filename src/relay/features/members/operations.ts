@@ -11,7 +11,7 @@ export const currentMembers = <Listed extends Member>(all: readonly Listed[]): L
 export const memberHandlers: OperationHandlers<'who' | 'members.get'> = {
   who: ({ node, caller }) =>
     node.store.read(caller, { type: 'readMembers' }, (tx) =>
-      currentMembers(tx.directory.members()).map((member) => memberView(node, tx, member, caller)),
+      currentMembers(tx.directory.findMembers('person', 'agent')).map((member) => memberView(node, tx, member, caller)),
     ),
 
   'members.get': ({ node, caller }, { name }) =>

@@ -5,14 +5,15 @@ import { WilcoError } from '../../../protocol/errors.ts';
 import { freeHandle, RELAY_HANDLE } from '../../../protocol/handles.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import type { RelayRole } from '../../../protocol/shapes.ts';
+import { takeQuota } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { addToChannel, createChannel, defaultRole, removeFromChannel } from '../channels/changes.ts';
 import { auditRemoval } from './audit-removal.ts';
 
 export function nearestFreeHandle({ directory }: Transaction, wanted: string, pubkey: string): string {
   return freeHandle(wanted, (handle) => {
-    const holder = directory.handles.get(handle);
-    return handle === RELAY_HANDLE || (holder !== undefined && holder.pubkey !== pubkey && !hasLeft(holder));
+    const holders = directory.findMembers(`handle:${handle}`);
+    return handle === RELAY_HANDLE || holders.some((holder) => holder.pubkey !== pubkey);
   });
 }
 
@@ -46,15 +47,14 @@ function newMemberFields(
 
 export function appendRosterEvent(tx: Transaction): void {
   const people = tx.directory
-    .members()
+    .findMembers('person')
     .flatMap((member) => (member.type === 'person' ? [['member', member.pubkey, member.role]] : []));
   tx.appendRelayEvent({ kind: Kind.roster, tags: [['-'], ...people], content: '' });
 }
 
 export function joinDefaultChannels(tx: Transaction, pubkey: string, actor: string): void {
-  for (const { id, autoJoin, archived, members } of tx.directory.liveChannels()) {
-    if (autoJoin && !archived && !(pubkey in members))
-      addToChannel(tx, id, [{ pubkey, role: defaultRole(tx, pubkey) }], actor);
+  for (const { id, members } of tx.directory.findChannels('autoJoin')) {
+    if (!(pubkey in members)) addToChannel(tx, id, [{ pubkey, role: defaultRole(tx, pubkey) }], actor);
   }
 }
 
@@ -83,7 +83,7 @@ export function addPerson(
     seq: tx.data.head,
   };
   // Agents and hosts are admitted while their owner is, so a returning person's would otherwise return too.
-  for (const old of [...agentsOf(tx, pubkey), ...tx.directory.hostsOf(pubkey)])
+  for (const old of known ? [...agentsOf(tx, pubkey), ...tx.directory.hostsOf(pubkey)] : [])
     tx.putIdentity({ ...old, removed: true, ...(old.type === 'host' && { ownerRejoined: true }) });
   tx.putIdentity(person);
   tx.appendRelayEvent({ kind: Kind.memberJoinedRelay, tags: [['-'], ['p', pubkey]], content: '' });
@@ -97,6 +97,7 @@ export type NewAgent = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'respondTo'>
 
 export function addAgent(tx: Transaction, { name, hosts = [], parallel = 1, ...fields }: NewAgent): Agent {
   const before = tx.directory.agent(fields.pubkey);
+  if (!before || hasLeft(before)) takeQuota(tx, fields.owner, fields.chat ? 'chat' : 'agent');
   const agent: Agent = {
     ...newMemberFields(tx, fields.pubkey, name, 'agent'),
     ...fields,
@@ -128,10 +129,9 @@ function ensureChannelOwner(tx: Transaction, channel: string, actor: string): vo
 /** Removes a member. A person's agents lose access too, and the open deliveries to all of them fail. */
 export function removeMember(tx: Transaction, member: Member, actor: string): void {
   auditRemoval(tx, member, actor);
-  const removed = [member, ...agentsOf(tx, member.pubkey)];
+  const removed = [member, ...(member.type === 'person' ? agentsOf(tx, member.pubkey) : [])];
   for (const identity of removed) {
-    for (const { id, type, members } of tx.directory.liveChannels()) {
-      if (type === 'dm' || !(identity.pubkey in members)) continue;
+    for (const { id } of tx.directory.findChannels(`member:${identity.pubkey}`)) {
       removeFromChannel(tx, id, identity.pubkey, actor);
       ensureChannelOwner(tx, id, actor);
     }

@@ -7,7 +7,7 @@ import { checkDmHasReader } from '../../../policy/removed-members.ts';
 import { threadCommandIn } from '../../../protocol/control.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
-import { type NostrEvent, tagValue } from '../../../protocol/event.ts';
+import { digest, type NostrEvent, tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { readMessageTags, readReply } from '../../../protocol/message-tags.ts';
@@ -60,6 +60,15 @@ function findFirstPart(tx: Transaction, event: NostrEvent, channel: string): Log
   throw new Refusal('invalid', 'the first part of this answer was not found');
 }
 
+/** An answer is loaded whole, so it has few parts, and each of them once. */
+function claimPartAddress(tx: Transaction, first: LogEntry, index = 0): string {
+  if (index > limits.answerParts) throw new Refusal('invalid', `an answer has at most ${limits.answerParts} parts`);
+  const address = digest(`part:${first.event.id}:${index}`);
+  if (tx.data.events.where('address', address).length > 0)
+    throw new Refusal('duplicate', `this answer already has a part ${index}`);
+  return address;
+}
+
 /** Creates a message's deliveries. Mentioning the asker in an answer does not create a new ask for them. */
 function deliverMessage(
   tx: Transaction,
@@ -96,7 +105,8 @@ function postMessage({ tx, event, actor, saveEvent, retriedAsk }: IncomingEvent,
   const position = findThreadPosition(tx, event, channel);
   const first = findFirstPart(tx, event, channel);
   const work = findWorkForMessage(tx, author, { ...marks, answers: retriedAsk ?? marks.answers }, position);
-  const entry = saveEvent({ channel, thread: position.thread, depth: position.depth, target: first?.event.id });
+  const asPart = first && { target: first.event.id, address: claimPartAddress(tx, first, marks.part?.index) };
+  const entry = saveEvent({ channel, thread: position.thread, depth: position.depth, ...asPart });
   tx.data.index(entry.seq, searchText(event));
   attachFiles(tx.data, entry, channel);
   const isLast = !marks.part || marks.part.index === marks.part.count;

@@ -1,4 +1,5 @@
 // The operations that draft, send, read and search messages.
+
 import { inheritedCause } from '../../../ledger/inference.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { outsiderWarning } from '../../../policy/recipients.ts';
@@ -11,6 +12,7 @@ import { limits } from '../../../protocol/limits.ts';
 import { encodeMessageTags, threadTags } from '../../../protocol/message-tags.ts';
 import type { Output } from '../../../protocol/operations/index.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
+import { takeWithin } from '../../../store/sizes.ts';
 import { channelView } from '../../core/channel-view.ts';
 import { type IngestResult, ingest } from '../../core/ingest.ts';
 import { findChannel, findId } from '../../core/lookup.ts';
@@ -179,8 +181,13 @@ export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.
       [{ kinds: [Kind.message], search: text, limit, tags }],
       node.store.head.seq,
     );
-    return (await node.store.query(caller, { type: 'readAcrossChannels' }).messages.withEdits(found)).map((message) =>
-      messageView(node, message),
+    // An edit can be much longer than the message that was found.
+    const { posts, messages } = node.store.query(caller, { type: 'readAcrossChannels' });
+    const sizes = await posts.sizes(found.map(({ event }) => event.id));
+    const fitting = takeWithin(
+      found.map((entry) => ({ entry, bytes: sizes.get(entry.event.id) ?? 0 })),
+      limits.historyBytes,
     );
+    return (await messages.withEdits(fitting.map(({ entry }) => entry))).map((message) => messageView(node, message));
   },
 };

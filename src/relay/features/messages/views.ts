@@ -1,4 +1,5 @@
 // Builds posts, which are messages with their reactions, replies and answers, in a fixed number of queries.
+
 import { mayReadChannel } from '../../../policy/read.ts';
 import { namesOf } from '../../../protocol/display-names.ts';
 import { tagValue } from '../../../protocol/event.ts';
@@ -12,6 +13,7 @@ import type { Queries } from '../../core/gated-store.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Call } from '../../core/operation.ts';
+import type { MeasuredPost } from './measure.ts';
 
 const idOf = ({ event }: LogEntry): string => event.id;
 
@@ -30,19 +32,11 @@ async function loadFullMessages(
   );
 }
 
-async function loadAnswers({ node, caller: viewer }: Call, roots: string[]): Promise<Map<string, MessageView[]>> {
+async function loadAnswers({ node, caller: viewer }: Call, posts: MeasuredPost[]): Promise<Map<string, MessageView[]>> {
   const { store } = node;
   // An answer may be in a Solo chat.
-  const act = { type: 'readAcrossChannels' } as const;
-  const queries = store.query(viewer, act);
-  const asks = await store.read(viewer, act, ({ data }) =>
-    roots
-      .flatMap((root) => data.deliveries.where('message', root))
-      .filter(
-        ({ purpose, recipientType, answer }) => purpose === 'ask' && recipientType !== 'person' && answer !== null,
-      ),
-  );
-  const found = await queries.posts.byIds([...new Set(asks.flatMap(({ answer }) => answer ?? []))]);
+  const queries = store.query(viewer, { type: 'readAcrossChannels' });
+  const found = await queries.posts.byIds([...new Set(posts.flatMap(({ answers }) => answers))]);
   const readable = found.filter(
     ({ erased, channel }) => !erased && channel !== null && mayReadChannel(store.directory, viewer, channel),
   );
@@ -51,9 +45,7 @@ async function loadAnswers({ node, caller: viewer }: Call, roots: string[]): Pro
     queries,
     readable.toSorted((a, b) => a.seq - b.seq),
   );
-  const isFor = (root: string, { id }: MessageView): boolean =>
-    asks.some(({ message, answer }) => message === root && answer === id);
-  return new Map(roots.map((root) => [root, answers.filter((answer) => isFor(root, answer))]));
+  return new Map(posts.map((post) => [post.id, answers.filter(({ id }) => post.answers.includes(id))]));
 }
 
 function reactionViews({ store, pubkey: relay }: RelayNode, viewer: string, reactions: LogEntry[]): Post['reactions'] {
@@ -103,16 +95,20 @@ function repliesView(node: RelayNode, perAuthor: Replies[]): Post['replies'] {
   };
 }
 
-/** A deleted root keeps only its position and its replies. It has no edit, reactions or answers. */
-export async function postViews(call: Call, queries: Queries, entries: LogEntry[]): Promise<Post[]> {
+/** Oldest first, and without deleted messages. A deleted root that has replies keeps only those and its position. */
+export async function postViews(call: Call, queries: Queries, posts: MeasuredPost[]): Promise<Post[]> {
   const { node, caller: viewer } = call;
+  const entries = await queries.posts.shown(posts.map(({ id }) => id));
   const live = entries.filter(({ erased }) => !erased);
   const rootsOf = (some: LogEntry[]): string[] => some.filter(({ depth }) => depth === 0).map(idOf);
   const [messages, reactions, replies, answers] = await Promise.all([
     loadFullMessages(node, queries, live),
     queries.posts.about(live.map(idOf), Kind.reaction),
     countReplies(node, queries, rootsOf(entries)),
-    loadAnswers(call, rootsOf(live)),
+    loadAnswers(
+      call,
+      posts.filter(({ id }) => live.some((entry) => idOf(entry) === id)),
+    ),
   ]);
   const messagesById = new Map(messages.map((message) => [message.id, message]));
   return entries.map((entry) => ({

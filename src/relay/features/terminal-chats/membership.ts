@@ -9,6 +9,7 @@ import { type Channel, type Chat, isChat, isSolo, leftAt } from '../../../protoc
 import { Refusal } from '../../../protocol/errors.ts';
 import { RESUMABLE_FOR_MS } from '../../../protocol/terminal-chats.ts';
 import { applyEvent } from '../../core/ingest.ts';
+import { takeQuota } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import type { AttestedAgent } from '../agents/register.ts';
 import { addToChannel, createChannel, derivedChannelId, removeFromChannel } from '../channels/changes.ts';
@@ -17,7 +18,7 @@ import { addAgent, joinDefaultChannels, nearestFreeHandle, removeMember } from '
 
 /** Rooms are per owner. Otherwise anyone could capture another person's chats by creating a room with that name. */
 const findRoom = ({ directory }: Transaction, owner: string, name: string): Channel | undefined =>
-  directory.liveChannels().find((it) => it.creator === owner && it.name.toLowerCase() === name && !it.archived);
+  directory.findChannels(`name:${name}`).find((it) => it.creator === owner && !it.archived);
 
 /** The gate checks the owner's rights, so a chat joins only channels that its owner could add it to. */
 function addChatToChannel(tx: Transaction, { pubkey, owner }: Chat, channel: string): void {
@@ -30,6 +31,7 @@ function joinRoom(tx: Transaction, chat: Chat, name: string, seed: string): void
   const { owner } = chat;
   const createRoom = (): Channel => {
     tx.authorize(owner, { type: 'createChannel', private: true, invitees: [] });
+    takeQuota(tx, owner, 'channel');
     const id = derivedChannelId(`${seed}:${tx.data.head}`);
     return createChannel(tx, { id, name, creator: owner, private: true, members: { [owner]: 'owner' } });
   };
@@ -53,7 +55,8 @@ function mergeDuplicate(tx: Transaction, host: string, chat: Chat, pubkey: strin
   const duplicate = tx.directory.agent(pubkey);
   if (!isChat(duplicate) || !duplicate.hosts.includes(host) || pubkey === chat.pubkey) return;
   // This includes the duplicate's Solo chats, where the answers to its asks arrive.
-  for (const { id, members } of tx.directory.liveChannels()) if (pubkey in members) addChatToChannel(tx, chat, id);
+  for (const { id } of tx.directory.findChannels(`member:${pubkey}`, `dmMember:${pubkey}`))
+    addChatToChannel(tx, chat, id);
   tx.putIdentity({ ...duplicate, chat: { ...duplicate.chat, mergedInto: chat.pubkey } });
   moveDeliveries(tx, duplicate, chat.pubkey);
 }
@@ -99,8 +102,8 @@ export function leaveChat(tx: Transaction, chat: Chat): void {
   // Moves the deliveries that have arrived since the merge.
   if (chat.chat.mergedInto) moveDeliveries(tx, chat, chat.chat.mergedInto);
   const channels = tx.directory
-    .liveChannels()
-    .filter((channel) => channel.members[pubkey] === 'bot' && channel.type !== 'dm' && !isSolo(channel))
+    .findChannels(`member:${pubkey}`)
+    .filter((channel) => channel.members[pubkey] === 'bot' && !isSolo(channel))
     .map(({ id }) => id);
   tx.putIdentity({ ...chat, chat: { ...chat.chat, left: { at: tx.now, channels } } });
   for (const channel of channels) removeFromChannel(tx, channel, pubkey, pubkey);
@@ -109,6 +112,6 @@ export function leaveChat(tx: Transaction, chat: Chat): void {
     allFileLeases(tx).filter(({ holder }) => holder === pubkey),
   );
   tx.ledger.markForReview(pubkey);
-  for (const agent of tx.directory.agents())
+  for (const agent of tx.directory.findAgents('endedChat'))
     if ((leftAt(agent) ?? tx.now) < tx.now - RESUMABLE_FOR_MS) removeMember(tx, agent, agent.pubkey);
 }

@@ -5,7 +5,7 @@ import type { Lease, Runtime } from '../../../ledger/presence.ts';
 import { applyChatReport } from '../../../ledger/terminal-chats.ts';
 import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';
 import type { ChatReport, ChatsReply, ChatUpdate, DeliveryRef } from '../../../protocol/chat-reports.ts';
-import { type Chat, type Directory, hasLeft, isChat } from '../../../protocol/directory.ts';
+import { type Chat, type Directory, isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { RelayNode } from '../../core/node.ts';
@@ -15,10 +15,7 @@ import { fileLeasesFor, fileLeaseView } from '../file-leases/file-leases.ts';
 import { joinChat, leaveChat } from './membership.ts';
 
 export const chatsOn = (directory: Directory, host: string): Chat[] =>
-  directory
-    .agents()
-    .filter(isChat)
-    .filter((chat) => chat.hosts.includes(host) && !hasLeft(chat));
+  directory.findAgents(`onHost:${host}`).filter(isChat);
 
 /** Each join is a separate write, so that a refused join does not cost the host its lease. */
 export async function applyChatJoins(

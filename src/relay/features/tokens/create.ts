@@ -1,4 +1,5 @@
 // Registers a token, with a Solo chat for each agent that it may ask.
+
 import type { Agent } from '../../../protocol/directory.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
@@ -8,6 +9,7 @@ import { SOLO_LABEL } from '../../../protocol/templates.ts';
 import { DAY, SECOND } from '../../../protocol/time.ts';
 import type { Grant } from '../../../protocol/token-grant.ts';
 import { type Token, tokenLabel } from '../../../protocol/tokens.ts';
+import { chargeCreation } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { createChannel, derivedChannelId } from '../channels/changes.ts';
 
@@ -25,8 +27,9 @@ function checkGrant({ name, agents, expiresAt }: Grant, now: number): void {
     throw new WilcoError('user_error', `A token must expire in the future, within ${limits.tokenDays} days.`);
 }
 
-function checkRoom({ directory }: Transaction, owner: string, name: string): void {
-  const own = directory.tokensOf(owner);
+function checkRoom(tx: Transaction, owner: string, name: string): void {
+  chargeCreation(tx, owner);
+  const own = tx.directory.tokensOf(owner);
   if (own.some((token) => token.name === name)) {
     const fix = `Choose another name, or run \`wilco tokens revoke ${name}\` first.`;
     throw new WilcoError('conflict', `You already have a token called ${name}. ${fix}`);

@@ -14,7 +14,7 @@ import { mentionsIn, valuesInBody } from '../../../protocol/workflow/values.ts';
 import { hookBodySchema } from '../../../protocol/workflows.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
 import { channelOf, type KindHandler, type KindHandlers } from '../../core/handler.ts';
-import { checkValueCount } from '../../core/size-limits.ts';
+import { checkJsonSize } from '../../core/size-limits.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { UUID } from '../channels/kinds.ts';
 import { recipientsOfStep } from './actions.ts';
@@ -126,9 +126,9 @@ const handleRun: KindHandler = ({ tx, event, actor, saveEvent }) => {
     apply() {
       const overdraft = findOverdraft(tx, workflowAuthor(tx, workflow));
       if (overdraft) throw overdraftRefusal(tx, overdraft);
+      checkJsonSize(event.content);
       const body = jsonOf(hookBodySchema).safeParse(event.content || '{}');
       if (!body.success) throw new Refusal('invalid', firstIssue(body.error));
-      checkValueCount(body.data);
       // The steps read the values from the event. This only refuses a body whose values are too long.
       valuesInBody(body.data, namesIn(workflow.definition));
       const cause = inheritedCause(tx.ledger, actor, { channel, thread: '' });

@@ -5,7 +5,8 @@ import type { SubscribeOptions, Subscription } from '../../src/client/subscripti
 import { Transport } from '../../src/client/transport.ts';
 import { Wilco } from '../../src/client/wilco.ts';
 import type { Key } from '../../src/protocol/keys.ts';
-import { hasChanged, type LiveState, type Update } from '../../src/protocol/updates.ts';
+import type { Update } from '../../src/protocol/update-schemas.ts';
+import { hasChanged, type LiveState } from '../../src/protocol/updates.ts';
 import { Timeline } from '../../src/web/conversation/timeline.ts';
 import { coalesce } from '../../src/web/workspace/coalesce.ts';
 import { Live } from '../../src/web/workspace/live.ts';

@@ -1,12 +1,5 @@
-import {
-  apply,
-  digestOfList,
-  LIST_NAMES,
-  type LiveState,
-  MAX_NAMED_CHANNELS,
-  type Update,
-  type UpdatesRequest,
-} from '../protocol/updates.ts';
+import { MAX_NAMED_CHANNELS, type Update, type UpdatesRequest } from '../protocol/update-schemas.ts';
+import { apply, digestOfList, LIST_NAMES, type LiveState } from '../protocol/updates.ts';
 import type { SubscribeOptions, Subscription } from './subscription.ts';
 import type { Wilco } from './wilco.ts';
 

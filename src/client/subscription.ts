@@ -6,7 +6,7 @@ import type { WireFilter } from '../protocol/filter.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { socketUrl } from '../protocol/links.ts';
 import { SECOND } from '../protocol/time.ts';
-import type { Update, UpdatesRequest } from '../protocol/updates.ts';
+import type { Update, UpdatesRequest } from '../protocol/update-schemas.ts';
 import { type Transport, unreachableError } from './transport.ts';
 
 export interface SubscribeOptions {

@@ -1,12 +1,14 @@
-// Detects the image formats that both browsers and models accept. SVG is left out, because it can contain a script.
+// Reads an image's type and size from its bytes.
 import { GIF } from 'image-size/types/gif';
 import { JPG } from 'image-size/types/jpg';
 import { PNG } from 'image-size/types/png';
 import { WEBP } from 'image-size/types/webp';
+import type { ImageType } from './image-types.ts';
 
-const formats = { 'image/png': PNG, 'image/jpeg': JPG, 'image/gif': GIF, 'image/webp': WEBP };
-
-export const isImageType = (type: string): boolean => Object.hasOwn(formats, type);
+const formats = { 'image/png': PNG, 'image/jpeg': JPG, 'image/gif': GIF, 'image/webp': WEBP } satisfies Record<
+  ImageType,
+  unknown
+>;
 
 export interface Image {
   type: string;

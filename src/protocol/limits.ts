@@ -2,6 +2,8 @@ const KiB = 1024;
 
 /** The fixed limits. Limits that an owner can change are settings. */
 export const limits = {
+  /** Unread messages and mentions are counted up to this, in each channel. */
+  unreadCount: 100,
   /** For each account. A recovery code still works beyond it. */
   keyChangesPerDay: 50,
   /** Those that work at one time: the newest, and the replaced ones that have not expired. */

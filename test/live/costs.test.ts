@@ -1,6 +1,6 @@
 import { DefaultQueryExecutor } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_UNREAD } from '../../src/protocol/operations/posts.ts';
+import { limits } from '../../src/protocol/limits.ts';
 import { Rows } from '../../src/store/rows.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { relayOn } from '../support/relay.ts';
@@ -27,7 +27,7 @@ onBothEngines('unread counts and needs', (engine) => {
     const many = <Result>(length: number, create: (index: number) => Promise<Result>) =>
       Promise.all(Array.from({ length }, (_, index) => create(index)));
     await many(20, (index) => ada.wilco.createChannel(`room-${index}`, { members: [bo.pubkey] }));
-    await many(MAX_UNREAD + 5, (index) => ada.wilco.publish(say(relay.general, `@bo look at ${index}`)));
+    await many(limits.unreadCount + 5, (index) => ada.wilco.publish(say(relay.general, `@bo look at ${index}`)));
     const after = await measure();
     expect(after).toMatchObject({ queries: before.queries, deliveries: 0, unread: { unread: 100, mentions: 100 } });
 

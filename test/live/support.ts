@@ -1,7 +1,8 @@
 import { LiveStore } from '../../src/client/live-store.ts';
 import type { SubscribeOptions, Subscription } from '../../src/client/subscription.ts';
 import type { Wilco } from '../../src/client/wilco.ts';
-import { listRules, type Update } from '../../src/protocol/updates.ts';
+import type { Update } from '../../src/protocol/update-schemas.ts';
+import { listRules } from '../../src/protocol/updates.ts';
 import { type Scope, testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 

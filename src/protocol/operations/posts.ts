@@ -1,7 +1,9 @@
 // The operations behind a chat window: pages of posts, and what a person has read.
+
 import { z } from 'zod';
 import { displayNames } from '../display-names.ts';
 import { hex64 } from '../event.ts';
+import { limits } from '../limits.ts';
 import { messageSchema } from '../shapes.ts';
 import type { Operation } from './definition.ts';
 import { empty, ref } from './inputs.ts';
@@ -33,13 +35,13 @@ const postSchema = messageSchema.extend({
 /** A message, with all that is shown around it. */
 export type Post = z.infer<typeof postSchema>;
 
-export const MAX_UNREAD = 100;
-
 export const unreadSchema = z.object({
   channel: z.string(),
   readUpTo: z.int().nullable().describe('A sequence number. Null until the channel is first read.'),
-  unread: z.int().describe(`Others' messages at the top level since then, up to ${MAX_UNREAD}.`),
-  mentions: z.int().describe(`Unread messages addressed to you, at the top level and in threads, up to ${MAX_UNREAD}.`),
+  unread: z.int().describe(`Others' messages at the top level since then, up to ${limits.unreadCount}.`),
+  mentions: z
+    .int()
+    .describe(`Unread messages addressed to you, at the top level and in threads, up to ${limits.unreadCount}.`),
   threads: z
     .array(z.object({ id: hex64, mentions: z.int() }))
     .describe('The threads with unread replies, if those mention you or you wrote there recently.'),

@@ -5,7 +5,7 @@ import type { Lease, Runtime } from '../../ledger/presence.ts';
 import { isBlocked } from '../../ledger/stuck.ts';
 import { isOpen, waitsForPerson } from '../../protocol/delivery.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import type { Topic } from '../../protocol/updates.ts';
+import type { Topic } from '../../protocol/update-schemas.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import { CHANGING_KINDS } from '../../store/post-queries.ts';
 import type { RecordTable, recordTables } from '../../store/records.ts';

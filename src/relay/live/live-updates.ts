@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { checkKey } from '../../policy/keys.ts';
 import { mayReadChannel } from '../../policy/read.ts';
 import { MINUTE } from '../../protocol/time.ts';
-import type { UpdatesRequest } from '../../protocol/updates.ts';
+import type { UpdatesRequest } from '../../protocol/update-schemas.ts';
 import { asRefusal } from '../core/errors.ts';
 import type { RelayNode } from '../core/node.ts';
 import { Refresher } from './refresher.ts';

@@ -10,13 +10,6 @@ export interface Directories {
   after: Directory;
 }
 
-/** A node loads the whole directory again after another node has changed it, so equal records need not be the same. */
-function changedKeys<Row>(before: ReadonlyMap<string, Row>, after: ReadonlyMap<string, Row>): string[] {
-  if (before === after) return [];
-  const changed = [...after.keys()].filter((key) => !isDeepStrictEqual(before.get(key), after.get(key)));
-  return [...changed, ...[...before.keys()].filter((key) => !after.has(key))];
-}
-
 /** Every view that names a member depends on this. */
 const appearance = (directory: Directory, pubkey: string): string =>
   `${directory.displayNameOf(pubkey)} ${directory.currentKey(pubkey)}`;
@@ -58,7 +51,8 @@ export interface DirectoryChanges {
 export function markDirectory(directories: Directories, viewers: ReadonlyMap<string, Viewer>): DirectoryChanges {
   const { before, after } = directories;
   const found: DirectoryChanges = { hasNewNames: false, members: [], changes: [] };
-  for (const pubkey of changedKeys(before.identities, after.identities)) {
+  const changed = after.changesSince(before);
+  for (const { pubkey } of changed.identities) {
     const [was, is] = [before.identities.get(pubkey), after.identities.get(pubkey)];
     const type = (is ?? was)?.type;
     if (type === 'host' || type === 'token') {
@@ -71,7 +65,7 @@ export function markDirectory(directories: Directories, viewers: ReadonlyMap<str
     else found.changes.push({ type: 'personal', member: pubkey, topic: 'keys' });
     if (roleOf(was) !== roleOf(is)) viewers.get(pubkey)?.announceEverything();
   }
-  for (const id of changedKeys(before.channels, after.channels)) {
+  for (const { id } of changed.channels) {
     for (const viewer of viewers.values()) markChannel(directories, id, viewer);
     // A chat's view lists its rooms.
     const members = Object.keys({ ...before.channels.get(id)?.members, ...after.channels.get(id)?.members });

@@ -1,6 +1,6 @@
 // Brings the viewers' state up to date with the changes since the last time.
 import type { Channel, Directory } from '../../protocol/directory.ts';
-import type { Items } from '../../protocol/updates.ts';
+import type { Items } from '../../protocol/update-schemas.ts';
 import type { Change } from '../cluster/changes.ts';
 import { channelView } from '../core/channel-view.ts';
 import type { RelayNode } from '../core/node.ts';

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { digestOfList, type Items, type ListChange, type ListName, listRules } from '../../protocol/updates.ts';
+import type { Items, ListName } from '../../protocol/update-schemas.ts';
+import { digestOfList, type ListChange, listRules } from '../../protocol/updates.ts';
 
 /** One list as a member's clients have it. Only what differs from that is sent, so no update is ever empty. */
 export class SentList<Name extends ListName> {

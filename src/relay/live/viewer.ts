@@ -5,12 +5,12 @@ import type { Directory } from '../../protocol/directory.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import {
   type Cursor,
-  type LiveState,
   MAX_NAMED_CHANNELS,
   type Topic,
   type Update,
   type UpdatesRequest,
-} from '../../protocol/updates.ts';
+} from '../../protocol/update-schemas.ts';
+import type { LiveState } from '../../protocol/updates.ts';
 import type { FollowedThreads } from '../features/messages/unread-counts.ts';
 import { SentList } from './sent-list.ts';
 

@@ -1,6 +1,6 @@
 // Serves an UPDATES frame: what the client has missed, EOSE, and then each new update.
 import { firstIssue, Refusal } from '../../protocol/errors.ts';
-import { updatesRequestSchema } from '../../protocol/updates.ts';
+import { updatesRequestSchema } from '../../protocol/update-schemas.ts';
 import type { Signer } from '../core/signer.ts';
 import type { LiveUpdates } from '../live/live-updates.ts';
 import type { Connection } from './connection.ts';

@@ -3,7 +3,7 @@ import './files.css';
 import { Download, FileIcon, LoaderCircle } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type Attachment, formatSize } from '../../protocol/files.ts';
-import { isImageType } from '../../protocol/images.ts';
+import { isImageType } from '../../protocol/image-types.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog, showDialog } from '../ui/dialogs.tsx';

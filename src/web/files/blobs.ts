@@ -3,7 +3,7 @@ import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import type { Wilco } from '../../client/wilco.ts';
 import { ANY_TYPE, type Attachment } from '../../protocol/files.ts';
-import { isImageType } from '../../protocol/images.ts';
+import { isImageType } from '../../protocol/image-types.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { useSession } from '../workspace/session.ts';
 

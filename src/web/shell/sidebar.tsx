@@ -16,7 +16,7 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
-import { MAX_UNREAD } from '../../protocol/operations/posts.ts';
+import { limits } from '../../protocol/limits.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
 import { RecoveryOffer } from '../account/offer.tsx';
@@ -57,7 +57,7 @@ function Item({ href, icon, name, isUnread, count = 0, children }: ItemProps): R
       <span className="grow truncate">{name}</span>
       {children}
       {isUnread && <span className="visually-hidden">unread</span>}
-      {count > 0 && <span className="count">{count < MAX_UNREAD ? count : `${MAX_UNREAD - 1}+`}</span>}
+      {count > 0 && <span className="count">{count < limits.unreadCount ? count : `${limits.unreadCount - 1}+`}</span>}
     </Link>
   );
 }

@@ -4,7 +4,8 @@ import { withDisplayNames } from '../../protocol/display-names.ts';
 import type { WilcoError } from '../../protocol/errors.ts';
 import type { NostrEvent } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import { apply, type LiveState, type Update } from '../../protocol/updates.ts';
+import type { Update } from '../../protocol/update-schemas.ts';
+import { apply, type LiveState } from '../../protocol/updates.ts';
 import { Store } from '../ui/store.ts';
 
 export interface Listener {

@@ -1,6 +1,7 @@
 import { focusManager, type Query, QueryClient } from '@tanstack/react-query';
 import { WilcoError } from '../../protocol/errors.ts';
-import { hasChanged, type Topic, type Update } from '../../protocol/updates.ts';
+import type { Topic, Update } from '../../protocol/update-schemas.ts';
+import { hasChanged } from '../../protocol/updates.ts';
 import { coalesce } from './coalesce.ts';
 import type { Live } from './live.ts';
 

@@ -1,5 +1,6 @@
 // Counts what a person has not read. The cost grows with neither the history nor the number of unseen mentions.
-import { MAX_UNREAD, type Unread } from '../../../protocol/operations/posts.ts';
+import { limits } from '../../../protocol/limits.ts';
+import type { Unread } from '../../../protocol/operations/posts.ts';
 import type { PostLocation } from '../../../store/post-queries.ts';
 import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 import type { PostAuthor } from '../../../store/unread-queries.ts';
@@ -44,7 +45,7 @@ export async function loadUnreadSummaries(
   const wanted = new Set(channels);
   const own = [...followed].filter(([, { channel }]) => wanted.has(channel));
   const [open, lastReplies] = await Promise.all([
-    unread.openMentions(reader, channels, MAX_UNREAD),
+    unread.openMentions(reader, channels, limits.unreadCount),
     unread.lastReplies(new Map(own.map(([thread, { seq }]) => [thread, seq])), relay),
   ]);
   return store.readAsRelay(({ data, directory }) => {
@@ -78,7 +79,7 @@ export async function loadPostCounter(
   const earliest = new Map<string, number>();
   for (const { channel, readUpTo } of summaries)
     earliest.set(channel, Math.min(readUpTo ?? 0, earliest.get(channel) ?? Number.POSITIVE_INFINITY));
-  const found = await store.queryAsRelay().unread.postsAfter(earliest, MAX_UNREAD);
+  const found = await store.queryAsRelay().unread.postsAfter(earliest, limits.unreadCount);
   const { directory } = store;
   // A script may ask all day, and its asks are not written for people.
   const byMembers = (posts: PostAuthor[]): PostAuthor[] =>

@@ -1,4 +1,5 @@
-import { MAX_NAMED_CHANNELS, type Update, type UpdatesRequest } from '../protocol/update-schemas.ts';
+import { limits } from '../protocol/limits.ts';
+import type { Update, UpdatesRequest } from '../protocol/update-schemas.ts';
 import { apply, digestOfList, LIST_NAMES, type LiveState } from '../protocol/updates.ts';
 import type { SubscribeOptions, Subscription } from './subscription.ts';
 import type { Wilco } from './wilco.ts';
@@ -36,7 +37,7 @@ export class LiveStore {
   /** The relay tells of an unlisted channel only its members, and those who name it. */
   follow(channel: string): void {
     if (this.#named.includes(channel)) return;
-    this.#named = [...this.#named, channel].slice(-MAX_NAMED_CHANNELS);
+    this.#named = [...this.#named, channel].slice(-limits.followedChannels);
     this.#subscription.requestUpdates();
   }
 

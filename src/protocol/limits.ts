@@ -2,6 +2,8 @@ const KiB = 1024;
 
 /** The fixed limits. Limits that an owner can change are settings. */
 export const limits = {
+  /** The unlisted channels that one member's clients can follow without joining them. */
+  followedChannels: 100,
   /** Unread messages and mentions are counted up to this, in each channel. */
   unreadCount: 100,
   /** For each account. A recovery code still works beyond it. */

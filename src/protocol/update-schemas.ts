@@ -1,11 +1,10 @@
 // The shapes of live updates. Clients import only their types, which keeps the web app's first script small.
+
 import { z } from 'zod';
+import { limits } from './limits.ts';
 import { inboxOperations } from './operations/inbox.ts';
 import { unreadSchema } from './operations/posts.ts';
 import { agentSchema, channelSchema, memberSchema } from './shapes.ts';
-
-/** The most unlisted channels that one member's clients can follow without joining them. */
-export const MAX_NAMED_CHANNELS = 100;
 
 /** What is fetched on demand. An update only says that it has changed, and gives the id that is noted here. */
 const topicSchema = z.enum([
@@ -72,6 +71,10 @@ export const updatesRequestSchema = z.object({
     .describe(
       'Of the lists that the client has. If the relay cannot continue from `after`, it sends those that differ.',
     ),
-  channels: z.array(z.string().max(64)).max(MAX_NAMED_CHANNELS).default([]).describe('Unlisted channels to follow.'),
+  channels: z
+    .array(z.string().max(64))
+    .max(limits.followedChannels)
+    .default([])
+    .describe('Unlisted channels to follow.'),
 });
 export type UpdatesRequest = z.output<typeof updatesRequestSchema>;

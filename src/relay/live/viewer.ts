@@ -1,15 +1,11 @@
 // One member's live state on this node, which all of their clients share.
+
 import { isDeepStrictEqual } from 'node:util';
 import { isListedFor, mayReadChannel } from '../../policy/read.ts';
 import type { Directory } from '../../protocol/directory.ts';
 import { randomHex } from '../../protocol/keys.ts';
-import {
-  type Cursor,
-  MAX_NAMED_CHANNELS,
-  type Topic,
-  type Update,
-  type UpdatesRequest,
-} from '../../protocol/update-schemas.ts';
+import { limits } from '../../protocol/limits.ts';
+import type { Cursor, Topic, Update, UpdatesRequest } from '../../protocol/update-schemas.ts';
 import type { LiveState } from '../../protocol/updates.ts';
 import type { FollowedThreads } from '../features/messages/unread-counts.ts';
 import { SentList } from './sent-list.ts';
@@ -79,7 +75,7 @@ export class Viewer {
   name(channel: string): boolean {
     const isNew = !this.#named.delete(channel);
     const [oldest = ''] = this.#named.add(channel);
-    if (this.#named.size > MAX_NAMED_CHANNELS) this.#named.delete(oldest);
+    if (this.#named.size > limits.followedChannels) this.#named.delete(oldest);
     return isNew;
   }
 

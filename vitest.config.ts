@@ -7,7 +7,7 @@ const ISOLATED = [
   'test/simulation/*.test.ts',
   'test/cluster/failover.test.ts',
   'test/host/dispatcher.test.ts',
-  'test/operations/clock.test.ts',
+  'test/operations/clock.slow.test.ts',
   'test/relay/other-clients.slow.test.ts',
 ];
 

@@ -1,10 +1,16 @@
 // One stored row is damaged while the relay is stopped. Everything else must go on.
 import { expect, test } from 'vitest';
-import { populateWorkspace } from '../backup/sample-workspace.ts';
+import { backUp } from '../../src/admin/backup/backup.ts';
+import { restore } from '../../src/admin/backup/restore.ts';
+import { save } from '../../src/client/workflows.ts';
+import { Home } from '../../src/home/home.ts';
+import { Kind } from '../../src/protocol/kinds.ts';
+import { makeRelayHome, populateWorkspace, workflow } from '../backup/sample-workspace.ts';
 import { changeRows, runSql } from '../support/database.ts';
 import { type Engine, onBothEngines, sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { relayOn, type TestRelay } from '../support/relay.ts';
+import { scratchDir } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { threadOf, untilDelivery } from '../support/workspace.ts';
 
@@ -113,6 +119,26 @@ onBothEngines('a damaged row', (engine) => {
     );
     expect(await chunks()).toEqual(before);
   });
+});
+
+test('a backup that has a damaged edit, profile and workflow is restored', async () => {
+  const relay = await relayOn(sqlite);
+  const { wilco } = relay.ada;
+  await wilco.edit((await wilco.send('general', 'a walrus')).id, 'a narwhal');
+  await wilco.publish({ kind: Kind.profile, tags: [], content: '{"about":"whales"}' });
+  await save(wilco, 'general', workflow('Hook', { on: 'webhook' }, { action: 'send_message', text: 'hi' }));
+  const home = makeRelayHome(new Home(scratchDir()), relay);
+  const file = home.path('backup.wilco');
+  await relay.restart(async () => {
+    await changeRows(relay.database, 'event', `kind in (${Kind.edit}, ${Kind.profile})`, () => 'not JSON');
+    await changeRows(relay.database, 'workflow', 'true', () => 'not JSON');
+    await backUp(home, file, relay);
+    await runSql(relay.database, 'delete from workflow');
+  });
+
+  const database = await sqlite.database();
+  expect(await restore(new Home(scratchDir()), file, { database })).toMatchObject({ messages: 1 });
+  expect(await runSql(database, 'select body from workflow')).toEqual([{ body: 'not JSON' }]);
 });
 
 test('a damaged member keeps the relay from starting, with the row to correct', async () => {

@@ -1,7 +1,9 @@
 // The records that say who can get in. Their tables are the same in every format, so any database can be read as it is.
 import { Directory, type Identity } from '../../protocol/directory.ts';
+import { RecordReader } from '../damage/record-reader.ts';
 import type { Db } from '../engine.ts';
 import { fromBodies } from '../record-sql.ts';
+import { recordTables } from '../records.ts';
 import type { Workflow } from '../workflow-records.ts';
 
 export interface AccessRecords {
@@ -14,6 +16,7 @@ export interface AccessRecords {
 export async function selectAccessRecords(db: Db): Promise<AccessRecords> {
   const { workspace } = await db.selectFrom('log_head').select('workspace').executeTakeFirstOrThrow();
   const identities = fromBodies<Identity>(await db.selectFrom('identity').select('body').execute());
-  const workflows = fromBodies<Workflow>(await db.selectFrom('workflow').select('body').execute());
+  const workflowRows = await db.selectFrom('workflow').select(['id', 'body']).execute();
+  const workflows = new RecordReader().records(recordTables.workflows, workflowRows);
   return { workspace, directory: new Directory(new Map(identities.map((it) => [it.pubkey, it]))), workflows };
 }

@@ -1,7 +1,9 @@
 // Fills an empty database from a dump, in one transaction: the dump's own schema, its rows, then any later migrations.
 import { sql } from 'kysely';
+import { z } from 'zod';
 import type { AuditChange } from '../../protocol/audit.ts';
 import { WilcoError } from '../../protocol/errors.ts';
+import { jsonOf } from '../../protocol/event.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { insertAuditEntry } from '../audit-trail.ts';
@@ -17,6 +19,7 @@ import { type AccessRecords, selectAccessRecords } from './access.ts';
 import { type Dump, SEARCH_TABLE } from './dump.ts';
 
 const INDEX_BATCH_SIZE = 200;
+const editSchema = jsonOf(z.object({ content: z.string() }));
 
 async function insertRows(db: Db, { pages }: Dump): Promise<void> {
   await sql`create temporary table unindexed (rowid bigint primary key)`.execute(db);
@@ -36,7 +39,9 @@ async function indexEvents(db: Db, engine: Engine): Promise<void> {
       from event where seq in (select rowid from unindexed where rowid > ${after} order by rowid limit ${INDEX_BATCH_SIZE})
       order by seq`.execute(db);
     const values = rows.map((row) => {
-      const text = searchText(toEntry(row).event, row.edit === null ? undefined : JSON.parse(row.edit));
+      // A damaged event stays in the log, and so is in every later backup.
+      const { event, isDamaged } = toEntry(row);
+      const text = isDamaged ? '' : searchText(event, editSchema.safeParse(row.edit).data);
       return { rowid: row.seq, words: engine.searchable(searchWords(text)) };
     });
     const last = rows.at(-1);

@@ -9,11 +9,15 @@ import { restore } from '../../src/admin/backup/restore.ts';
 import { listAgents } from '../../src/home/agents.ts';
 import { listChats } from '../../src/home/chats.ts';
 import { readSettings } from '../../src/home/settings.ts';
+import { findProblem } from '../../src/store/damage/record-reader.ts';
 import { migrations } from '../../src/store/migrate.ts';
+import { recordTables } from '../../src/store/records.ts';
 import { readVisibleState } from '../backup/visible-state.ts';
+import { changeRows, runSql } from '../support/database.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
 import { relayOn } from '../support/relay.ts';
+import { until } from '../support/until.ts';
 import { untilDelivery } from '../support/workspace.ts';
 
 const FIXTURES = fileURLToPath(new URL('./fixtures', import.meta.url));
@@ -32,6 +36,10 @@ describe.each(readdirSync(FIXTURES))('format %s', (format) => {
     expect([...listChats(home, 'present'), ...listChats(home, 'left')]).toMatchObject([{ name: 'terminal' }]);
 
     const { url, ada } = await relayOn(sqlite, { database, key: home.key('relay'), ownerKey: home.key('identity') });
+    // The relay would take a row out of use if it failed here.
+    for (const { name } of Object.values(recordTables))
+      for (const { id, body } of await runSql(database, `select id, body from ${name}`))
+        expect(findProblem(name, id, JSON.parse(body)), name).toBeNull();
     expect(await readVisibleState(ada.wilco)).toEqual(JSON.parse(readFileSync(path('visible-state.json'), 'utf8')));
     const tasks = await ada.wilco.call('tasks.list', {});
     const states = Object.fromEntries(tasks.map(({ title, state }) => [title, state]));
@@ -65,6 +73,34 @@ describe.each(readdirSync(FIXTURES))('format %s', (format) => {
       await restore(machine.home, path('backup.wilco'), { database, agents: true });
       await expectIntact(machine, database);
     });
+  });
+});
+
+test.each([
+  ['lack their fields', ({ id }) => ({ id })],
+  ['are not JSON', () => '{"id": "'],
+])('a database of format 0001 with rows that %s is upgraded, and an open ask fails visibly', async (_, change) => {
+  const { home } = new Machine();
+  const database = home.path('wilco.db');
+  cpSync(join(FIXTURES, '0001', 'home'), home.dir, { recursive: true });
+  writeFileSync(database, gunzipSync(readFileSync(join(FIXTURES, '0001', 'wilco.db.gz'))));
+  const [{ id }] = await runSql(database, 'select id from delivery where asked_in is not null');
+  await changeRows(database, 'delivery', `id = '${id}'`, change);
+  const others = ['workflow', 'notifier', 'link'];
+  for (const table of others) await changeRows(database, table, 'true', change);
+
+  const relay = await relayOn(sqlite, { database, key: home.key('relay'), ownerKey: home.key('identity') });
+  const { wilco } = relay.ada;
+  await wilco.call('workspace', {});
+  await until(
+    'the ask has failed',
+    () => wilco.call('relay.problems', {}),
+    ({ damaged }) => damaged.some(({ key, outcome }) => key === id && outcome === 'failed'),
+  );
+  expect(await wilco.call('tasks.list', {})).toContainEqual(expect.objectContaining({ title: 'ping', state: 'done' }));
+  await relay.restart(async () => {
+    for (const line of relay.errors.splice(0)) expect(line).toContain('a stored record is damaged');
+    for (const table of others) await runSql(database, `delete from ${table}`);
   });
 });
 

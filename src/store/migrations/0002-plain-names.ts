@@ -46,6 +46,15 @@ const upgrades: Record<string, (record: Json) => Json> = {
   notification: (notification) => (notification.state === 'told' ? { ...notification, state: 'sent' } : notification),
 };
 
+/** A damaged row must not stop the upgrade. It is left for the relay to repair. */
+function upgradeBody(body: string, upgrade: (record: Json) => Json): string {
+  try {
+    return JSON.stringify(upgrade(JSON.parse(body)));
+  } catch {
+    return body;
+  }
+}
+
 /** In JavaScript, because PostgreSQL's JSON functions refuse a body that holds a NUL character. */
 async function rewriteBodies(db: Kysely<unknown>, name: string, upgrade: (record: Json) => Json): Promise<void> {
   const table = sql.table(name);
@@ -54,7 +63,7 @@ async function rewriteBodies(db: Kysely<unknown>, name: string, upgrade: (record
       select id, body from ${table} where id > ${after} order by id limit ${PAGE}`.execute(db);
     const last = rows.at(-1);
     if (!last) return;
-    const values = rows.map(({ id, body }) => sql`(${id}, ${JSON.stringify(upgrade(JSON.parse(body)))})`);
+    const values = rows.map(({ id, body }) => sql`(${id}, ${upgradeBody(body, upgrade)})`);
     await sql`with upgraded (id, body) as (values ${sql.join(values)})
       update ${table} set body = upgraded.body from upgraded where ${table}.id = upgraded.id`.execute(db);
     after = last.id;

@@ -1,5 +1,7 @@
 // Adds tasks, their branches and their revisions. Each thread in which an agent was asked becomes a task.
 import { type Kysely, sql } from 'kysely';
+import { z } from 'zod';
+import { parseJson } from '../damage/parse-json.ts';
 import type { Engine } from '../engine.ts';
 
 /** The fields of a stored delivery that a task is made from. */
@@ -34,6 +36,19 @@ interface Thread {
 const PAGE = 500;
 const OPEN_STATES = ['queued', 'held', 'offered', 'working'];
 
+const neededFields = z.object({
+  id: z.string(),
+  message: z.string(),
+  to: z.string(),
+  session: z.object({ channel: z.string(), thread: z.string() }),
+  chain: z.object({ origin: z.string() }),
+  createdAt: z.number(),
+  since: z.number(),
+});
+
+/** A damaged row must not stop the upgrade. It is left for the relay to repair. */
+const isIntact = (record: unknown): record is OldDelivery => neededFields.safeParse(record).success;
+
 function addDelivery(threads: Map<string, Thread>, delivery: OldDelivery): void {
   const { id, seq, message, purpose, state, session, chain, createdAt, since } = delivery;
   const isAgentWork = delivery.recipientType !== 'person' && purpose !== 'fyi';
@@ -60,12 +75,13 @@ async function assignDeliveries(db: Kysely<unknown>): Promise<Map<string, Thread
       select id, body from delivery where id > ${after} order by id limit ${PAGE}`.execute(db);
     const last = rows.at(-1);
     if (!last) return threads;
-    const deliveries = rows.map(({ body }) => JSON.parse(body) as OldDelivery);
+    after = last.id;
+    const deliveries = rows.map(({ body }) => parseJson(body)).filter(isIntact);
+    if (deliveries.length === 0) continue;
     for (const delivery of deliveries) addDelivery(threads, delivery);
     const values = deliveries.map((it) => sql`(${it.id}, ${JSON.stringify({ ...it, task: it.session.thread })})`);
     await sql`with upgraded (id, body) as (values ${sql.join(values)})
       update delivery set body = upgraded.body from upgraded where delivery.id = upgraded.id`.execute(db);
-    after = last.id;
   }
 }
 

@@ -1,5 +1,6 @@
 // Indexes the links that have uses left, and deletes what earlier removals left to work again on a person's return.
 import { type Kysely, sql } from 'kysely';
+import { parseJson } from '../damage/parse-json.ts';
 import type { Engine } from '../engine.ts';
 
 interface Identity {
@@ -19,10 +20,10 @@ interface Link {
 type Db = Kysely<unknown>;
 type Identities = Map<string, Identity>;
 
-/** In JavaScript, because PostgreSQL's JSON functions refuse a body that holds a NUL character. */
+/** In JavaScript, because PostgreSQL's JSON functions refuse a body that holds a NUL. A damaged row has only its id. */
 async function readAll<Row>(db: Db, table: string): Promise<Row[]> {
-  const { rows } = await sql<{ body: string }>`select body from ${sql.table(table)}`.execute(db);
-  return rows.map(({ body }) => JSON.parse(body) as Row);
+  const { rows } = await sql<{ id: string; body: string }>`select id, body from ${sql.table(table)}`.execute(db);
+  return rows.map(({ id, body }) => ({ ...(parseJson(body) as Row), id }));
 }
 
 async function upgradeLinks(db: Db, identities: Identities): Promise<void> {
@@ -37,8 +38,8 @@ async function upgradeLinks(db: Db, identities: Identities): Promise<void> {
 
 async function deleteLeftovers(db: Db, identities: Identities): Promise<void> {
   const isGone = (pubkey: string): boolean => identities.get(identities.get(pubkey)?.owner ?? pubkey)?.removed === true;
-  for (const { id, event } of await readAll<{ id: string; event: { pubkey: string } }>(db, 'workflow')) {
-    if (!isGone(event.pubkey)) continue;
+  for (const { id, event } of await readAll<{ id: string; event?: { pubkey: string } }>(db, 'workflow')) {
+    if (!event || !isGone(event.pubkey)) continue;
     await sql`delete from run where under_way_in = ${id}`.execute(db);
     await sql`delete from workflow where id = ${id}`.execute(db);
   }

@@ -1,12 +1,11 @@
 // Indexes open deliveries by recipient and channel, and the questions to people, so that neither needs all to be read.
 import { type Kysely, sql } from 'kysely';
+import { parseJson } from '../damage/parse-json.ts';
 import type { Engine } from '../engine.ts';
 
 const PAGE = 500;
 
 interface Delivery {
-  id: string;
-  to: string;
   channel: string;
   awaited: boolean;
   recipientType: string;
@@ -15,12 +14,14 @@ interface Delivery {
 /** In JavaScript, because PostgreSQL's JSON functions refuse a body that holds a NUL character. */
 async function fillColumns(db: Kysely<unknown>): Promise<void> {
   for (let after = ''; ; ) {
-    const { rows } = await sql<{ id: string; body: string }>`
-      select id, body from delivery where open_to is not null and id > ${after} order by id limit ${PAGE}`.execute(db);
+    const { rows } = await sql<{ id: string; open_to: string; body: string }>`
+      select id, open_to, body from delivery where open_to is not null and id > ${after}
+      order by id limit ${PAGE}`.execute(db);
     const last = rows.at(-1);
     if (!last) return;
-    const values = rows.map(({ id, body }) => {
-      const { to, channel, awaited, recipientType } = JSON.parse(body) as Delivery;
+    const values = rows.map(({ id, open_to: to, body }) => {
+      // A damaged row gets its columns when the relay repairs it.
+      const { channel = '', awaited, recipientType } = (parseJson(body) ?? {}) as Partial<Delivery>;
       return sql`(${id}, ${`${to}:${channel}`}, ${awaited && recipientType === 'person' ? to : null})`;
     });
     await sql`with filled (id, open_in, question_to) as (values ${sql.join(values)})

@@ -2,6 +2,8 @@
 import type { Logger } from 'pino';
 
 export const TICK_MS = 200;
+/** Otherwise one failure of a loop that seldom runs would last long enough to count as a stall. */
+const MAX_TICKS_UNTIL_RETRY = 5;
 
 export interface Loop {
   /** For logs, metrics, `/ready` and `doctor`. */
@@ -80,6 +82,7 @@ export class Loops {
     } catch (err) {
       if (!state.isFailing) this.#log.error({ err, loop: loop.name }, 'a background loop failed; trying again');
       state.isFailing = true;
+      state.ticksUntilDue = Math.min(state.ticksUntilDue, MAX_TICKS_UNTIL_RETRY);
     }
   }
 }

@@ -69,7 +69,7 @@ onBothEngines('the clock', (engine) => {
     await untilDelivery(wilco, id, { state: 'answered' });
   });
 
-  test.each([-HOUR, HOUR])('is set by %d ms: every deadline stays as far off as it was', async (ms) => {
+  test.each([-HOUR, HOUR])('is set by %d ms: deadlines stay as far off, and no link gains time', async (ms) => {
     const { relay, host, wilco, setSkew, untilNoticed, jumps, deliveryOf } = await start(engine, {
       lease: 10 * MINUTE,
     });
@@ -87,13 +87,15 @@ onBothEngines('the clock', (engine) => {
       (await deliveryOf(limited)).createdAt,
       (await wilco.call('leases.list', {}))[0].expiresAt,
       (await runSql(relay.database, 'select due_at from workflow'))[0].due_at,
-      JSON.parse((await runSql(relay.database, "select body from link where state = 'open'"))[0].body).expiresAt,
     ];
-    const before = await times();
+    const linkExpiry = async () =>
+      JSON.parse((await runSql(relay.database, "select body from link where state = 'open'"))[0].body).expiresAt;
+    const [before, expiryBefore] = [await times(), await linkExpiry()];
     await setSkew(ms);
     await untilNoticed();
 
     expect(await times()).toEqual(before.map((at) => near(at + ms)));
+    expect(await linkExpiry()).toEqual(near(expiryBefore + Math.min(ms, 0)));
     expect(await host.beat([turn])).toMatchObject({ stop: [] });
     await host.answer(turn, 'done');
     expect((await threadOf(wilco, limited.id)).map(({ text }) => text)).toEqual(['@scout soon', 'done']);

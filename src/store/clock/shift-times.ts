@@ -72,7 +72,8 @@ export function shiftTimes(data: UnitOfWork, ids: TimedRows, jump: ClockJump): v
   update(data.workflows, ids.get('workflow'), (workflow) => ({ dueAt: shiftSchedule(workflow, setMs, data.now) }));
   update(data.runs, ids.get('run'), ({ dueAt }) => ({ dueAt: dueAt + setMs }));
   update(data.commands, ids.get('command'), ({ keptUntil }) => ({ keptUntil: keptUntil + setMs }));
-  update(data.links, ids.get('link'), ({ expiresAt }) => ({ expiresAt: expiresAt + setMs }));
+  // A virtual machine's pause looks like a clock that was set forward, and a link lets its holder in.
+  if (setMs < 0) update(data.links, ids.get('link'), ({ expiresAt }) => ({ expiresAt: expiresAt + setMs }));
   update(data.uploads, ids.get('upload'), ({ until }) => ({ until: until + setMs }));
   update(data.files, ids.get('file'), ({ checkAt }) => ({ checkAt: checkAt && checkAt + setMs }));
 }

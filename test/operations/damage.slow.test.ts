@@ -6,6 +6,7 @@ import { save } from '../../src/client/workflows.ts';
 import { Home } from '../../src/home/home.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { makeRelayHome, populateWorkspace, workflow } from '../backup/sample-workspace.ts';
+import { Tab } from '../live/support.ts';
 import { changeRows, runSql } from '../support/database.ts';
 import { type Engine, onBothEngines, sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
@@ -139,6 +140,20 @@ test('a backup that has a damaged edit, profile and workflow is restored', async
   const database = await sqlite.database();
   expect(await restore(new Home(scratchDir()), file, { database })).toMatchObject({ messages: 1 });
   expect(await runSql(database, 'select body from workflow')).toEqual([{ body: 'not JSON' }]);
+});
+
+test('an open tab stops showing what a removed row held', async () => {
+  const relay = await relayOn(sqlite);
+  const { wilco } = relay.ada;
+  await wilco.call('unread.mark', { channel: 'general', upTo: 1 });
+  await relay.restart();
+  const tab = await Tab.open(wilco);
+  expect(tab.unreadIn(relay.general).readUpTo).toBe(1);
+
+  await changeRows(relay.database, 'read_position', 'true', () => '{');
+  await wilco.call('unread.list', {});
+  expect(await untilReported(relay, 'read_position')).toMatchObject([{ outcome: 'removed' }]);
+  await until('the tab has lost the position', () => tab.unreadIn(relay.general).readUpTo === null);
 });
 
 test('a damaged member keeps the relay from starting, with the row to correct', async () => {

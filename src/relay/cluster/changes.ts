@@ -36,7 +36,7 @@ export type Change =
   /** `thread` is null at the top level. */
   | { type: 'post'; channel: string; thread: string | null; isErased: boolean }
   | { type: 'wrote'; member: string; channel: string | null }
-  /** This node has missed another node's changes. */
+  /** Anything may have changed, as when this node has missed another node's changes. */
   | { type: 'unknown' };
 
 type Tables = typeof recordTables;
@@ -123,6 +123,8 @@ const fromRecord: { [Name in keyof Tables]: Derive<RowOf<Name>> | null } = {
   tokenUses: ({ id }) => [{ type: 'token', token: id }],
   notifiers: ({ person }) => [{ type: 'personal', member: person, topic: 'notifiers' }],
   notifications: ({ notifier }) => [{ type: 'notifier', notifier }],
+  // What the row held cannot be read, so neither can whom it concerned.
+  damagedRecords: () => [{ type: 'unknown' }],
   // These change together with a delivery, a task or a message.
   budgets: null,
   countedTurns: null,
@@ -134,7 +136,6 @@ const fromRecord: { [Name in keyof Tables]: Derive<RowOf<Name>> | null } = {
   // The app polls these, or does not show them.
   allowedOrigins: null,
   commands: null,
-  damagedRecords: null,
   fileLeases: null,
   files: null,
   restorations: null,

@@ -62,7 +62,7 @@ export const limits = {
   chats: 500,
   hosts: 100,
   links: 1000,
-  /** Of all those and tokens, by a person and their agents together. */
+  /** Of channels, DMs, agents and chats, by a person and their agents together. As many of hosts, links and tokens. */
   creationsPerDay: 10_000,
   /** For each holder. */
   fileLeases: 200,

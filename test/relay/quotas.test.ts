@@ -181,8 +181,12 @@ test("creating and deleting in a loop stops at a day's limit, which a person sha
   const wire = await Wire.as(relay.url, await relay.outsideAgent('scout', bob));
   for (let n = 0; n < 2; n++) await wire.publish(event(9008, [['h', await makeChannel(wire)]]));
   await expect(makeChannel(wire)).rejects.toThrow('create at most 3 channels, DMs');
-  await expect(bob.wilco.call('links.pair', {})).rejects.toThrow('Try again in 24 h');
+  await expect(bob.wilco.createChannel('mine')).rejects.toThrow('Try again in 24 h');
   await makeChannel(await Wire.as(relay.url, relay.ada));
+
+  // An agent cannot use up what its owner needs to sign in, or to pair a host.
+  for (let n = 0; n < 3; n++) await bob.wilco.call('links.pair', {});
+  await expect(bob.wilco.call('links.pair', {})).rejects.toThrow('creates at most 3 hosts, links and tokens a day');
 });
 
 test("sockets, subscriptions and their values are limited across a member's sockets", async () => {

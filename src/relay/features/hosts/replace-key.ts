@@ -37,7 +37,7 @@ function moveRecords(tx: Transaction, { pubkey: old, owner }: Host, key: string)
 function replaceKey(tx: Transaction, host: Host, key: string): void {
   if (tx.directory.isKnownKey(key))
     throw new WilcoError('conflict', 'This workspace has seen that key before. Use a new one.');
-  chargeCreation(tx, host.owner);
+  chargeCreation(tx, host.owner, 'access');
   tx.putIdentity({ ...host, pubkey: key, replaces: host.pubkey });
   tx.putIdentity({ ...host, removed: true, replacedBy: key });
   moveRecords(tx, host, key);

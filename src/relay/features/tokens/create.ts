@@ -28,7 +28,7 @@ function checkGrant({ name, agents, expiresAt }: Grant, now: number): void {
 }
 
 function checkRoom(tx: Transaction, owner: string, name: string): void {
-  chargeCreation(tx, owner);
+  chargeCreation(tx, owner, 'access');
   const own = tx.directory.tokensOf(owner);
   if (own.some((token) => token.name === name)) {
     const fix = `Choose another name, or run \`wilco tokens revoke ${name}\` first.`;

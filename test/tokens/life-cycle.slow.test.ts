@@ -130,7 +130,7 @@ onBothEngines('a token', (engine) => {
   test('stops at its expiry, and stays in the list until it is revoked', async () => {
     const { relay, bo } = await setUp();
     // On a busy machine it may expire before the relay has it.
-    const create = () => tokenOf(relay, bo, ['scout'], { name: 'brief', ttlMs: 500 }).catch(() => undefined);
+    const create = () => tokenOf(relay, bo, ['scout'], { name: 'brief', ttlMs: 500 });
     const brief = await until('the token is made', create);
     await until('it has expired', async () => (await bo.wilco.call('tokens.list', {}))[0].expired);
     await expect(brief.wilco.send('@scout', 'x')).rejects.toThrow('the token brief expired on');

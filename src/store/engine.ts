@@ -20,6 +20,8 @@ export interface Engine {
   withWriter<Result>(work: (roundTrip: RoundTrip) => Promise<Result>): Promise<Result>;
   /** Runs read statements outside any transaction. */
   lookUp: RoundTrip;
+  /** All of `work`'s round trips read the same commit, which is at least as new as this call. */
+  withSnapshot<Result>(work: (roundTrip: RoundTrip) => Promise<Result>): Promise<Result>;
   bulk: BulkSql;
   /** The database's clock in Unix milliseconds, which all nodes share. Null on SQLite, which has the relay's. */
   clock: RawBuilder<number | null>;

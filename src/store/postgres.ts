@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { Peers } from './cluster/peers.ts';
 import { Pools } from './cluster/pools.ts';
-import { kyselyOn, withConnection } from './cluster/prepared-statements.ts';
+import { kyselyOn, withConnection, withSnapshot } from './cluster/prepared-statements.ts';
 import type { Engine } from './engine.ts';
 import type { Schema } from './schema.ts';
 import { type BulkSql, columnsOf, rawStatement } from './statements.ts';
@@ -34,6 +34,7 @@ export function openPostgres(url: string, onError: (error: Error) => void): Engi
     reader,
     withWriter: (work) => withConnection(writing, work),
     lookUp: (statements) => withConnection(reading, (roundTrip) => roundTrip(statements)),
+    withSnapshot: (work) => withSnapshot(reading, work),
     bulk,
     clock,
     peers,

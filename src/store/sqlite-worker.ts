@@ -1,41 +1,66 @@
-// One SQLite connection on its own thread, so that neither a query nor an fsync blocks the relay.
+// SQLite on its own thread, so that neither a query nor an fsync blocks the relay.
 import { parentPort, workerData } from 'node:worker_threads';
 import Database from 'better-sqlite3';
 import { createBirpc } from 'birpc';
 import { LRUCache } from 'lru-cache';
 import type { Statement } from './statements.ts';
 
-const database = new Database(workerData as string);
-database.pragma('journal_mode = WAL');
-// better-sqlite3 is built to default to NORMAL under WAL, which does not sync on commit.
-database.pragma('synchronous = FULL');
-// On macOS a plain fsync leaves the data in the drive's cache.
-database.pragma('fullfsync = ON');
-database.pragma('wal_autocheckpoint = 10000');
-// 8 MB. The system's cache holds the rest.
-database.pragma('cache_size = -8000');
+class Connection {
+  readonly database = new Database(workerData as string);
+  readonly #statements = new LRUCache<string, Database.Statement>({
+    max: 500,
+    memoMethod: (sql) => this.database.prepare(sql),
+  });
 
-const statements = new LRUCache<string, Database.Statement>({ max: 500, memoMethod: (sql) => database.prepare(sql) });
+  constructor() {
+    const { database } = this;
+    database.pragma('journal_mode = WAL');
+    // better-sqlite3 is built to default to NORMAL under WAL, which does not sync on commit.
+    database.pragma('synchronous = FULL');
+    // On macOS a plain fsync leaves the data in the drive's cache.
+    database.pragma('fullfsync = ON');
+    database.pragma('wal_autocheckpoint = 10000');
+    // 8 MB. The system's cache holds the rest.
+    database.pragma('cache_size = -8000');
+  }
 
-function query(sql: string, parameters: readonly unknown[]): unknown[] {
-  try {
-    // SQLite itself rolls back after some errors, and a second rollback would hide the first error.
-    if (sql === 'rollback' && !database.inTransaction) return [];
-    const statement = statements.memo(sql);
-    if (statement.reader) return statement.all(parameters);
-    statement.run(parameters);
-    return [];
-  } catch (error) {
-    // A SqliteError loses its message on the way between threads.
-    throw new Error((error as Error).message);
+  query(sql: string, parameters: readonly unknown[] = []): unknown[] {
+    try {
+      // SQLite itself rolls back after some errors, and a second rollback would hide the first error.
+      if (sql === 'rollback' && !this.database.inTransaction) return [];
+      const statement = this.#statements.memo(sql);
+      if (statement.reader) return statement.all(parameters);
+      statement.run(parameters);
+      return [];
+    } catch (error) {
+      // A SqliteError loses its message on the way between threads.
+      throw new Error((error as Error).message);
+    }
+  }
+
+  trip(statements: Statement[]): unknown[][] {
+    return statements.map(({ sql, runs }) => runs.flatMap((run) => this.query(sql, run)));
   }
 }
 
+const connection = new Connection();
+/** A connection of its own, so that other queries see each new commit meanwhile. */
+let snapshot: Connection | undefined;
+
 const calls = {
-  query,
-  trip: (all: Statement[]): unknown[][] => all.map(({ sql, runs }) => runs.flatMap((run) => query(sql, run))),
+  query: (sql: string, parameters: readonly unknown[]): unknown[] => connection.query(sql, parameters),
+  trip: (statements: Statement[]): unknown[][] => connection.trip(statements),
+  tripInSnapshot(statements: Statement[]): unknown[][] {
+    snapshot ??= new Connection();
+    if (!snapshot.database.inTransaction) snapshot.query('begin');
+    return snapshot.trip(statements);
+  },
+  endSnapshot(): void {
+    snapshot?.query('rollback');
+  },
   close(): void {
-    database.close();
+    snapshot?.database.close();
+    connection.database.close();
   },
 };
 export type SqliteCalls = typeof calls;

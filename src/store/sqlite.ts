@@ -11,6 +11,7 @@ import {
   SqliteQueryCompiler,
   sql,
 } from 'kysely';
+import { coalesced } from './coalesced.ts';
 import type { Db, Engine } from './engine.ts';
 import type { SqliteCalls } from './sqlite-worker.ts';
 import { type BulkSql, columnsOf, type RoundTrip } from './statements.ts';
@@ -20,6 +21,8 @@ import { startWorkerThread, type WorkerThread } from './worker-thread.ts';
 class ThreadDriver implements Driver, DatabaseConnection {
   readonly #path: string;
   readonly roundTrip: RoundTrip = (statements) => this.#thread.calls.trip(statements);
+  readonly #waitingReads: Array<(roundTrip: RoundTrip) => Promise<void>> = [];
+  readonly #runWaitingReads = coalesced(() => this.#runInSnapshot(this.#waitingReads.splice(0)));
   #started: WorkerThread<SqliteCalls> | undefined;
 
   constructor(path: string) {
@@ -29,6 +32,24 @@ class ThreadDriver implements Driver, DatabaseConnection {
   get #thread(): WorkerThread<SqliteCalls> {
     this.#started ??= startWorkerThread('#sqlite-worker', this.#path);
     return this.#started;
+  }
+
+  /** The thread has one snapshot at a time, which all waiting reads share. */
+  withSnapshot<Result>(work: (roundTrip: RoundTrip) => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#waitingReads.push((roundTrip) => work(roundTrip).then(resolve, reject));
+      this.#runWaitingReads().catch(reject);
+    });
+  }
+
+  async #runInSnapshot(reads: Array<(roundTrip: RoundTrip) => Promise<void>>): Promise<void> {
+    let hasBegun = false;
+    const roundTrip: RoundTrip = (statements) => {
+      hasBegun = true;
+      return this.#thread.calls.tripInSnapshot(statements);
+    };
+    await Promise.all(reads.map((read) => read(roundTrip)));
+    if (hasBegun) await this.#thread.calls.endSnapshot();
   }
 
   init(): Promise<void> {
@@ -104,6 +125,7 @@ export function openSqlite(path: string): Engine {
     reader: kyselyFor(reader),
     withWriter: (work) => work(writer.roundTrip),
     lookUp: reader.roundTrip,
+    withSnapshot: (work) => reader.withSnapshot(work),
     bulk,
     clock: sql<null>`null`,
     searchable: (words) => sql.val(words.join(' ')),

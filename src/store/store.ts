@@ -148,12 +148,11 @@ export class Store {
     return this.#writer.write(work);
   }
 
-  /** Like `write`, for a function that changes nothing. It waits for no lock. */
+  /** Like `write`, for a function that changes nothing. It waits for no lock, and all its records are of one commit. */
   async read<Result>(work: (data: UnitOfWork) => Result): Promise<Result> {
     const data = new UnitOfWork(this.#records);
-    data.begin({ now: this.now(), head: this.head.seq, directory: this.directory });
     // An error counts only if it is thrown in the last run, when all the data is loaded.
-    const reply = await data.resolve(this.#engine.lookUp, this.#engine.bulk, (): (() => Result) => {
+    function run(): () => Result {
       try {
         const result = work(data);
         return () => result;
@@ -162,6 +161,10 @@ export class Store {
           throw error;
         };
       }
+    }
+    const reply = await this.#engine.withSnapshot((roundTrip) => {
+      data.begin({ now: this.now(), head: this.head.seq, directory: this.directory });
+      return data.resolve(roundTrip, this.#engine.bulk, run);
     });
     return reply();
   }

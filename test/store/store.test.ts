@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { sql } from 'kysely';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { digest } from '../../src/protocol/event.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { limits } from '../../src/protocol/limits.ts';
@@ -8,7 +8,7 @@ import { inspectDatabase } from '../../src/store/inspect.ts';
 import { openPostgres } from '../../src/store/postgres.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { Store } from '../../src/store/store.ts';
-import type { UnitOfWork } from '../../src/store/unit-of-work.ts';
+import { UnitOfWork } from '../../src/store/unit-of-work.ts';
 import type { Commit } from '../../src/store/writer.ts';
 import { type Engine, onBothEngines, postgresql, sqlite } from '../support/engines.ts';
 import { describeWith, postgres } from '../support/needs.ts';
@@ -89,6 +89,24 @@ onBothEngines('the store', (engine) => {
     await query('select 1');
     await store.write((data) => post(data, 'stored'));
     expect(await query('select seq from event')).toEqual([{ seq: 1 }]);
+  });
+
+  test('a read sees one commit, though another comes between its round trips', async () => {
+    const { store } = await open(await engine.database());
+    const setBoth = (spent: number) =>
+      store.write((data) => ['first', 'second'].map((id) => data.budgets.put({ id, spent, since: 0 })));
+    const readBoth = () =>
+      store.read(({ budgets }) => [budgets.get('first')?.spent, budgets.get('first') && budgets.get('second')?.spent]);
+    await setBoth(1);
+    const { resolve } = UnitOfWork.prototype;
+    const spy = vi.spyOn(UnitOfWork.prototype, 'resolve').mockImplementationOnce(function (send, ...rest) {
+      return resolve.call(this, (statements) => send(statements).finally(() => setBoth(2)), ...rest);
+    });
+    onTestFinished(() => spy.mockRestore());
+    expect([await readBoth(), await readBoth()]).toEqual([
+      [1, 1],
+      [2, 2],
+    ]);
   });
 
   test('a write that throws leaves nothing, and the rest of its batch is unharmed', async () => {

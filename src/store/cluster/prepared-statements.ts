@@ -1,7 +1,7 @@
 // Names each statement, so that the server parses and plans it once. For a small query that is most of the work.
 import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import type pg from 'pg';
-import type { RoundTrip, Statement } from '../statements.ts';
+import { type RoundTrip, rawStatement, type Statement } from '../statements.ts';
 import { socketOf } from './pools.ts';
 
 /** Each list length gives a different statement, and the server keeps every statement until the connection closes. */
@@ -27,22 +27,49 @@ export function kyselyOn<Tables>(pool: pg.Pool): Kysely<Tables> {
   return new Kysely({ dialect: new PostgresDialect({ pool: { connect, end: () => pool.end() } }) });
 }
 
+function sendTogether(client: pg.PoolClient, statements: Statement[]): Promise<unknown[][]> {
+  const rowsOf = async ({ sql, runs }: Statement): Promise<unknown[]> =>
+    (await Promise.all(runs.map((run) => query(client, sql, run)))).flatMap(({ rows }) => rows);
+  socketOf(client).cork();
+  const answers = statements.map(rowsOf);
+  socketOf(client).uncork();
+  return Promise.all(answers);
+}
+
 /** Pipelines the statements of each round trip: they are sent in one write, without waiting for replies in between. */
 export async function withConnection<Result>(
   pool: pg.Pool,
   work: (roundTrip: RoundTrip) => Promise<Result>,
 ): Promise<Result> {
   const client = await pool.connect();
-  const rowsOf = async ({ sql, runs }: Statement): Promise<unknown[]> =>
-    (await Promise.all(runs.map((run) => query(client, sql, run)))).flatMap(({ rows }) => rows);
   try {
-    return await work((statements) => {
-      socketOf(client).cork();
-      const answers = statements.map(rowsOf);
-      socketOf(client).uncork();
-      return Promise.all(answers);
-    });
+    return await work((statements) => sendTogether(client, statements));
   } finally {
     client.release();
+  }
+}
+
+const BEGIN_SNAPSHOT = [
+  rawStatement('begin isolation level repeatable read read only'),
+  // A node that froze in a transaction would block migrations and vacuuming.
+  rawStatement("set local idle_in_transaction_session_timeout = '30s'"),
+];
+
+/** Like `withConnection`, in a read-only transaction. Many reads need no round trip, and those take no connection. */
+export async function withSnapshot<Result>(
+  pool: pg.Pool,
+  work: (roundTrip: RoundTrip) => Promise<Result>,
+): Promise<Result> {
+  let client: pg.PoolClient | undefined;
+  try {
+    return await work(async (statements) => {
+      if (client) return sendTogether(client, statements);
+      client = await pool.connect();
+      return (await sendTogether(client, [...BEGIN_SNAPSHOT, ...statements])).slice(BEGIN_SNAPSHOT.length);
+    });
+  } finally {
+    // Nobody waits for this. If it fails, the pool drops the connection.
+    const used = client;
+    void used?.query('rollback').then(() => used.release(), used.release);
   }
 }

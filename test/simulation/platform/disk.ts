@@ -92,7 +92,7 @@ export class Disk {
         for (const run of runs) found[at].push(...(await query(sql, run)));
       return found;
     };
-    return { query, trip, close: async () => undefined };
+    return { query, trip, tripInSnapshot: trip, endSnapshot: async () => undefined, close: async () => undefined };
   }
 
   async #end(sql: 'commit' | 'rollback', process: Process) {

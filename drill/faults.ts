@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { sql } from 'kysely';
 import pg from 'pg';
+import { bodyText, toBody } from '../src/store/packing.ts';
 import { openEngine } from '../src/store/store.ts';
 import type { TestService } from '../test/support/machine.ts';
 import type { PostgresServer } from '../test/support/postgres-server.ts';
@@ -79,12 +80,16 @@ async function dropListeners({ url }: PostgresServer): Promise<void> {
 /** Damages the newest ask from a person that is queued or being worked on. */
 async function damageDelivery(database: string, isCutShort: boolean): Promise<void> {
   const engine = await openEngine({ database, onError: console.error });
-  const body = isCutShort ? sql`substr(body, 1, 100)` : sql`replace(body, '"chain":', '"lost":')`;
   await engine.writer.transaction().execute(async (db) => {
     // A new version makes each node drop its cache, from which it would otherwise just restore the row.
     await sql`update log_head set version = version + 1`.execute(db);
-    await sql`update delivery set body = ${body} where id = (select id from delivery
-      where asked_in is not null and cause is null and state <> 'held' order by seq desc limit 1)`.execute(db);
+    const asks = db.selectFrom('delivery').where('asked_in', 'is not', null).where('cause', 'is', null);
+    const newest = asks.select(['id', 'body']).where('state', '<>', 'held').orderBy('seq', 'desc').limit(1);
+    for (const row of await newest.execute()) {
+      const withoutChain = toBody('delivery', row.id, bodyText('delivery', row).replace('"chain":', '"lost":'));
+      const body = isCutShort ? row.body.slice(0, 100) : withoutChain;
+      await db.updateTable('delivery').set({ body }).where('id', '=', row.id).execute();
+    }
   });
   await engine.close();
 }

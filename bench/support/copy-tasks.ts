@@ -1,10 +1,11 @@
 // Copies finished tasks, to go with the copies of their messages that `growLog` has made.
 
 import { sql } from 'kysely';
-import type { Revision, Task, TaskBranch } from '../../src/ledger/tasks.ts';
 import { HOUR } from '../../src/protocol/time.ts';
-import { chunks, fromBodies, toRecordRow, untyped } from '../../src/store/record-sql.ts';
+import { RecordReader } from '../../src/store/damage/record-reader.ts';
+import { chunks, toRecordRow, untyped } from '../../src/store/record-sql.ts';
 import { type RecordTable, recordTables } from '../../src/store/records.ts';
+import type { RecordRow } from '../../src/store/schema.ts';
 import { openEngine } from '../../src/store/store.ts';
 import { idInCopy } from './grow-log.ts';
 
@@ -12,18 +13,18 @@ import { idInCopy } from './grow-log.ts';
 export async function copyTasks(database: string, taskIds: string[], copies: number): Promise<number> {
   const engine = await openEngine({ database, onError: console.error });
   const { writer } = engine;
-  const read = async <Row>(table: string, column: string): Promise<Row[]> =>
-    fromBodies(
-      await untyped(writer)
-        .selectFrom(table)
-        .select(sql<string>`body`.as('body'))
-        .where(column, 'in', taskIds)
-        .execute(),
-    );
-  const tasks = await read<Task>('task', 'id');
+  async function read<Row>(table: RecordTable<Row, string>, column: string): Promise<Row[]> {
+    const rows = await untyped(writer)
+      .selectFrom(table.name)
+      .select(['id', 'body'])
+      .where(column, 'in', taskIds)
+      .execute();
+    return new RecordReader().records(table, rows as RecordRow[]);
+  }
+  const tasks = await read(recordTables.tasks, 'id');
   const [branches, revisions] = [
-    await read<TaskBranch>('task_branch', 'task'),
-    await read<Revision>('revision', 'task'),
+    await read(recordTables.taskBranches, 'task'),
+    await read(recordTables.revisions, 'task'),
   ];
   const ids = new Set([
     ...tasks.flatMap(({ id, lastAsk }) => [id, lastAsk]),

@@ -1,10 +1,11 @@
 // A night's tasks and a month's usage, in a workspace of their own. A host driven by hand reports them.
-import { sql } from 'kysely';
+
 import type { Task } from '../../src/ledger/tasks.ts';
 import type { HostInput, Turn } from '../../src/protocol/host-operations.ts';
 import type { PullRequest } from '../../src/protocol/pull-requests.ts';
 import { DAY, MINUTE } from '../../src/protocol/time.ts';
-import { fromBodies, toRecordRow, untyped } from '../../src/store/record-sql.ts';
+import { RecordReader } from '../../src/store/damage/record-reader.ts';
+import { toRecordRow, untyped } from '../../src/store/record-sql.ts';
 import { type RecordTable, recordTables } from '../../src/store/records.ts';
 import { openEngine } from '../../src/store/store.ts';
 import type { CountedTurn } from '../../src/store/usage-queries.ts';
@@ -79,7 +80,8 @@ async function backdate(database: string, minutesAgo: Map<string, number>): Prom
   const engine = await openEngine({ database, onError: console.error });
   const db = untyped(engine.writer);
   async function rewrite<Row>(table: RecordTable<Row, string>, change: (rows: Row[]) => Row[]): Promise<void> {
-    const rows = change(fromBodies(await db.selectFrom(table.name).select(sql<string>`body`.as('body')).execute()));
+    const stored = await engine.writer.selectFrom(table.name).select(['id', 'body']).execute();
+    const rows = change(new RecordReader().records(table, stored));
     await db.deleteFrom(table.name).execute();
     await db
       .insertInto(table.name)

@@ -2,6 +2,7 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { type Delivery, sortBySeq } from '../ledger/delivery.ts';
 import { type Deadline, isOpen, isPending, openStates } from '../protocol/delivery.ts';
+import { idStartsWith } from './conditions.ts';
 import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
 import { recordTables } from './records.ts';
@@ -52,7 +53,7 @@ export class DeliveryQueries {
 
   /** The first 100 deliveries whose id begins with a prefix of hex digits. */
   withIdLike(prefix: string): Promise<Delivery[]> {
-    return this.#read(this.#all.where('id', '>=', prefix).where('id', '<', `${prefix}g`).orderBy('id').limit(100));
+    return this.#read(this.#all.where(idStartsWith('id', prefix)).orderBy('id').limit(100));
   }
 
   /** A sender's newest deliveries, with the open ones first. */

@@ -25,6 +25,9 @@ export interface Engine {
   bulk: BulkSql;
   /** The database's clock in Unix milliseconds, which all nodes share. Null on SQLite, which has the relay's. */
   clock: RawBuilder<number | null>;
+  /** A column of 64-digit ids as hex digits, and text as a value to compare with any id. See `sqlite-ids.ts`. */
+  idAsText(column: string): RawBuilder<string>;
+  textAsId(column: string): RawBuilder<string>;
   /** The other nodes. Only PostgreSQL has them. */
   peers?: Peers;
   /** What to store in `event_search.words` for these words. */

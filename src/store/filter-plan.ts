@@ -22,6 +22,8 @@ export function planOf({ ids, thread, search, kinds, authors, tags }: Filter, or
   if (kinds?.every((kind) => !COMMON_KINDS.includes(kind))) return { columns: ['kind', 'channel'] };
   if (tags.p && (order === 'seq' || !kinds)) return { tag: 'p', columns: [] };
   if (order === 'seq') return { columns: tags.h && kinds ? ['channel', 'kind'] : [] };
+  // Receipts are in no index by time but that of their kind.
+  if (kinds?.includes(Kind.receipt)) return { columns: ['kind'] };
   if (tags.h?.length === 1) return { columns: ['channel'] };
   return { columns: authors?.length === 1 ? ['pubkey'] : ['kind', 'channel', 'pubkey'] };
 }

@@ -2,10 +2,11 @@
 
 import { existsSync, statSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
+import { Kysely, PostgresDialect, sql } from 'kysely';
 import type { Db, Engine } from './engine.ts';
 import { freeBytesIn, freeBytesOnDisk } from './free-space.ts';
 import { isNewer, tablesIn } from './migrate.ts';
+import { kyselyOver } from './sqlite-reader.ts';
 import { isPostgres } from './store.ts';
 
 export interface Inspection {
@@ -37,7 +38,7 @@ async function inspectSqlite(path: string, timeout: number): Promise<Inspection 
     const integrity =
       statSync(path).size > MAX_CHECKED_BYTES ? 'ok' : database.pragma('quick_check(1)', { simple: true });
     if (integrity !== 'ok') throw new Error(`it is damaged (${String(integrity).replaceAll('\n', ' ')})`);
-    const head = await readHead(new Kysely({ dialect: new SqliteDialect({ database }) }), 'sqlite');
+    const head = await readHead(kyselyOver(database), 'sqlite');
     return head && { ...head, ahead: 0, freeBytes: freeBytesOnDisk(path) + freeBytesIn(database) };
   } finally {
     database.close();

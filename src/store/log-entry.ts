@@ -1,6 +1,9 @@
-import { digest, type NostrEvent } from '../protocol/event.ts';
+import { hash } from 'node:crypto';
+import type { NostrEvent } from '../protocol/event.ts';
 import { findableTags, type ScopedEvent } from '../protocol/filter.ts';
+import { Kind } from '../protocol/kinds.ts';
 import { parseJson } from './damage/parse-json.ts';
+import { pack, unpack } from './packing.ts';
 import type { RowSource } from './rows.ts';
 import type { EventRow } from './schema.ts';
 
@@ -29,16 +32,21 @@ export const logEntrySource: RowSource<LogEntry, 'address' | 'write_key'> = {
   lookups: ['address', 'write_key'],
 };
 
+/** A receipt's tags and content name these. */
+const knownToReceipt = ({ channel, target }: Pick<EventRow, 'channel' | 'target'>): string => `${channel}${target}`;
+
 /** Every event that is read passes through here, so this checks only what readers would trip over. */
-function parseEvent(id: string, json: string): NostrEvent | undefined {
-  const event = parseJson(json) as Partial<NostrEvent> | null | undefined;
-  const hasTexts = event?.id === id && typeof event.pubkey === 'string' && typeof event.content === 'string';
-  return hasTexts && Array.isArray(event.tags) && event.tags.every(Array.isArray) ? (event as NostrEvent) : undefined;
+function parseEvent({ id, pubkey, created_at, kind }: EventRow, json: string): NostrEvent | undefined {
+  const { tags, content, sig } = (parseJson(json) ?? {}) as Partial<NostrEvent>;
+  const isIntact =
+    typeof content === 'string' && typeof sig === 'string' && Array.isArray(tags) && tags.every(Array.isArray);
+  return isIntact ? { id, pubkey, created_at, kind, tags, content, sig } : undefined;
 }
 
 export function toEntry(row: EventRow): LogEntry {
-  const { seq, id, pubkey, kind, created_at, channel, audience, thread, depth, target, address, json } = row;
-  const event = json === null ? undefined : parseEvent(id, json);
+  const { seq, id, pubkey, kind, created_at, channel, audience, thread, depth, target, address, packed } = row;
+  const json = packed ? unpack('receipt', knownToReceipt(row), packed) : row.json;
+  const event = json === null ? undefined : parseEvent(row, json);
   return {
     event: event ?? { id, pubkey, kind, created_at, tags: [], content: '', sig: '' },
     seq,
@@ -68,8 +76,9 @@ export function toRow({
   writeKey,
   erased,
 }: LogEntry): EventRow {
-  const { id, pubkey, kind, created_at } = event;
-  const json = erased ? null : JSON.stringify(event);
+  const { id, pubkey, kind, created_at, tags, content, sig } = event;
+  const json = erased ? null : JSON.stringify({ tags, content, sig });
+  const packed = json && kind === Kind.receipt ? pack('receipt', knownToReceipt({ channel, target }), json) : null;
   return {
     seq,
     id,
@@ -84,13 +93,14 @@ export function toRow({
     target,
     address,
     write_key: writeKey,
-    json,
+    json: packed ? null : json,
+    packed,
   };
 }
 
-/** A tag as stored in the index. PostgreSQL can index neither a NUL nor a long text, so unusual values are hashed. */
+/** A tag as stored in the index: 96 bits of its digest, which is too many for anyone to match another's. */
 export const tagTerm = (name: string, value: string): string =>
-  /^[ -~]{0,100}$/.test(value) ? `${name}:${value}` : `${name}#${digest(JSON.stringify(value))}`;
+  hash('sha256', JSON.stringify([name, value]), 'base64url').slice(0, 16);
 
 /** `h` is left out, because the `channel` column covers it. */
 export function tagTerms(event: NostrEvent): string[] {

@@ -2,6 +2,7 @@
 
 import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
 import { type Filter, OPT_IN_KINDS } from '../protocol/filter.ts';
+import { Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
 import type { RecordReader } from './damage/record-reader.ts';
 import type { Engine } from './engine.ts';
@@ -36,6 +37,9 @@ type Events = SelectQueryBuilder<Schema, 'event', object>;
 /** The largest number that PostgreSQL compares with an `integer` column. */
 const MAX_INTEGER = 2 ** 31 - 1;
 
+/** What an event's columns add to its `json` on the wire, and the usual size of a receipt there. */
+const [COLUMN_BYTES, RECEIPT_BYTES] = [190, 1100];
+
 /** A range of sequence numbers. It excludes `after` and includes `upTo`. */
 interface Span {
   after: number;
@@ -67,7 +71,10 @@ function filterCondition(
   const { ids, authors, kinds, since, until, beforeId, thread, tags } = filter;
 
   const conditions = [
-    row('json', 'is not', null),
+    // The indexes by time leave out packed rows, and are used only if the query says so too.
+    kinds?.includes(Kind.receipt)
+      ? row.or([row('json', 'is not', null), row('packed', 'is not', null)])
+      : row.and([row('json', 'is not', null), row('packed', 'is', null)]),
     row.or([
       row.and([row('audience', 'is', null), row.or([row('channel', 'is', null), among('channel', channels)])]),
       row('audience', '=', reader),
@@ -203,7 +210,8 @@ export class LogQueries {
   }
 
   async #findWithinSizeLimit(events: Events): Promise<Match[]> {
-    const sizes = await events.select((row) => ['seq', row.fn<number>('octet_length', ['json']).as('bytes')]).execute();
+    const bytes = sql<number>`coalesce(octet_length(json) + ${sql.lit(COLUMN_BYTES)}, ${sql.lit(RECEIPT_BYTES)})`;
+    const sizes = await events.select(['seq', bytes.as('bytes')]).execute();
     return takeWithin(sizes, limits.historyBytes);
   }
 

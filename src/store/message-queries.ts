@@ -2,6 +2,7 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
+import { idStartsWith, unindexed } from './conditions.ts';
 import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
 import type { LogEntry } from './log-entry.ts';
@@ -97,11 +98,9 @@ export class MessageQueries {
     const rows = await this.#db
       .selectFrom('event')
       .select('id')
-      .where('id', '>=', prefix)
-      .where('id', '<', `${prefix}g`)
-      // These no-op expressions make the planner use the index on id.
+      .where(idStartsWith('id', prefix))
       .where((row) => row(row('kind', '+', 0), '=', Kind.message))
-      .where((row) => row(row('channel', '||', ''), 'in', channels))
+      .where(unindexed('channel'), 'in', channels)
       .orderBy('id')
       .limit(10)
       .execute();

@@ -7,7 +7,6 @@ import type { Db, Engine } from './engine.ts';
 import * as logAndLedger from './migrations/0001-log-and-ledger.ts';
 import * as plainNames from './migrations/0002-plain-names.ts';
 import * as steps from './migrations/0003-steps.ts';
-
 import * as tasks from './migrations/0004-tasks.ts';
 import * as usageAndReminders from './migrations/0005-usage-and-reminders.ts';
 import * as invites from './migrations/0006-invites.ts';
@@ -15,6 +14,7 @@ import * as auditTrail from './migrations/0007-audit-trail.ts';
 import * as tokens from './migrations/0008-tokens.ts';
 import * as unreadIndexes from './migrations/0009-unread-indexes.ts';
 import * as clockAndDamage from './migrations/0010-clock-and-damage.ts';
+import * as smallerRows from './migrations/0011-smaller-rows.ts';
 
 interface Migration {
   up(db: Kysely<unknown>, engine: Engine['name']): Promise<void>;
@@ -32,6 +32,7 @@ export const migrations: Record<string, Migration> = {
   '0008-tokens': tokens,
   '0009-unread-indexes': unreadIndexes,
   '0010-clock-and-damage': clockAndDamage,
+  '0011-smaller-rows': smallerRows,
 };
 
 /** The advisory lock's id. Any number works, as long as all nodes use the same. */

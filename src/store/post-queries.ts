@@ -1,6 +1,7 @@
 // Queries for the conversation view. Each uses an index, so none gets slower as a channel grows.
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { Kind } from '../protocol/kinds.ts';
+import { unindexed } from './conditions.ts';
 import type { Db } from './engine.ts';
 import { type LogEntry, toEntry } from './log-entry.ts';
 import { chunks } from './record-sql.ts';
@@ -116,8 +117,7 @@ export class PostQueries {
   }
 
   repliesBy(pubkey: string, threads: string[]): Promise<LogEntry[]> {
-    // `pubkey || ''` makes the planner use the index on thread.
-    const own = this.#events.where(sql<boolean>`depth > 0 and json is not null and pubkey || '' = ${pubkey}`);
+    const own = this.#events.where(sql<boolean>`depth > 0 and json is not null and ${unindexed('pubkey')} = ${pubkey}`);
     return inChunks(threads, (some) => entriesOf(own.where('thread', 'in', some)));
   }
 
@@ -136,7 +136,10 @@ export class PostQueries {
 
   /** The channel and thread of each of an author's newest events. */
   recentBy(keys: string[], limit: number): Promise<Pick<EventRow, 'channel' | 'thread' | 'seq'>[]> {
-    const own = this.#events.select(['channel', 'thread', 'seq']).where('pubkey', 'in', keys);
+    const own = this.#events
+      .select(['channel', 'thread', 'seq'])
+      .where('pubkey', 'in', keys)
+      .where('packed', 'is', null);
     return own.orderBy('created_at', 'desc').limit(limit).execute();
   }
 

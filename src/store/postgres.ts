@@ -6,13 +6,16 @@ import type { Engine } from './engine.ts';
 import type { Schema } from './schema.ts';
 import { type BulkSql, columnsOf, rawStatement } from './statements.ts';
 
+const withBytea = (_: string, value: unknown): unknown =>
+  value instanceof Uint8Array ? `\\x${Buffer.from(value).toString('hex')}` : value;
+
 /** All the rows go in one parameter. */
 const bulk: BulkSql = {
   where: (head, column, values) => rawStatement(`${head} where ${column} = any($1)`, values),
   insert(table, rows, onConflict = '') {
     const columns = columnsOf(rows);
     const given = `select ${columns} from json_populate_recordset(null::${table}, $1)`;
-    return rawStatement(`insert into ${table} (${columns}) ${given} ${onConflict}`, JSON.stringify(rows));
+    return rawStatement(`insert into ${table} (${columns}) ${given} ${onConflict}`, JSON.stringify(rows, withBytea));
   },
   index: (texts) =>
     rawStatement(
@@ -37,6 +40,8 @@ export function openPostgres(url: string, onError: (error: Error) => void): Engi
     withSnapshot: (work) => withSnapshot(reading, work),
     bulk,
     clock,
+    idAsText: sql.ref,
+    textAsId: sql.ref,
     peers,
     searchable: (words) => sql<string>`to_tsvector('simple', ${words.join(' ')})`,
     search(words) {

@@ -4,6 +4,7 @@ import { Directory } from '../protocol/directory.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { parseJson } from './damage/parse-json.ts';
 import type { Db } from './engine.ts';
+import { bodyText, toBody } from './packing.ts';
 import { channels, identities, type RecordTable } from './records.ts';
 import type { RecordRow } from './schema.ts';
 import { type BulkSql, columnsOf, type RoundTrip, rawStatement, type Statement } from './statements.ts';
@@ -20,15 +21,16 @@ export function* chunks<Item>(items: Item[]): Generator<Item[]> {
 export const untyped = (db: Db): Kysely<Record<string, Record<string, unknown>>> =>
   db as unknown as ReturnType<typeof untyped>;
 
+/** For tables that are not packed. */
 export const fromBodies = <Row>(rows: Array<Pick<RecordRow, 'body'>>): Row[] =>
-  rows.map(({ body }) => JSON.parse(body) as Row);
+  rows.map(({ body }) => JSON.parse(body as string) as Row);
 
 /** The gate cannot do without a member or a channel: someone could take its place. So a damaged one is an error. */
 export async function loadAll<Row>(roundTrip: RoundTrip, table: RecordTable<Row>): Promise<Map<string, Row>> {
   const [found] = await roundTrip([rawStatement(`select id, body from ${table.name}`)]);
   return new Map(
     (found as RecordRow[]).map(({ id, body }) => {
-      const row = parseJson(body) as Row | undefined;
+      const row = parseJson(bodyText(table.name, { id, body })) as Row | undefined;
       if (row && table.key(row) === id) return [id, row];
       const fix = 'Correct its `body` in the database, or restore a backup.';
       throw new WilcoError('error', `The row ${id} of the database's table ${table.name} is damaged. ${fix}`);
@@ -39,11 +41,10 @@ export async function loadAll<Row>(roundTrip: RoundTrip, table: RecordTable<Row>
 export const loadDirectory = async (roundTrip: RoundTrip): Promise<Directory> =>
   new Directory(await loadAll(roundTrip, identities), await loadAll(roundTrip, channels));
 
-export const toRecordRow = <Row>(table: RecordTable<Row, string>, row: Row): RecordRow => ({
-  ...table.columns(row),
-  body: JSON.stringify(row),
-  id: table.key(row),
-});
+export function toRecordRow<Row>(table: RecordTable<Row, string>, row: Row): RecordRow {
+  const id = table.key(row);
+  return { ...table.columns(row), body: toBody(table.name, id, JSON.stringify(row)), id };
+}
 
 export function upsertStatements<Row>(bulk: BulkSql, table: RecordTable<Row, string>, rows: Row[]): Statement[] {
   if (rows.length === 0) return [];

@@ -20,7 +20,6 @@ import type { MessageFile, StoredFile, Upload } from './file-records.ts';
 import type { AllowedOrigin, Notifier, QueuedNotification } from './notifier-records.ts';
 import type { RowSource } from './rows.ts';
 import type { Schema } from './schema.ts';
-import { recipientChannelKey } from './unread-queries.ts';
 import type { CountedTurn } from './usage-queries.ts';
 import { isActiveRun, type Run, triggerKey, type Workflow } from './workflow-records.ts';
 
@@ -148,9 +147,14 @@ const indexed = <Row extends { id: string }, Column extends string>(
   lookups: NoInfer<Column>[],
 ): RecordTable<Row, Column> => ({ name, key: (row) => row.id, columns, lookups });
 
-/** The index value for a recipient's open deliveries in one thread. */
+/** Enough of a key that nobody can make another that begins alike. */
+export const RECIPIENT_DIGITS = 24;
+
+/** The index values for a recipient's open deliveries in one thread, and in one channel. */
 export const recipientThreadKey = (recipient: string, { thread }: Pick<Place, 'thread'>): string =>
-  `${recipient}:${thread}`;
+  `${recipient.slice(0, RECIPIENT_DIGITS)}:${thread}`;
+export const recipientChannelKey = (recipient: string, { channel }: Pick<Place, 'channel'>): string =>
+  `${recipient.slice(0, RECIPIENT_DIGITS)}:${channel}`;
 
 /** The starts of the first keys, because PostgreSQL refuses an index entry of more than 2,700 bytes. */
 export const agentsColumn = (agents: string[]): string =>

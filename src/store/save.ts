@@ -10,7 +10,7 @@ import { channels, identities } from './records.ts';
 import { type BulkSql, compileStatement, type Statement } from './statements.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 
-function* insertEvents(bulk: BulkSql, added: LogEntry[]): Generator<Statement> {
+export function* insertEvents(bulk: BulkSql, added: LogEntry[]): Generator<Statement> {
   if (added.length > 0) yield bulk.insert('event', added.map(toRow));
   const tags = added.flatMap(({ event, seq, erased }) =>
     erased ? [] : tagTerms(event).map((term) => ({ term, seq })),
@@ -22,7 +22,7 @@ function* eraseEvent({ writer }: Engine, { event, seq }: LogEntry): Generator<St
   yield compileStatement(
     writer
       .updateTable('event')
-      .set({ json: null, address: null })
+      .set({ json: null, packed: null, address: null })
       .where((row) => row.or([row('seq', '=', seq), row.and({ target: event.id, kind: Kind.edit })])),
   );
   for (const terms of chunks(tagTerms(event)))

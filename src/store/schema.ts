@@ -14,13 +14,18 @@ export interface EventRow {
   target: string | null;
   address: string | null;
   write_key: string | null;
-  /** Null once the event is deleted or replaced. The row stays, so that the event cannot be published again. */
+  /**
+   * The event's other fields. Null once it is deleted or replaced; the row stays, so that it cannot be published again.
+   */
   json: string | null;
+  /** A receipt has this instead of `json`. */
+  packed: Uint8Array | null;
 }
 
 export interface RecordRow {
   id: string;
-  body: string;
+  /** Bytes in the tables that `packing.ts` lists. Read it with `bodyText`. */
+  body: string | Uint8Array;
 }
 
 export interface DeliveryRow extends RecordRow {

@@ -3,6 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import Database from 'better-sqlite3';
 import { createBirpc } from 'birpc';
 import { LRUCache } from 'lru-cache';
+import { runStatement } from './sqlite-ids.ts';
 import type { Statement } from './statements.ts';
 
 class Connection {
@@ -28,10 +29,7 @@ class Connection {
     try {
       // SQLite itself rolls back after some errors, and a second rollback would hide the first error.
       if (sql === 'rollback' && !this.database.inTransaction) return [];
-      const statement = this.#statements.memo(sql);
-      if (statement.reader) return statement.all(parameters);
-      statement.run(parameters);
-      return [];
+      return runStatement(this.#statements.memo(sql), parameters);
     } catch (error) {
       // A SqliteError loses its message on the way between threads.
       throw new Error((error as Error).message);

@@ -90,6 +90,9 @@ class ThreadDriver implements Driver, DatabaseConnection {
   }
 }
 
+/** A message that is just one id must still reach the search index as text. */
+const asText = (words: string): string => `${words} `;
+
 /** Running a prepared statement again is very cheap, so each statement handles one row. */
 const bulk: BulkSql = {
   where: (head, column, values) => ({ sql: `${head} where ${column} = ?`, runs: values.map((value) => [value]) }),
@@ -100,7 +103,7 @@ const bulk: BulkSql = {
   },
   index: (texts) => ({
     sql: 'insert into event_search (rowid, words) values (?, ?)',
-    runs: texts.map(({ seq, words }) => [seq, words]),
+    runs: texts.map(({ seq, words }) => [seq, asText(words)]),
   }),
 };
 
@@ -128,7 +131,9 @@ export function openSqlite(path: string): Engine {
     withSnapshot: (work) => reader.withSnapshot(work),
     bulk,
     clock: sql<null>`null`,
-    searchable: (words) => sql.val(words.join(' ')),
+    idAsText: (column) => sql`lower(hex(${sql.ref(column)}))`,
+    textAsId: (column) => sql`unhex(${sql.ref(column)}, '-')`,
+    searchable: (words) => sql.val(asText(words.join(' '))),
     search: (words) => ({
       matches: sql<boolean>`event_search match ${words.map((word) => `"${word}"`).join(' ')}`,
       rank: sql<number>`event_search.rank`,

@@ -4,6 +4,7 @@ import { type Delivery, sortBySeq } from '../ledger/delivery.ts';
 import type { TaskVersion } from '../ledger/seen-tasks.ts';
 import type { Task, TaskBranch } from '../ledger/tasks.ts';
 import type { TaskState } from '../protocol/tasks.ts';
+import { idStartsWith } from './conditions.ts';
 import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
 import { agentsColumn, recordTables } from './records.ts';
@@ -69,11 +70,7 @@ export class TaskQueries {
 
   /** The first few tasks whose id begins with a prefix of hex digits. */
   async withIdLike(prefix: string): Promise<Task[]> {
-    const query = this.#db
-      .selectFrom('task')
-      .select(['id', 'body'])
-      .where('id', '>=', prefix)
-      .where('id', '<', `${prefix}g`);
+    const query = this.#db.selectFrom('task').select(['id', 'body']).where(idStartsWith('id', prefix));
     return this.#records.records(recordTables.tasks, await query.orderBy('id').limit(MAX_MATCHES).execute());
   }
 
@@ -85,8 +82,10 @@ export class TaskQueries {
 
   /** The first few branches that landed as a commit that begins with a prefix of hex digits. */
   async branchesLandedAs(prefix: string): Promise<TaskBranch[]> {
-    const query = this.#db.selectFrom('task_branch').select(['id', 'body']).where('landed_as', '>=', prefix);
-    const rows = await query.where('landed_as', '<', `${prefix}g`).limit(MAX_MATCHES).execute();
+    const query = this.#db.selectFrom('task_branch').select(['id', 'body']);
+    // A SHA-256 commit is stored like an id, and a SHA-1 commit as text.
+    const matches = sql<boolean>`(${idStartsWith('landed_as', prefix)} or landed_as between ${prefix} and ${`${prefix}g`})`;
+    const rows = await query.where(matches).limit(MAX_MATCHES).execute();
     return this.#records.records(recordTables.taskBranches, rows);
   }
 

@@ -1,10 +1,7 @@
 // Queries for unread counts. Each covers many channels or threads, and reads only the newest few rows of each.
 import { type RawBuilder, sql } from 'kysely';
 import type { Engine } from './engine.ts';
-
-/** The index value for a recipient's open deliveries in one channel. */
-export const recipientChannelKey = (recipient: string, { channel }: { channel: string }): string =>
-  `${recipient}:${channel}`;
+import { RECIPIENT_DIGITS, recipientChannelKey } from './records.ts';
 
 export interface OpenMention {
   seq: number;
@@ -26,8 +23,9 @@ export class UnreadQueries {
 
   /** By channel, the newest top-level messages after its sequence number. */
   postsAfter(positions: Map<string, number>, limit: number): Promise<Map<string, PostAuthor[]>> {
-    const select = sql`select seq || ' ' || pubkey as fields from event
-      where channel = wanted.key and thread = id and target is null and json is not null
+    const { idAsText, textAsId } = this.#engine;
+    const select = sql`select seq || ' ' || ${idAsText('pubkey')} as fields from event
+      where channel = ${textAsId('wanted.key')} and thread = id and target is null and json is not null
         and seq > cast(wanted.value as bigint) order by seq desc limit ${sql.lit(limit)}`;
     return this.#forEach(positions, select, ([seq, pubkey = '']) => ({ seq: Number(seq), pubkey }));
   }
@@ -35,7 +33,8 @@ export class UnreadQueries {
   /** By channel, the newest open deliveries to one recipient. */
   openMentions(recipient: string, channels: string[], limit: number): Promise<Map<string, OpenMention[]>> {
     const keys = new Map(channels.map((channel) => [channel, recipientChannelKey(recipient, { channel })]));
-    const select = sql`select seq || ' ' || message || ' ' || substr(open_at, ${sql.lit(recipient.length + 2)}) as fields
+    const threadPart = sql`substr(open_at, ${sql.lit(RECIPIENT_DIGITS + 2)})`;
+    const select = sql`select seq || ' ' || ${this.#engine.idAsText('message')} || ' ' || ${threadPart} as fields
       from delivery where open_in = wanted.value order by seq desc limit ${sql.lit(limit)}`;
     return this.#forEach(keys, select, ([seq, message, thread = '']) => ({
       seq: Number(seq),
@@ -46,7 +45,7 @@ export class UnreadQueries {
   /** By thread, the sequence number of the last reply after the given one, leaving out the relay's notices. */
   async lastReplies(positions: Map<string, number>, relay: string): Promise<Map<string, number>> {
     const select = sql`select cast(seq as text) as fields from event
-      where thread = wanted.key and seq > cast(wanted.value as bigint)
+      where thread = ${this.#engine.textAsId('wanted.key')} and seq > cast(wanted.value as bigint)
         and depth > 0 and target is null and json is not null and pubkey <> ${relay} order by seq desc limit 1`;
     const found = await this.#forEach(positions, select, ([seq]) => Number(seq));
     return new Map([...found].map(([thread, [seq = 0]]) => [thread, seq]));

@@ -4,13 +4,18 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import Database from 'better-sqlite3';
+import { verifyEvent } from 'nostr-tools/pure';
 import { describe, expect, test } from 'vitest';
 import { restore } from '../../src/admin/backup/restore.ts';
 import { listAgents } from '../../src/home/agents.ts';
 import { listChats } from '../../src/home/chats.ts';
 import { readSettings } from '../../src/home/settings.ts';
+import { eventId } from '../../src/protocol/event.ts';
+import { Kind } from '../../src/protocol/kinds.ts';
 import { findProblem } from '../../src/store/damage/record-reader.ts';
+import { tagTerms, toEntry } from '../../src/store/log-entry.ts';
 import { migrations } from '../../src/store/migrate.ts';
+import { bodyText } from '../../src/store/packing.ts';
 import { recordTables } from '../../src/store/records.ts';
 import { readVisibleState } from '../backup/visible-state.ts';
 import { changeRows, runSql } from '../support/database.ts';
@@ -26,6 +31,18 @@ test('the current format has a fixture, which `npm run snapshot:storage` makes',
   expect(readdirSync(FIXTURES)).toContain(Object.keys(migrations).at(-1)?.slice(0, 4));
 });
 
+/** Each event still has its id and signature, and is indexed under its tags. */
+async function expectEventsIntact(database: string) {
+  const entries = (await runSql(database, 'select * from event')).map(toEntry);
+  const live = entries.filter(({ erased, isDamaged }) => !erased || isDamaged);
+  expect(live.map(({ event }) => event.kind)).toContain(Kind.receipt);
+  expect(live.filter(({ event }) => eventId(event) !== event.id || !verifyEvent(event))).toEqual([]);
+  const tags = (await runSql(database, 'select seq, term from event_tag')).map(({ seq, term }) => `${seq} ${term}`);
+  expect(tags).toEqual(
+    expect.arrayContaining(live.flatMap(({ seq, event }) => tagTerms(event).map((term) => `${seq} ${term}`))),
+  );
+}
+
 describe.each(readdirSync(FIXTURES))('format %s', (format) => {
   const path = (name: string) => join(FIXTURES, format, name);
 
@@ -38,8 +55,9 @@ describe.each(readdirSync(FIXTURES))('format %s', (format) => {
     const { url, ada } = await relayOn(sqlite, { database, key: home.key('relay'), ownerKey: home.key('identity') });
     // The relay would take a row out of use if it failed here.
     for (const { name } of Object.values(recordTables))
-      for (const { id, body } of await runSql(database, `select id, body from ${name}`))
-        expect(findProblem(name, id, JSON.parse(body)), name).toBeNull();
+      for (const row of await runSql(database, `select id, body from ${name}`))
+        expect(findProblem(name, row.id, JSON.parse(bodyText(name, row))), name).toBeNull();
+    await expectEventsIntact(database);
     expect(await readVisibleState(ada.wilco)).toEqual(JSON.parse(readFileSync(path('visible-state.json'), 'utf8')));
     const tasks = await ada.wilco.call('tasks.list', {});
     const states = Object.fromEntries(tasks.map(({ title, state }) => [title, state]));
@@ -84,8 +102,8 @@ test.each([
   const database = home.path('wilco.db');
   cpSync(join(FIXTURES, '0001', 'home'), home.dir, { recursive: true });
   writeFileSync(database, gunzipSync(readFileSync(join(FIXTURES, '0001', 'wilco.db.gz'))));
-  const [{ id }] = await runSql(database, 'select id from delivery where asked_in is not null');
-  await changeRows(database, 'delivery', `id = '${id}'`, change);
+  const [{ id }] = await runSql(database, 'select min(id) as id from delivery where asked_in is not null');
+  await changeRows(database, 'delivery', 'id = (select min(id) from delivery where asked_in is not null)', change);
   const others = ['workflow', 'notifier', 'link'];
   for (const table of others) await changeRows(database, table, 'true', change);
 

@@ -1,6 +1,8 @@
 // SEEDS=7 replays one seed and prints its trace; SEEDS=1-5000 runs those.
 import './platform/install.ts';
 import { describe, expect, inject, test } from 'vitest';
+import { bodyText } from '../../src/store/packing.ts';
+import { encodeId } from '../../src/store/sqlite-ids.ts';
 import { simulate } from './simulate.ts';
 import { faultNames } from './world/faults.ts';
 import { behaviorWeights } from './world/runtime.ts';
@@ -48,7 +50,7 @@ test(`seeds ${first} to ${last} keep the invariants at every step, and finish al
 
 /** Changes the database behind the relay's back, and in a way that it notices. */
 function tamper({ disk }: World, sql: string, ...parameters: unknown[]) {
-  if (disk.database.prepare(sql).run(parameters).changes > 0)
+  if (disk.database.prepare(sql).run(parameters.map(encodeId)).changes > 0)
     disk.run('update log_head set version = version + 1, directory_version = directory_version + 1');
 }
 
@@ -68,13 +70,13 @@ const injectedBugs: Array<[check: string, when: string, afterStep: (world: World
   [
     'One answer',
     'an answered delivery is in the queue again',
-    (world) =>
-      tamper(
-        world,
-        `update delivery set state = 'queued', open_to = body ->> 'to', due_at = ?, body = json_set(body, '$.state', 'queued')
-         where state = 'answered'`,
-        Date.now(),
-      ),
+    (world) => {
+      for (const row of world.disk.run("select id, body from delivery where state = 'answered'")) {
+        const queued = { ...JSON.parse(bodyText('delivery', row)), state: 'queued' };
+        const change = "update delivery set state = 'queued', open_to = ?, due_at = ?, body = ? where id = ?";
+        tamper(world, change, queued.to, Date.now(), JSON.stringify(queued), row.id);
+      }
+    },
   ],
   [
     'Pushes are hints',

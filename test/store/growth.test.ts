@@ -5,8 +5,10 @@ import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Transport } from '../../src/client/transport.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { limits } from '../../src/protocol/limits.ts';
+import { runSql } from '../support/database.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { createManualHost, type ManualHost } from '../support/manual-host.ts';
+import { relayOn } from '../support/relay.ts';
 import { sharedRelay } from '../support/wire.ts';
 
 /** A whole table, or all of one kind or with one tag. */
@@ -85,6 +87,21 @@ describe("SQLite's plans", () => {
     expect(plans).toContainEqual(expect.stringMatching(beginning));
     expect(plans.filter((plan) => BROAD.test(plan))).toEqual([]);
   });
+});
+
+test('a short mention and its answer store under 7,000 bytes, besides the free space in pages', async () => {
+  const relay = await relayOn(sqlite);
+  const host = await createManualHost(relay);
+  await host.place('scout');
+  async function bytesAfterMention() {
+    await relay.ada.wilco.send('general', '@scout how is the build?');
+    await host.answer(await host.take(), 'Green.');
+    // An agent's history stops growing at 100 answers.
+    const sum = "select sum(pgsize - unused) as bytes from dbstat where name <> 'history'";
+    return (await runSql(relay.database, sum))[0].bytes;
+  }
+  const before = await bytesAfterMention();
+  expect((await bytesAfterMention()) - before).toBeLessThan(7000);
 });
 
 onBothEngines('limits', (engine) => {

@@ -109,6 +109,17 @@ onBothEngines('the store', (engine) => {
     ]);
   });
 
+  test('a text that looks like an id is still text', async () => {
+    const { store } = await open(await engine.database());
+    for (const text of [AUTHOR, CHANNEL]) {
+      await store.write((data) => post(data, text, { tags: [['t', text]] }));
+      expect([await contents(store, { search: text }), await contents(store, { tags: { t: [text] } })]).toEqual([
+        [text],
+        [text],
+      ]);
+    }
+  });
+
   test('a write that throws leaves nothing, and the rest of its batch is unharmed', async () => {
     const { store } = await open(await engine.database());
     const write = (text: string) =>

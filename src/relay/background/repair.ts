@@ -2,6 +2,7 @@
 import type { DamageView } from '../../protocol/operations/health.ts';
 import type { Damage } from '../../store/damage/record-reader.ts';
 import type { MessageFile } from '../../store/file-records.ts';
+import { bodyText } from '../../store/packing.ts';
 import type { DeliveryRow, RecordRow } from '../../store/schema.ts';
 import { recordDamage } from '../core/damage.ts';
 import type { RelayNode } from '../core/node.ts';
@@ -51,7 +52,10 @@ async function repair(node: RelayNode, damage: Damage): Promise<void> {
     type: `damaged ${damage.table}`,
     apply(tx) {
       const outcome = repairRecord(tx, damage, rebuild);
-      return recordDamage(tx, { ...damage, outcome, body: damage.table === 'event' ? null : row.body }) && outcome;
+      return (
+        recordDamage(tx, { ...damage, outcome, body: damage.table === 'event' ? null : bodyText(damage.table, row) }) &&
+        outcome
+      );
     },
   });
   if (outcome) log.error({ ...damage, outcome }, 'a stored record is damaged; run `wilco doctor`');

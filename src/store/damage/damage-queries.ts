@@ -1,5 +1,6 @@
 // Reads damaged rows as they are stored, and the record of those that have been dealt with.
 import type { Db } from '../engine.ts';
+import { bodyText } from '../packing.ts';
 import { untyped } from '../record-sql.ts';
 import { recordTables } from '../records.ts';
 import type { RecordRow } from '../schema.ts';
@@ -27,7 +28,7 @@ export class DamageQueries {
   async row({ table, key }: Damage): Promise<RecordRow | undefined> {
     const query = untyped(this.#db).selectFrom(table).selectAll().where('id', '=', key);
     const row = (await query.executeTakeFirst()) as RecordRow | undefined;
-    return row && (table === 'event' || findProblem(table, key, parseJson(row.body))) ? row : undefined;
+    return row && (table === 'event' || findProblem(table, key, parseJson(bodyText(table, row)))) ? row : undefined;
   }
 
   /** Newest first. */

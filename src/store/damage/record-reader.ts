@@ -1,5 +1,6 @@
 // Turns stored rows into records. A damaged row is left out and noted, so that it fails nothing that reads beside it.
 import { type LogEntry, toEntry } from '../log-entry.ts';
+import { bodyText } from '../packing.ts';
 import type { RecordTable } from '../records.ts';
 import type { EventRow, RecordRow } from '../schema.ts';
 import { parseJson } from './parse-json.ts';
@@ -26,7 +27,7 @@ export class RecordReader {
 
   records<Row>({ name: table }: Pick<RecordTable<Row, string>, 'name' | 'key'>, rows: RecordRow[]): Row[] {
     return rows.flatMap(({ id, body }) => {
-      const record = parseJson(body);
+      const record = parseJson(bodyText(table, { id, body }));
       const problem = findProblem(table, id, record);
       if (problem === null) return [record as Row];
       this.#note({ table, key: id, problem });

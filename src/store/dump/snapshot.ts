@@ -1,10 +1,12 @@
 // Reads a consistent snapshot of a database. It takes no lock, so a relay can keep writing meanwhile.
 import { existsSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import { Kysely, SqliteDialect, sql } from 'kysely';
+import { sql } from 'kysely';
 import { Kind } from '../../protocol/kinds.ts';
 import type { Db, Engine } from '../engine.ts';
 import { appliedMigrations, applyMigrations, tablesIn } from '../migrate.ts';
+import { decodeIds } from '../sqlite-ids.ts';
+import { kyselyOver } from '../sqlite-reader.ts';
 import { isPostgres } from '../store.ts';
 import { type AccessRecords, selectAccessRecords } from './access.ts';
 import { type Dump, PAGE_ROWS, type Page, type Row, SEARCH_TABLE } from './dump.ts';
@@ -22,19 +24,17 @@ interface Source {
 
 type Use<Result> = (source: Source) => Promise<Result>;
 
-const kyselyFor = (database: Database.Database): Db => new Kysely({ dialect: new SqliteDialect({ database }) });
-
 async function readSqlite<Result>(path: string, use: Use<Result>): Promise<Result> {
   const database = new Database(path, { fileMustExist: true });
   function* stream(query: string): Generator<Row[]> {
     const rows: Row[] = [];
     for (const row of database.prepare<[], Row>(query).iterate())
-      if (rows.push(row) === PAGE_ROWS) yield rows.splice(0);
+      if (rows.push(decodeIds(row)) === PAGE_ROWS) yield rows.splice(0);
     if (rows.length > 0) yield rows;
   }
   try {
     database.exec('pragma query_only = on; begin');
-    return await use({ engine: 'sqlite', db: kyselyFor(database), stream });
+    return await use({ engine: 'sqlite', db: kyselyOver(database), stream });
   } finally {
     database.close();
   }
@@ -67,7 +67,7 @@ async function readPostgres<Result>(url: string, use: Use<Result>): Promise<Resu
  * The tables that these migrations create on SQLite. Any others in PostgreSQL track running nodes, or are not Wilco's.
  */
 async function tablesOf(migrations: string[]): Promise<string[]> {
-  const model = kyselyFor(new Database(':memory:'));
+  const model = kyselyOver(new Database(':memory:'));
   await applyMigrations(model, 'sqlite', migrations);
   const tables = await tablesIn(model, 'sqlite');
   await model.destroy();

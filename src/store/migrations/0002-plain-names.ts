@@ -1,4 +1,4 @@
-// Renames three tables and several fields of stored records.
+// Renames three tables and several fields of stored records. On SQLite, it first stores ids as bytes.
 import { type Kysely, sql } from 'kysely';
 import type { Engine } from '../engine.ts';
 
@@ -70,7 +70,28 @@ async function rewriteBodies(db: Kysely<unknown>, name: string, upgrade: (record
   }
 }
 
+const hexDigits = (count: number): string => '[0-9a-f]'.repeat(count);
+const [HASH, UUID] = [hexDigits(64), [8, 4, 4, 4, 12].map(hexDigits).join('-')];
+
+/** This comes before all else, because the connection passes every id as bytes (`sqlite-ids.ts`). */
+async function storeIdsAsBytes(db: Kysely<unknown>): Promise<void> {
+  const { rows } = await sql<{ name: string; columns: string }>`
+    select tables.name, string_agg(columns.name, ' ') as columns
+    from pragma_table_list as tables, pragma_table_info(tables.name) as columns
+    where tables.schema = 'main' and tables.type = 'table' and tables.name not like 'sqlite%'
+      and lower(columns.type) = 'text' and columns.name not in ('body', 'json', 'term')
+    group by tables.name`.execute(db);
+  for (const { name, columns } of rows) {
+    const changes = columns.split(' ').map((it) => {
+      const isId = `typeof(${it}) = 'text' and (${it} glob '${HASH}' or ${it} glob '${UUID}')`;
+      return `${it} = iif(${isId}, unhex(${it}, '-'), ${it})`;
+    });
+    await sql.raw(`update ${name} set ${changes}`).execute(db);
+  }
+}
+
 export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<void> {
+  if (engine === 'sqlite') await storeIdsAsBytes(db);
   const statements = renamedTables.flatMap(([from, to, indexed]) => [
     `alter table ${from} rename to ${to}`,
     ...indexed.flatMap((column) => [

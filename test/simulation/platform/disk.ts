@@ -1,5 +1,6 @@
 // Real SQLite, in memory. It outlives the relay, and can inject a fault at a commit.
 import Database from 'better-sqlite3';
+import { decodeId, encodeId, runStatement } from '../../../src/store/sqlite-ids.ts';
 import type { Statement } from '../../../src/store/statements.ts';
 import type { SeededRandom } from './random.ts';
 import type { Process, Timeline } from './timeline.ts';
@@ -39,7 +40,7 @@ export class Disk {
 
   /** Records from now on which events are added, and which deliveries are written. */
   watch() {
-    this.database.function('note', (id: string, table: string) => this.#uncommitted.push([id, table]));
+    this.database.function('note', (id: Buffer, table: string) => this.#uncommitted.push([decodeId(id), table]));
     const changes = [
       ['insert', 'event'],
       ['insert', 'delivery'],
@@ -62,8 +63,8 @@ export class Disk {
   run(sql: string, parameters: readonly unknown[] = []) {
     const statement = this.#statements.get(sql) ?? this.database.prepare(sql);
     this.#statements.set(sql, statement);
-    if (statement.reader) return statement.all(parameters);
-    if (statement.run(parameters).changes > 0) this.#isChanged = true;
+    if (statement.reader) return runStatement(statement, parameters);
+    if (statement.run(parameters.map(encodeId)).changes > 0) this.#isChanged = true;
     return [];
   }
 

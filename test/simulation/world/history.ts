@@ -6,6 +6,7 @@ import { tagValue } from '../../../src/protocol/event.ts';
 import { shortId } from '../../../src/protocol/explain.ts';
 import { Kind } from '../../../src/protocol/kinds.ts';
 import { type LogEntry, toEntry } from '../../../src/store/log-entry.ts';
+import { bodyText } from '../../../src/store/packing.ts';
 import type { Disk } from '../platform/disk.ts';
 import type { Timeline } from '../platform/timeline.ts';
 import { agents, nameOf } from './fixtures.ts';
@@ -81,8 +82,8 @@ export class History {
     if (disk.written.size === 0) return;
     const written = disk.takeWritten();
     for (const row of written.event) this.#add(toEntry(row));
-    for (const { body, due_at } of written.delivery) {
-      const delivery = { ...JSON.parse(body), dueAt: due_at };
+    for (const row of written.delivery) {
+      const delivery = { ...JSON.parse(bodyText('delivery', row)), dueAt: row.due_at };
       this.deliveries.set(delivery.id, delivery);
       this.changes.deliveries.push(delivery);
     }

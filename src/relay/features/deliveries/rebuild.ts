@@ -6,6 +6,7 @@ import { createDelivery } from '../../../ledger/step.ts';
 import { isOpen, type Reason, type Receipt, receiptSchema } from '../../../protocol/delivery.ts';
 import { jsonOf, tagValue } from '../../../protocol/event.ts';
 import { envelopeShape } from '../../../store/damage/shapes.ts';
+import { bodyText } from '../../../store/packing.ts';
 import type { DeliveryRow } from '../../../store/schema.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -45,7 +46,7 @@ function rebuildEnvelope({ data, directory }: Transaction, row: DeliveryRow, rec
     session: place,
     awaited: receipt.purpose === 'ask' && directory.identities.get(to)?.type === 'agent',
     ...{ about: null, within: null, corrects: false, handedOver: false },
-    ...intactFields(row.body),
+    ...intactFields(bodyText('delivery', row)),
   };
 }
 

@@ -4,7 +4,7 @@ import { isAckedByReading } from '../../../ledger/steering.ts';
 import { readableChannels } from '../../../policy/read.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import type { PostLocation } from '../../../store/post-queries.ts';
-import { recipientChannelKey } from '../../../store/unread-queries.ts';
+import { recipientChannelKey } from '../../../store/records.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import { findPlace } from './posts.ts';
 import {

@@ -2,11 +2,12 @@
 import type { Delivery } from '../../../ledger/delivery.ts';
 import type { Task } from '../../../ledger/tasks.ts';
 import type { Directory } from '../../../protocol/directory.ts';
+import { digest } from '../../../protocol/event.ts';
 import type { TurnRef } from '../../../protocol/message-tags.ts';
 import { addCosts, type TurnUsage, UNKNOWN_USAGE } from '../../../protocol/usage.ts';
 import type { LedgerListener, Transaction } from '../../core/transaction.ts';
 
-const idOf = ({ delivery, attempt }: TurnRef): string => `${delivery}:${attempt}`;
+const idOf = ({ delivery, attempt }: TurnRef): string => digest(`usage:${delivery}:${attempt}`);
 
 /** An agent that has been removed still has its owner. */
 function personOf({ identities }: Directory, pubkey: string): string {

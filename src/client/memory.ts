@@ -5,6 +5,7 @@ import { WilcoError } from '../protocol/errors.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import { verifyHistory } from '../protocol/key-history.ts';
 import type { Key } from '../protocol/keys.ts';
+import { limits } from '../protocol/limits.ts';
 import { type MemoryEntry, toSlug } from '../protocol/memory.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
@@ -131,7 +132,10 @@ const newestVersions = (versions: StoredItem[]): StoredItem[] => [
 
 async function save(caller: Caller, memory: AgentMemory, item: MemoryItem, earlier: StoredItem[]): Promise<void> {
   // Date it after all earlier versions. Of two versions with the same second, the relay might keep either.
-  const at = Math.max(caller.now(), ...earlier.map(({ event }) => (event.created_at + 1) * SECOND));
+  // A date that it would refuse is from before its clock was set back, and such a version gives way to any other.
+  const now = caller.now();
+  const dates = earlier.map(({ event }) => (event.created_at + 1) * SECOND);
+  const at = Math.max(now, ...dates.filter((date) => date - now <= limits.eventClockSeconds * SECOND));
   const replaces = earlier.flatMap(({ cipher, event }) => (cipher === memory.newest ? [] : [['replaces', event.id]]));
   const { tags, ...template } = memory.newest.seal(item);
   await caller.call('publish', { event: caller.key.sign({ ...template, tags: [...tags, ...replaces] }, at) });

@@ -20,14 +20,16 @@ export async function save(wilco: Wilco, ref: string, source: string, editing?: 
   const before = editing ?? (await wilco.call('workflows.draft', { channel, source })).replaces;
   // Of two versions from the same second, the relay keeps the one with the lower id (NIP-01).
   const waitMs = before ? before.savedAt + 1.1 * SECOND - wilco.now() : 0;
-  if (waitMs > MAX_SAVE_WAIT_MS) {
-    const why = `The saved version is dated ${formatSpan(waitMs)} in the future, as happens when a clock is set back.`;
-    throw new WilcoError('conflict', `${why} Wait that long, or delete the workflow and save it again.`);
-  }
-  if (before) await sleep(waitMs);
+  // A much later date is from before the clock was set back, and then the relay replaces that version at once.
+  if (before && waitMs <= MAX_SAVE_WAIT_MS) await sleep(waitMs);
   const id = before?.id ?? randomUuid();
   const { warnings } = await wilco.publish(saveWorkflow(id, channel, source));
-  return { ...(await wilco.call('workflows.get', { workflow: id })), replaced: before !== null, warnings };
+  const saved = await wilco.call('workflows.get', { workflow: id });
+  if (saved.event === before?.event) {
+    const why = `The saved version is dated ${formatSpan(waitMs)} in the future, by a client whose clock is wrong.`;
+    throw new WilcoError('conflict', `${why} Wait that long, or delete the workflow and save it again.`);
+  }
+  return { ...saved, replaced: before !== null, warnings };
 }
 
 /** Resolves once the run has ended or reached a delay. */

@@ -1,6 +1,7 @@
 // A clock that is set, and a machine that sleeps. On PostgreSQL only the database's clock moves.
 import { expect, test, vi } from 'vitest';
 import { save } from '../../src/client/workflows.ts';
+import { Kind } from '../../src/protocol/kinds.ts';
 import { DAY, HOUR, isWithin, MINUTE, SECOND } from '../../src/protocol/time.ts';
 import { Schnorr } from '../../src/relay/auth/schnorr.ts';
 import { workflow } from '../backup/sample-workspace.ts';
@@ -133,6 +134,24 @@ onBothEngines('the clock', (engine) => {
     testScope.atEnd(() => spy.mockRestore());
     const { id } = await wilco.send('general', 'hello');
     expect(await threadOf(wilco, id)).toHaveLength(1);
+  });
+
+  test.each([-HOUR, -5 * MINUTE])('is set by %d ms: a profile, a workflow and a memory entry are replaced', async (ms) => {
+    const { relay, wilco, setSkew, untilNoticed } = await start(engine);
+    const memory = wilco.memory('scout');
+    async function saveAll(text: string) {
+      await wilco.publish({ kind: Kind.profile, tags: [], content: JSON.stringify({ about: text }) });
+      await memory.set('notes', text);
+      return save(wilco, 'general', workflow('Hook', { on: 'webhook' }, { action: 'send_message', text }));
+    }
+    await saveAll('before');
+    await setSkew(ms);
+    await untilNoticed();
+
+    expect(await saveAll('after')).toMatchObject({ replaced: true, source: expect.stringContaining('after') });
+    expect(await memory.list()).toMatchObject([{ value: 'after' }]);
+    const filters = [{ kinds: [Kind.profile], authors: [wilco.pubkey] }];
+    expect(await wilco.transport.post('/query', () => filters)).toMatchObject([{ content: '{"about":"after"}' }]);
   });
 
   test('is set back: a token does not last any longer', async () => {

@@ -4,6 +4,7 @@ import { digest, type NostrEvent } from '../../protocol/event.ts';
 import { isEphemeral, Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import { readWriteKey } from '../../protocol/message-tags.ts';
+import { SECOND } from '../../protocol/time.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import { describeClockSkew } from '../auth/authenticator.ts';
 import type { HandlerResult, KindTable } from './handler.ts';
@@ -66,6 +67,9 @@ export function findDuplicate(tx: Transaction, event: NostrEvent): LogEntry | un
 const isNewer = (a: NostrEvent, b: NostrEvent): boolean =>
   a.created_at > b.created_at || (a.created_at === b.created_at && a.id < b.id);
 
+/** An entry from before the clock was set back is older than whatever comes now, though its date is later. */
+export const isStoredInFuture = ({ storedAt }: LogEntry, now: number): boolean => storedAt > now + SECOND;
+
 /**
  * Applies an event that has passed `checkEvent`. `retriedAsk` is set when a refused answer is posted again, and then
  * the event's timestamp may be old.
@@ -92,7 +96,7 @@ export function applyEvent(
   };
   const { act, apply } = handler({ tx, event, actor, saveEvent, retriedAsk });
   tx.authorize(actor, act);
-  if (previous && isNewer(previous.event, event)) return { reply: 'duplicate: a newer version is stored' };
+  if (previous && isNewer(previous.event, event) && !isStoredInFuture(previous, tx.now)) return { reply: 'duplicate: a newer version is stored' };
   const outcome = apply();
   return { ...outcome, entry };
 }

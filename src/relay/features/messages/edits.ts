@@ -21,6 +21,7 @@ import {
   type KindHandler,
   type KindHandlers,
 } from '../../core/handler.ts';
+import { isStoredInFuture } from '../../core/ingest.ts';
 import { addressOf, type Transaction } from '../../core/transaction.ts';
 import { logChannelChange } from '../channels/changes.ts';
 import { createDeliveries, recipientsOfMessage } from '../deliveries/create.ts';
@@ -100,7 +101,7 @@ function findDeletionTarget(incoming: IncomingEvent): LogEntry | undefined {
   // NIP-09: an address refers to its versions up to the time of the deletion.
   const addressed = addresses
     .flatMap((address) => incoming.tx.data.events.where('address', storedAddress(incoming.tx, address)))
-    .find(({ event }) => event.created_at <= incoming.event.created_at);
+    .find((it) => it.event.created_at <= incoming.event.created_at || isStoredInFuture(it, incoming.tx.now));
   return findVisibleEntry(incoming, ids[0] ?? addressed?.event.id);
 }
 

@@ -28,8 +28,19 @@ test.each([
   ...['cancelled', 'action_required', 'stale', 'unheard_of'].map((conclusion) => ['completed', conclusion, 'stopped']),
 ])('a run that is %s with %s has the status %s', async (status, conclusion, expected) => {
   const { forge } = await startCheck(job({ status, conclusion }));
-  const endedAt = expected === 'running' ? null : Date.parse(ENDED);
-  expect(await forge().readChecks(HEAD)).toMatchObject([{ status: expected, endedAt }]);
+  const ageMs = expected === 'running' ? null : expect.any(Number);
+  expect(await forge().readChecks(HEAD)).toMatchObject([{ status: expected, ageMs }]);
+});
+
+test("a check's age is by GitHub's clock, whatever the host's says", async () => {
+  const headers = { date: new Date(Date.parse(ENDED) + 5000).toUTCString() };
+  const { forge, readLog } = await startCheck(job(), {
+    [STATUS]: { headers, body: { statuses: [] } },
+    [LOG]: { status: 502 },
+  });
+  expect(await forge().readChecks(HEAD)).toMatchObject([{ ageMs: 5000 }]);
+  // A log is waited for only just after its check has ended.
+  expect(await problemOf(readLog())).toMatchObject({ code: 'outage' });
 });
 
 test('commit statuses are checks too, and ones that cannot be read are not taken for none', async () => {

@@ -9,7 +9,7 @@ import {
 import { findLink, toProblem } from '../../src/host/pull-requests/git-output.ts';
 import { feedbackSchema } from '../../src/protocol/pull-requests.ts';
 
-const check = (status, endedAt = null) => ({ name: status, status, url: null, endedAt, readLog: async () => '' });
+const check = (status, ageMs = null) => ({ name: status, status, url: null, ageMs, readLog: async () => '' });
 
 test.each([
   [[], undefined],
@@ -24,9 +24,9 @@ test.each([
 
 test('a failure waits a while for the other checks, and a cancelled check is not sent', () => {
   const failed = check('failed', 100);
-  expect(findDueFailures([failed, check('running')], 99)).toEqual([]);
+  expect(findDueFailures([failed, check('running')], 101)).toEqual([]);
   expect(findDueFailures([failed, check('running')], 100)).toEqual([failed]);
-  expect(findDueFailures([failed, check('stopped', 100)], 0)).toEqual([failed]);
+  expect(findDueFailures([failed, check('stopped', 100)], 101)).toEqual([failed]);
 });
 
 test('long comments are cut to what the relay takes, and spread over turns in order', () => {

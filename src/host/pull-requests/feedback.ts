@@ -19,10 +19,10 @@ export function summarizeChecks(checks: ForgeCheck[]): PullRequest['checks'] {
 }
 
 /** A failure waits a little for the checks that still run, so that one turn gets them all. */
-export function findDueFailures(checks: ForgeCheck[], endedBefore: number): ForgeCheck[] {
+export function findDueFailures(checks: ForgeCheck[], waitMs: number): ForgeCheck[] {
   const failures = checks.filter(({ status }) => status === 'failed');
   const isDue =
-    checks.every(({ status }) => status !== 'running') || failures.some(({ endedAt }) => (endedAt ?? 0) <= endedBefore);
+    checks.every(({ status }) => status !== 'running') || failures.some(({ ageMs }) => (ageMs ?? waitMs) >= waitMs);
   return isDue ? failures : [];
 }
 

@@ -20,8 +20,8 @@ export interface ForgeCheck {
   /** `stopped`: it has not passed, but the code is not the cause, as when it was cancelled or waits for an approval. */
   status: 'running' | 'passed' | 'failed' | 'stopped';
   url: string | null;
-  /** In milliseconds. Null while it runs. */
-  endedAt: number | null;
+  /** How long ago it ended, by the forge's clock. Null while it runs. */
+  ageMs: number | null;
   /** What it reported, its files and lines, and the end of its log, in at most `maxLength` characters. */
   readLog(maxLength: number): Promise<string>;
 }

@@ -71,15 +71,15 @@ async function findConflict(context: PullRequestContext, head: string): Promise<
   return [];
 }
 
-/** What the agent has not had yet. A failed check is due if it ended before `endedBefore`. */
-export async function findFeedback(context: PullRequestContext, news: News, endedBefore: number): Promise<Feedback[]> {
+/** What the agent has not had yet. A failed check waits up to `waitMs` for the others. */
+export async function findFeedback(context: PullRequestContext, news: News, waitMs: number): Promise<Feedback[]> {
   const { owner, branch, record } = context;
   if (!record.synced) return [];
   const { head, commit } = record.synced;
   const heard = new Set(record.heard);
   const found = (await owner.contains(branch.reported, commit)) ? [] : [commitsFeedback(commit)];
   found.push(...(await findConflict(context, head)));
-  const failures = news.pull?.head === head ? findDueFailures(news.checks ?? [], endedBefore) : [];
+  const failures = news.pull?.head === head ? findDueFailures(news.checks ?? [], waitMs) : [];
   for (const check of failures.filter((it) => !heard.has(checkKey(head, it))).slice(0, LOGS_PER_TURN))
     found.push(checkFeedback(head, check, await check.readLog(LOG_LENGTH)));
   const comments = news.discussion?.comments.map(commentFeedback) ?? [];

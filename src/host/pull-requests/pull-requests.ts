@@ -112,7 +112,7 @@ export class PullRequests {
     const { branch, forge, record, isBusy } = context;
     let problem: Problem | null = null;
     try {
-      await update(context, { news, mayFetch, isBusy, checksDueAt: Date.now() - CHECKS_WAIT * this.#deps.pollMs });
+      await update(context, { news, mayFetch, isBusy, checksWaitMs: CHECKS_WAIT * this.#deps.pollMs });
     } catch (error) {
       if (isRetryable(error)) throw error;
       problem = problemOf(context, error);

@@ -12,15 +12,15 @@ export interface Update {
   mayFetch: boolean;
   /** Whether a turn may be changing the task. What comes meanwhile goes to the agent together, afterwards. */
   isBusy: boolean;
-  /** A check that failed before this time no longer waits for the others. */
-  checksDueAt: number;
+  /** How long a failed check waits for the others. */
+  checksWaitMs: number;
 }
 
-async function takeNextStep(context: PullRequestContext, { news, isBusy, checksDueAt }: Update): Promise<void> {
+async function takeNextStep(context: PullRequestContext, { news, isBusy, checksWaitMs }: Update): Promise<void> {
   const { record } = context;
   if (record.wanted) return pushWanted(context, record.wanted);
   if (isBusy || !takesPushes(record.shown)) return;
-  const feedback = await findFeedback(context, news, checksDueAt);
+  const feedback = await findFeedback(context, news, checksWaitMs);
   if (feedback.length > 0) return report(context, feedback);
   // This is not saved, so that each try asks again whether the owner allows it.
   const wanted = await findAutoPush(context);

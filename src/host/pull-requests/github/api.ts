@@ -94,6 +94,12 @@ export class RepositoryApi {
     await this.#send(resource, { url: this.#urlOf(resource), readFile });
   }
 
+  /** How long ago one of GitHub's timestamps was, by its own clock. Null if there is none. */
+  ageOf(timestamp: string | null | undefined): number | null {
+    const at = Date.parse(timestamp ?? '');
+    return Number.isNaN(at) ? null : this.#connection.now() - at;
+  }
+
   #urlOf({ path }: Resource): string {
     return `${this.#connection.site.api}/repos/${fullName(this.repository)}${path}`;
   }

@@ -73,20 +73,21 @@ async function readJobLog(api: RepositoryApi, { id }: CheckRun, maxLength: numbe
 }
 
 /** Says why a part is missing, unless a later poll is likely to get it. */
-function explainMissing(part: string, run: CheckRun, error: unknown): string {
+function explainMissing(part: string, ageMs: number | null, error: unknown): string {
   if (!(error instanceof ProblemError)) throw error;
   const { code, cause } = error.problem;
-  const isRecent = Date.now() - Date.parse(run.completed_at ?? '') < PATIENCE_MS;
+  const isRecent = ageMs !== null && ageMs < PATIENCE_MS;
   if (code === 'rate_limit' || code === 'login' || (code === 'outage' && isRecent)) throw error;
   return `[No ${part}. ${cause}]`;
 }
 
 export async function readReport(api: RepositoryApi, run: CheckRun, maxLength: number): Promise<string> {
   const { title, summary, text, annotations_count } = run.output ?? {};
+  const ageMs = api.ageOf(run.completed_at);
   const join = (parts: string[]): string => parts.filter(Boolean).join(SEPARATOR);
   const said = join([title, summary, text].map((part) => visibleText(toPlainText(part ?? ''))));
   const marked = annotations_count
-    ? await readAnnotations(api, run).catch((error) => explainMissing('annotations', run, error))
+    ? await readAnnotations(api, run).catch((error) => explainMissing('annotations', ageMs, error))
     : '';
 
   const room = isActionsJob(run) ? Math.floor(maxLength / 3) : maxLength;
@@ -95,6 +96,6 @@ export async function readReport(api: RepositoryApi, run: CheckRun, maxLength: n
   if (!isActionsJob(run)) return start;
 
   const rest = Math.max(0, maxLength - start.length - SEPARATOR.length);
-  const log = await readJobLog(api, run, rest).catch((error) => explainMissing('log', run, error));
+  const log = await readJobLog(api, run, rest).catch((error) => explainMissing('log', ageMs, error));
   return join([start, startOf(log, rest)]);
 }

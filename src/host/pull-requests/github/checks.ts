@@ -37,15 +37,15 @@ function outcomeOf({ status, conclusion }: CheckRun): string {
 function summarize(
   name: string,
   outcome: string,
-  url?: string | null,
-  end?: string | null,
+  url: string | null | undefined,
+  ageMs: number | null,
 ): Omit<ForgeCheck, 'readLog'> {
   const status = toStatus(outcome);
   return {
     name: startOf(toOneLine(name), pullRequestLimits.nameLength),
     status,
     url: webUrlSchema.safeParse(url).data ?? null,
-    endedAt: (status !== 'running' && Date.parse(end ?? '')) || null,
+    ageMs: status === 'running' ? null : ageMs,
   };
 }
 
@@ -78,11 +78,11 @@ export async function readChecks(api: RepositoryApi, commit: string): Promise<Fo
   const statuses = await list('status', statusesSchema, (it) => it.statuses);
 
   const fromRun = (run: CheckRun): ForgeCheck => ({
-    ...summarize(run.name, outcomeOf(run), run.html_url ?? run.details_url, run.completed_at),
+    ...summarize(run.name, outcomeOf(run), run.html_url ?? run.details_url, api.ageOf(run.completed_at)),
     readLog: (maxLength) => readReport(api, run, maxLength),
   });
   const fromStatus = (status: z.infer<typeof statusSchema>): ForgeCheck => ({
-    ...summarize(status.context, status.state, status.target_url, status.updated_at),
+    ...summarize(status.context, status.state, status.target_url, api.ageOf(status.updated_at)),
     readLog: async (maxLength) => startOf(toOneLine(status.description ?? ''), maxLength),
   });
   return [...(await newestRuns(api, commit, runs)).map(fromRun), ...statuses.map(fromStatus)];

@@ -43,11 +43,17 @@ export class Connection {
   readonly #octokit = new Octokit({ userAgent: 'wilco' });
   /** Where a renamed repository is now. It expires, because a new repository can take the old name. */
   readonly #moved = new LRUCache<string, string>({ max: 1000, ttl: HOUR });
+  #time: number | undefined;
 
   constructor(site: Site, clock: Clock) {
     this.site = site;
     this.#clock = clock;
     this.#pause = new Pause(site, clock);
+  }
+
+  /** GitHub's time as of its last reply. Its timestamps are compared with this, since the host's clock may be wrong. */
+  now(): number {
+    return this.#time ?? Date.now();
   }
 
   /** Rejects for a rate limit or an outage. Any other refusal is a reply. */
@@ -74,7 +80,7 @@ export class Connection {
 
       this.#pause.throwIfPaused();
       const reply = await this.#exchange(url, request, isApi ? token : undefined, signal);
-      if (isApi) this.#pause.noteReply(reply);
+      if (isApi) this.#noteReply(reply);
       else if (reply.status >= 400) throw reply.status < 500 ? notInStorage(this.site) : storageOutage(this.site);
       if (reply.status >= 500) throw this.#pause.noteOutage(serverError(this.site));
       if (!REDIRECTS.includes(reply.status)) return reply;
@@ -86,6 +92,11 @@ export class Connection {
       if (isPermanent) this.#moved.set(request.url, url.href);
     }
     throw unreadable(this.site);
+  }
+
+  #noteReply(reply: Reply): void {
+    this.#time = Date.parse(String(reply.headers.date)) || undefined;
+    this.#pause.noteReply(reply);
   }
 
   /** `token` is undefined for a request to storage. */

@@ -1,13 +1,13 @@
 // The agents of this home's host. Each has one private file, named by public key because a handle can pass to another
 // agent.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { z } from 'zod';
 import { authTagSchema } from '../protocol/attestation.ts';
 import { dailyLimitSchema, mcpServerSchema } from '../protocol/hosting.ts';
 import { Key } from '../protocol/keys.ts';
 import { type Confinement, respondToSchema } from '../protocol/shapes.ts';
 import { MINUTE } from '../protocol/time.ts';
-import { listFolder, readJson, writeJson } from './files.ts';
+import { listFolder, readJson, readText, writeJson, writePrivate } from './files.ts';
 import type { Home } from './home.ts';
 
 export const presetNames = ['claude', 'codex', 'gemini', 'opencode', 'goose', 'pi', 'hermes'] as const;
@@ -114,10 +114,47 @@ export function readAgent(home: Home, pubkey: string): HostedAgent | undefined {
 export const listAgentPubkeys = (home: Home): string[] =>
   listFolder(home.path('agents')).flatMap((name) => /^(.*)\.json$/.exec(name)?.[1] ?? []);
 
+/** Leaves out an agent whose file is damaged. Its own turns and `wilco doctor` report that. */
 export const listAgents = (home: Home): HostedAgent[] =>
-  listAgentPubkeys(home).flatMap((pubkey) => readAgent(home, pubkey) ?? []);
+  listAgentPubkeys(home).flatMap((pubkey) => {
+    try {
+      return readAgent(home, pubkey) ?? [];
+    } catch {
+      return [];
+    }
+  });
 
-export const saveAgent = (home: Home, { key, ...agent }: HostedAgent): void =>
-  writeJson(agentPath(home, key.pubkey), { ...agent, nsec: key.exportNsec() });
+/** The folders of the owner's choice that the agent's sandbox lets it change. */
+export const writableFoldersOf = (agent: AgentSpec): string[] =>
+  isSandboxed(agent) ? [...(agent.worktree ? [] : [agent.cwd]), ...agent.writable] : [];
 
-export const removeAgent = (home: Home, pubkey: string): void => rmSync(agentPath(home, pubkey), { force: true });
+const writableFoldersPath = (home: Home, pubkey: string): string => home.path('run', 'writable', `${pubkey}.json`);
+
+/** Keeps a copy outside the agent's file, because the host must distrust these folders even if that file is damaged. */
+export function recordWritableFolders(home: Home, agent: HostedAgent): void {
+  const [path, text] = [writableFoldersPath(home, agent.key.pubkey), JSON.stringify(writableFoldersOf(agent))];
+  if (!existsSync(path) || readText(path) !== text) writePrivate(path, text);
+}
+
+/** Those of every agent. Throws if an agent's file is damaged and its folders are not on record. */
+export const listWritableFolders = (home: Home): string[] =>
+  listAgentPubkeys(home).flatMap((pubkey) => {
+    try {
+      const agent = readAgent(home, pubkey);
+      return agent ? writableFoldersOf(agent) : [];
+    } catch (error) {
+      const recorded = readJson(writableFoldersPath(home, pubkey), z.array(z.string()));
+      if (recorded) return recorded;
+      throw error;
+    }
+  });
+
+export function saveAgent(home: Home, agent: HostedAgent): void {
+  const { key, ...fields } = agent;
+  recordWritableFolders(home, agent);
+  writeJson(agentPath(home, key.pubkey), { ...fields, nsec: key.exportNsec() });
+}
+
+export function removeAgent(home: Home, pubkey: string): void {
+  for (const path of [agentPath(home, pubkey), writableFoldersPath(home, pubkey)]) rmSync(path, { force: true });
+}

@@ -4,6 +4,7 @@ import { cpSync } from 'node:fs';
 import { z } from 'zod';
 import { jsonOf } from '../protocol/event.ts';
 import { exactRule } from '../protocol/rules.ts';
+import { listAgents, recordWritableFolders } from './agents.ts';
 import { chatPath, listChatSessions } from './chats.ts';
 import { listFolder, readText, writeJson } from './files.ts';
 import type { Home } from './home.ts';
@@ -48,4 +49,5 @@ function migrateRules(home: Home): void {
 export function migrateHome(home: Home): void {
   migrateChats(home);
   migrateRules(home);
+  for (const agent of listAgents(home)) recordWritableFolders(home, agent);
 }

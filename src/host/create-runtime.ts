@@ -2,7 +2,7 @@
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import type { HostedAgent } from '../home/agents.ts';
+import { type HostedAgent, recordWritableFolders } from '../home/agents.ts';
 import type { Home } from '../home/home.ts';
 import type { Clock } from './core/clock.ts';
 import type { RelayLink } from './link/relay-link.ts';
@@ -54,6 +54,8 @@ export function createRuntime(
   events: AgentEvents,
 ): CreatedRuntime {
   const { home } = parts;
+  // Its file may have been edited by hand.
+  recordWritableFolders(home, agent);
   const common = { ...parts, ...events, agent, log: log.child({ agent: agent.name }) };
   const executor = createExecutor({ ...common, serve });
   const trustedPath = (): string => trustedPathOf(home, agent);

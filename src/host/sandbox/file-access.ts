@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute } from 'node:path';
-import { type AgentSpec, isSandboxed, listAgents } from '../../home/agents.ts';
+import { type AgentSpec, listWritableFolders, writableFoldersOf } from '../../home/agents.ts';
 import type { Home } from '../../home/home.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { wordsOf } from '../rules/simple-command.ts';
@@ -47,9 +47,7 @@ const refuse = (message: string): never => {
 };
 
 export function createResolver(home: Home, agent: AgentSpec): PathResolver {
-  const folders = [agent, ...listAgents(home)]
-    .filter(isSandboxed)
-    .flatMap(({ cwd, worktree, writable }) => [...(worktree ? [] : [cwd]), ...writable]);
+  const folders = [...writableFoldersOf(agent), ...listWritableFolders(home)];
   const existing = [...folders, sandboxesFolder(home), home.path('logins')].filter(existsSync);
   // An agent whose directory contains a home never starts, so it has made no link there.
   const canStart = (folder: string): boolean => !ownerHomes().some((it) => isWithin(folder, it));

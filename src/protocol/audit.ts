@@ -32,7 +32,7 @@ const reset = {
 };
 
 /** Entries are kept for ever, so a type's fields never change, and a new field is optional. */
-const auditChangeSchema = z.discriminatedUnion('type', [
+export const auditChangeSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('workspace_created'), ...parties }),
   z.object({ type: z.literal('workspace_handed_over'), ...parties }),
   z.object({ type: z.literal('workspace_restored'), machine: z.string(), backupTakenAt: z.number() }),
@@ -62,6 +62,7 @@ const auditChangeSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('host_key_replaced'), ...owned, oldKey: hex64 }),
   z.object({ type: z.literal('agent_added'), ...owned, hosts: z.array(party) }),
   z.object({ type: z.literal('agent_removed'), ...owned }),
+  z.object({ type: z.literal('damaged') }).describe('Stands in for an entry that cannot be read.'),
 ]);
 
 export type AuditChange = z.infer<typeof auditChangeSchema>;
@@ -104,6 +105,7 @@ function describeTokenRevocation(change: Extract<AuditChange, { type: 'token_rev
 }
 
 export function describeChange(change: AuditChange): string {
+  if (change.type === 'damaged') return 'This entry is damaged, and cannot be shown';
   if (change.type === 'workspace_restored')
     return `The workspace was restored on ${change.machine}, from a backup of ${utcMinute(change.backupTakenAt)}`;
   const actor = change.actor?.name ?? "Someone with a shell on the relay's machine";

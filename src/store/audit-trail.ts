@@ -1,6 +1,7 @@
 // The audit trail's SQL. Entries are only inserted, so they stay out of the record cache, which updates and deletes.
 import { type InsertQueryBuilder, type InsertResult, sql } from 'kysely';
-import type { AuditChange } from '../protocol/audit.ts';
+import { type AuditChange, auditChangeSchema } from '../protocol/audit.ts';
+import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
 import type { Schema } from './schema.ts';
 
@@ -34,9 +35,11 @@ export function insertAuditEntry(
 
 export class AuditQueries {
   readonly #db: Db;
+  readonly #records: RecordReader;
 
-  constructor(db: Db) {
+  constructor(db: Db, records: RecordReader) {
     this.#db = db;
+    this.#records = records;
   }
 
   /** Newest first. */
@@ -49,7 +52,10 @@ export class AuditQueries {
     if (since !== undefined) query = query.where('recorded_at', '>=', Math.ceil(since));
     if (beforeSeq !== undefined) query = query.where('seq', '<', beforeSeq);
     const rows = await query.orderBy('seq', 'desc').limit(limit).execute();
-    return rows.map(({ seq, recorded_at, body }) => ({ seq, at: recorded_at, ...(JSON.parse(body) as AuditChange) }));
+    return rows.map(({ seq, recorded_at: at, body }) => {
+      const change = this.#records.uncached<AuditChange>('audit_entry', { id: `${seq}`, body }, auditChangeSchema);
+      return { ...(change ?? { type: 'damaged' }), seq, at };
+    });
   }
 
   /** The keys that the trail knows by this name. */

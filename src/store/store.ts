@@ -97,10 +97,10 @@ export class Store {
     this.files = new FileQueries(engine.reader);
     this.deliveries = new DeliveryQueries(engine.reader, records);
     this.scheduled = new DueQueries(engine.reader, records);
-    this.steps = new StepQueries(engine.reader);
+    this.steps = new StepQueries(engine.reader, records);
     this.tasks = new TaskQueries(engine.reader, records);
     this.usage = new UsageQueries(engine.reader);
-    this.audit = new AuditQueries(engine.reader);
+    this.audit = new AuditQueries(engine.reader, records);
     this.damage = new DamageQueries(engine.reader, records);
   }
 

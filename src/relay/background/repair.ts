@@ -1,6 +1,6 @@
 // Deals with the stored rows that reads have found damaged. Each is copied first, so that nothing is lost.
 import type { DamageView } from '../../protocol/operations/health.ts';
-import type { Damage } from '../../store/damage/record-reader.ts';
+import { type Damage, isUncached } from '../../store/damage/record-reader.ts';
 import type { MessageFile } from '../../store/file-records.ts';
 import { bodyText } from '../../store/packing.ts';
 import type { DeliveryRow, RecordRow } from '../../store/schema.ts';
@@ -45,17 +45,14 @@ function repairRecord(tx: Transaction, { table, key }: Damage, rebuild: Rebuild)
 
 async function repair(node: RelayNode, damage: Damage): Promise<void> {
   const { store, items, log } = node;
-  const row = await store.queryAsRelay().damage.row(damage);
-  if (!row) return;
-  const rebuild = await planRebuild(node, damage, row);
+  const row = isUncached(damage.table) ? null : await store.queryAsRelay().damage.row(damage.table, damage.key);
+  if (row === undefined) return;
+  const rebuild = row && (await planRebuild(node, damage, row));
   const [outcome] = await items.writeEach([damage.key], {
     type: `damaged ${damage.table}`,
     apply(tx) {
-      const outcome = repairRecord(tx, damage, rebuild);
-      return (
-        recordDamage(tx, { ...damage, outcome, body: damage.table === 'event' ? null : bodyText(damage.table, row) }) &&
-        outcome
-      );
+      const outcome = rebuild ? repairRecord(tx, damage, rebuild) : 'hidden';
+      return recordDamage(tx, { ...damage, outcome, body: row ? bodyText(damage.table, row) : null }) && outcome;
     },
   });
   if (outcome) log.error({ ...damage, outcome }, 'a stored record is damaged; run `wilco doctor`');

@@ -2,7 +2,7 @@
 import type { Db } from '../engine.ts';
 import { bodyText } from '../packing.ts';
 import { untyped } from '../record-sql.ts';
-import { recordTables } from '../records.ts';
+import { type RecordTable, recordTables } from '../records.ts';
 import type { RecordRow } from '../schema.ts';
 import type { DamagedRecord } from './damaged-record.ts';
 import { parseJson } from './parse-json.ts';
@@ -25,10 +25,10 @@ export class DamageQueries {
   }
 
   /** With all its columns. Undefined if it has been repaired or removed since it was found. */
-  async row({ table, key }: Damage): Promise<RecordRow | undefined> {
+  async row(table: RecordTable<unknown>['name'], key: string): Promise<RecordRow | undefined> {
     const query = untyped(this.#db).selectFrom(table).selectAll().where('id', '=', key);
     const row = (await query.executeTakeFirst()) as RecordRow | undefined;
-    return row && (table === 'event' || findProblem(table, key, parseJson(bodyText(table, row)))) ? row : undefined;
+    return row && findProblem(table, key, parseJson(bodyText(table, row))) ? row : undefined;
   }
 
   /** Newest first. */

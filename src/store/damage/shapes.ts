@@ -2,6 +2,7 @@
 // A record that fails here is taken out of use, so each shape must accept all that any release has stored.
 import { z } from 'zod';
 import { purposeSchema, stateSchema } from '../../protocol/delivery.ts';
+import { turnProgressSchema } from '../../protocol/steps.ts';
 import type { RecordTable } from '../records.ts';
 
 const [text, number, flag, object] = [z.string(), z.number(), z.boolean(), z.object({})];
@@ -65,6 +66,19 @@ const version = z.object({
   definition: z.object({ trigger: z.object({ on: text }), steps: z.array(object) }),
   channel: text,
   seed: text,
+});
+
+export const turnShape = z.object({
+  id: text,
+  cause: text,
+  attempt: z.int(),
+  delivery: text,
+  ask: text,
+  channel: text,
+  agent: text,
+  origin: text,
+  couldPost: flag,
+  progress: turnProgressSchema,
 });
 
 export const recordShapes: Partial<Record<RecordTable<unknown>['name'], z.ZodType>> = {

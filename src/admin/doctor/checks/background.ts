@@ -11,7 +11,7 @@ const OUTCOMES: Record<DamageView['outcome'], string> = {
   rebuilt: 'The relay has rebuilt it from other records.',
   failed: 'The delivery has failed, with a notice in its thread.',
   removed: 'The relay has taken it out of use.',
-  hidden: 'It is treated as deleted.',
+  hidden: 'The relay has left it where it is, and does not use it.',
 };
 
 function damageFinding({ table, key, problem, outcome }: DamageView): Finding {

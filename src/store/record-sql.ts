@@ -1,10 +1,10 @@
 // Loading and saving records, the same way for every table.
 import type { Kysely } from 'kysely';
 import { Directory } from '../protocol/directory.ts';
-import { WilcoError } from '../protocol/errors.ts';
-import { parseJson } from './damage/parse-json.ts';
+import { readChannels, readIdentities } from './damage/directory-rows.ts';
+import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
-import { bodyText, toBody } from './packing.ts';
+import { toBody } from './packing.ts';
 import { channels, identities, type RecordTable } from './records.ts';
 import type { RecordRow } from './schema.ts';
 import { type BulkSql, columnsOf, type RoundTrip, rawStatement, type Statement } from './statements.ts';
@@ -25,21 +25,11 @@ export const untyped = (db: Db): Kysely<Record<string, Record<string, unknown>>>
 export const fromBodies = <Row>(rows: Array<Pick<RecordRow, 'body'>>): Row[] =>
   rows.map(({ body }) => JSON.parse(body as string) as Row);
 
-/** The gate cannot do without a member or a channel: someone could take its place. So a damaged one is an error. */
-export async function loadAll<Row>(roundTrip: RoundTrip, table: RecordTable<Row>): Promise<Map<string, Row>> {
-  const [found] = await roundTrip([rawStatement(`select id, body from ${table.name}`)]);
-  return new Map(
-    (found as RecordRow[]).map(({ id, body }) => {
-      const row = parseJson(bodyText(table.name, { id, body })) as Row | undefined;
-      if (row && table.key(row) === id) return [id, row];
-      const fix = 'Correct its `body` in the database, or restore a backup.';
-      throw new WilcoError('error', `The row ${id} of the database's table ${table.name} is damaged. ${fix}`);
-    }),
-  );
+export async function loadDirectory(roundTrip: RoundTrip, records: RecordReader): Promise<Directory> {
+  const selects = [identities, channels].map(({ name }) => rawStatement(`select id, body from ${name}`));
+  const [identityRows = [], channelRows = []] = (await roundTrip(selects)) as RecordRow[][];
+  return new Directory(readIdentities(identityRows), readChannels(records, channelRows));
 }
-
-export const loadDirectory = async (roundTrip: RoundTrip): Promise<Directory> =>
-  new Directory(await loadAll(roundTrip, identities), await loadAll(roundTrip, channels));
 
 export function toRecordRow<Row>(table: RecordTable<Row, string>, row: Row): RecordRow {
   const id = table.key(row);

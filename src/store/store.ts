@@ -112,7 +112,8 @@ export class Store {
       await engine.peers?.listen();
       await migrate(engine);
       const head = await claimHead(engine, options.workspace);
-      const [records, directory] = [new RecordReader(), await loadDirectory(engine.lookUp)];
+      const records = new RecordReader();
+      const directory = await loadDirectory(engine.lookUp, records);
       return new Store(engine, records, new Writer(engine, records, { head, directory }, options));
     } catch (error) {
       await engine?.close();

@@ -64,6 +64,7 @@ export class Writer {
   readonly sync = coalesced(() => this.#catchUp());
   readonly clock = new DatabaseClock();
   readonly #engine: Engine;
+  readonly #records: RecordReader;
   readonly #head: HeadSql;
   readonly #options: WriterOptions;
   readonly #data: UnitOfWork;
@@ -77,6 +78,7 @@ export class Writer {
   constructor(engine: Engine, records: RecordReader, committed: Committed, options: WriterOptions) {
     this.#data = new UnitOfWork(records);
     this.#engine = engine;
+    this.#records = records;
     this.#head = headSql(engine);
     this.committed = committed;
     this.#options = options;
@@ -204,8 +206,8 @@ export class Writer {
   async #directoryAt(roundTrip: RoundTrip, version: number): Promise<Directory> {
     const { head, directory } = this.committed;
     if (version === head.directory_version) return directory;
-    if (!this.#engine.peers) return loadDirectory(roundTrip);
-    return updateDirectory(roundTrip, directory, head.directory_version, version);
+    const updated = this.#engine.peers && (await updateDirectory(roundTrip, directory, head.directory_version, version));
+    return updated ?? loadDirectory(roundTrip, this.#records);
   }
 
   /** Begins the transaction, and updates the cache with what other nodes have written. */

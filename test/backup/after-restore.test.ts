@@ -9,7 +9,8 @@ import { explain } from '../../src/protocol/explain.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { utcClock } from '../../src/relay/features/deliveries/notices.ts';
-import { loadAll, upsertStatements } from '../../src/store/record-sql.ts';
+import { RecordReader } from '../../src/store/damage/record-reader.ts';
+import { upsertStatements } from '../../src/store/record-sql.ts';
 import { recordTables } from '../../src/store/records.ts';
 import { openEngine } from '../../src/store/store.ts';
 import { type Engine, onBothEngines } from '../support/engines.ts';
@@ -139,7 +140,7 @@ async function moveDeadlinesToPast(database: string) {
   const engine = await openEngine({ database, onError: console.error });
   const { deliveries, workflows } = recordTables;
   const change = async (table, changes) => {
-    const rows = [...(await loadAll(engine.lookUp, table)).values()];
+    const rows = new RecordReader().records<object>(table, await engine.reader.selectFrom(table.name).selectAll().execute());
     const changed = rows.map((row) => ({ ...row, ...changes }));
     await engine.withWriter((trip) => trip(upsertStatements(engine.bulk, table, changed)));
   };

@@ -2,7 +2,7 @@
 // holding the lock, after each commit by another node.
 
 import type { Directory, DirectoryChanges } from '../../protocol/directory.ts';
-import { fromBodies, loadDirectory } from '../record-sql.ts';
+import { fromBodies } from '../record-sql.ts';
 import type { RecordRow } from '../schema.ts';
 import { type RoundTrip, rawStatement, type Statement } from '../statements.ts';
 import type { RecordChange, UnitOfWork } from '../unit-of-work.ts';
@@ -46,16 +46,16 @@ export function shareDirectory(before: Directory, after: Directory, version: num
   return [rawStatement(SHARE, slot, version, JSON.stringify(changes))];
 }
 
-/** Brings a directory from one version to a later one. It is loaded whole only if a change between them is missing. */
+/** Brings a directory from one version to a later one. Undefined if a change between them is missing. */
 export async function updateDirectory(
   roundTrip: RoundTrip,
   known: Directory,
   from: number,
   to: number,
-): Promise<Directory> {
+): Promise<Directory | undefined> {
   const select = `select body from cluster_change where slot >= ${MAX_SHARED_COMMITS} and version > $1 and version <= $2 order by version`;
   const [rows = []] = await roundTrip([rawStatement(select, from, to)]);
-  if (rows.length !== to - from) return loadDirectory(roundTrip);
+  if (rows.length !== to - from) return undefined;
   return fromBodies<DirectoryChanges>(rows as RecordRow[]).reduce(
     (directory, changes) => directory.withChanges(changes),
     known,

@@ -2,6 +2,7 @@
 // A record that fails here is taken out of use, so each shape must accept all that any release has stored.
 import { z } from 'zod';
 import { purposeSchema, stateSchema } from '../../protocol/delivery.ts';
+import { relayRoleSchema } from '../../protocol/shapes.ts';
 import { turnProgressSchema } from '../../protocol/steps.ts';
 import type { RecordTable } from '../records.ts';
 
@@ -81,7 +82,28 @@ export const turnShape = z.object({
   progress: turnProgressSchema,
 });
 
+const identity = z.object({ pubkey: text, name: text });
+
+export const identityShape = z.discriminatedUnion('type', [
+  identity.extend({ type: z.literal('person'), removed: flag, role: relayRoleSchema }),
+  identity.extend({ type: z.literal('agent'), removed: flag, owner: text, hosts: texts, authTag: texts }),
+  identity.extend({ type: z.literal('host'), owner: text }),
+  identity.extend({ type: z.literal('token'), removed: flag, owner: text, channels: object, expiresAt: time }),
+]);
+
 export const recordShapes: Partial<Record<RecordTable<unknown>['name'], z.ZodType>> = {
+  channel: z.object({
+    name: text,
+    type: text,
+    private: flag,
+    archived: flag,
+    deleted: flag,
+    labels: texts,
+    joinRole: text,
+    creator: text,
+    members: z.record(text, text),
+    hiddenBy: texts,
+  }),
   delivery,
   lease: z.object({
     host: text.nullable(),

@@ -1,8 +1,8 @@
 // The records that say who can get in. Their tables are the same in every format, so any database can be read as it is.
-import { Directory, type Identity } from '../../protocol/directory.ts';
+import { Directory } from '../../protocol/directory.ts';
+import { readIntactIdentities } from '../damage/directory-rows.ts';
 import { RecordReader } from '../damage/record-reader.ts';
 import type { Db } from '../engine.ts';
-import { fromBodies } from '../record-sql.ts';
 import { recordTables } from '../records.ts';
 import type { Workflow } from '../workflow-records.ts';
 
@@ -15,8 +15,8 @@ export interface AccessRecords {
 
 export async function selectAccessRecords(db: Db): Promise<AccessRecords> {
   const { workspace } = await db.selectFrom('log_head').select('workspace').executeTakeFirstOrThrow();
-  const identities = fromBodies<Identity>(await db.selectFrom('identity').select('body').execute());
+  const identities = readIntactIdentities(await db.selectFrom('identity').select(['id', 'body']).execute());
   const workflowRows = await db.selectFrom('workflow').select(['id', 'body']).execute();
   const workflows = new RecordReader().records(recordTables.workflows, workflowRows);
-  return { workspace, directory: new Directory(new Map(identities.map((it) => [it.pubkey, it]))), workflows };
+  return { workspace, directory: new Directory(identities), workflows };
 }

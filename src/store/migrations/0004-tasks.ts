@@ -112,7 +112,7 @@ async function insertTasks(db: Kysely<unknown>, threads: Map<string, Thread>): P
 async function markAllAsSeen(db: Kysely<unknown>, threads: Map<string, Thread>): Promise<void> {
   const upTo = Math.ceil([...threads.values()].reduce((latest, { updatedAt }) => Math.max(latest, updatedAt), 0));
   const { rows } = await sql<{ id: string; body: string }>`select id, body from identity`.execute(db);
-  for (const { id } of rows.filter(({ body }) => (JSON.parse(body) as { type: string }).type === 'person'))
+  for (const { id } of rows.filter(({ body }) => (parseJson(body) as { type?: string } | undefined)?.type === 'person'))
     await sql`insert into seen_tasks (id, body) values (${id}, ${JSON.stringify({ id, upTo, later: {} })})`.execute(db);
 }
 

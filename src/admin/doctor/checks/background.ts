@@ -18,6 +18,7 @@ function damageFinding({ table, key, problem, outcome }: DamageView): Finding {
   const steps = [
     outcome === 'failed' && `Run \`wilco why ${shortId(key)}\` to see its message, and send that again.`,
     outcome === 'removed' && 'If you miss it, create it again. The table `damaged_record` has a copy.',
+    table === 'channel' && 'Nobody can open that channel until you correct its `body` and restart the relay.',
     "If nobody has edited the database, check the relay's disk, and run `wilco backup FILE`.",
   ];
   const message = `The record ${key} in the database's table ${table} was damaged: ${problem}. ${OUTCOMES[outcome]}`;

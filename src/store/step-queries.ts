@@ -40,7 +40,8 @@ export class StepQueries {
     const rows = await query.where('version', '>', version).orderBy('version').limit(limit).execute();
     return rows.map(
       ({ place, version, body }) =>
-        this.#records.uncached<Step>('step', { id: `${turn}:${place}`, body }, stepSchema) ?? damagedStep(place, version),
+        this.#records.uncached<Step>('step', { id: `${turn}:${place}`, body }, stepSchema) ??
+        damagedStep(place, version),
     );
   }
 

@@ -206,7 +206,8 @@ export class Writer {
   async #directoryAt(roundTrip: RoundTrip, version: number): Promise<Directory> {
     const { head, directory } = this.committed;
     if (version === head.directory_version) return directory;
-    const updated = this.#engine.peers && (await updateDirectory(roundTrip, directory, head.directory_version, version));
+    const updated =
+      this.#engine.peers && (await updateDirectory(roundTrip, directory, head.directory_version, version));
     return updated ?? loadDirectory(roundTrip, this.#records);
   }
 

@@ -140,7 +140,10 @@ async function moveDeadlinesToPast(database: string) {
   const engine = await openEngine({ database, onError: console.error });
   const { deliveries, workflows } = recordTables;
   const change = async (table, changes) => {
-    const rows = new RecordReader().records<object>(table, await engine.reader.selectFrom(table.name).selectAll().execute());
+    const rows = new RecordReader().records<object>(
+      table,
+      await engine.reader.selectFrom(table.name).selectAll().execute(),
+    );
     const changed = rows.map((row) => ({ ...row, ...changes }));
     await engine.withWriter((trip) => trip(upsertStatements(engine.bulk, table, changed)));
   };

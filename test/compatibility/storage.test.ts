@@ -13,9 +13,18 @@ import { readSettings } from '../../src/home/settings.ts';
 import { eventId } from '../../src/protocol/event.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { findProblem } from '../../src/store/damage/record-reader.ts';
+
+
+import { openArchive } from '../../src/admin/backup/archive.ts';
+import { Home } from '../../src/home/home.ts';
+import { SEARCH_TABLE } from '../../src/store/dump/dump.ts';
+import { applyMigrations, migrations } from '../../src/store/migrate.ts';
 import { tagTerms, toEntry } from '../../src/store/log-entry.ts';
-import { migrations } from '../../src/store/migrate.ts';
 import { bodyText } from '../../src/store/packing.ts';
+import { untyped } from '../../src/store/record-sql.ts';
+import { openEngine } from '../../src/store/store.ts';
+
+
 import { recordTables } from '../../src/store/records.ts';
 import { readVisibleState } from '../backup/visible-state.ts';
 import { changeRows, runSql } from '../support/database.ts';
@@ -94,33 +103,48 @@ describe.each(readdirSync(FIXTURES))('format %s', (format) => {
   });
 });
 
-test.each([
-  ['lack their fields', ({ id }) => ({ id })],
-  ['are not JSON', () => '{"id": "'],
-])('a database of format 0001 with rows that %s is upgraded, and an open ask fails visibly', async (_, change) => {
-  const { home } = new Machine();
-  const database = home.path('wilco.db');
-  cpSync(join(FIXTURES, '0001', 'home'), home.dir, { recursive: true });
-  writeFileSync(database, gunzipSync(readFileSync(join(FIXTURES, '0001', 'wilco.db.gz'))));
-  const [{ id }] = await runSql(database, 'select min(id) as id from delivery where asked_in is not null');
-  await changeRows(database, 'delivery', 'id = (select min(id) from delivery where asked_in is not null)', change);
-  const others = ['workflow', 'notifier', 'link'];
-  for (const table of others) await changeRows(database, table, 'true', change);
-
-  const relay = await relayOn(sqlite, { database, key: home.key('relay'), ownerKey: home.key('identity') });
-  const { wilco } = relay.ada;
-  await wilco.call('workspace', {});
-  await until(
-    'the ask has failed',
-    () => wilco.call('relay.problems', {}),
-    ({ damaged }) => damaged.some(({ key, outcome }) => key === id && outcome === 'failed'),
-  );
-  expect(await wilco.call('tasks.list', {})).toContainEqual(expect.objectContaining({ title: 'ping', state: 'done' }));
-  await relay.restart(async () => {
-    for (const line of relay.errors.splice(0)) expect(line).toContain('a stored record is damaged');
-    for (const table of others) await runSql(database, `delete from ${table}`);
+/** Fills a database with the rows of the first release's backup, and leaves the later migrations to the relay. */
+async function loadFormat0001(database: string) {
+  const { header, pages } = await openArchive(join(FIXTURES, '0001', 'backup.wilco'));
+  const engine = await openEngine({ database, onError: console.error });
+  await engine.writer.transaction().execute(async (db) => {
+    await applyMigrations(db, engine.name, header.migrations);
+    for await (const { table, rows } of pages)
+      if (table !== SEARCH_TABLE) await untyped(db).insertInto(table).values(rows).execute();
   });
-});
+  await engine.close();
+}
+
+onBothEngines('a database of format 0001', (engine) => 
+  test.each([
+    ['lack their fields', ({ id }) => ({ id })],
+    ['are not JSON', () => '{"id": "'],
+  ])('with rows that %s is upgraded, and an open ask fails visibly', async (_, change) => {
+    const [home, database] = [new Home(join(FIXTURES, '0001', 'home')), await engine.database()];
+    await loadFormat0001(database);
+    const [{ id }] = await runSql(database, 'select id from delivery where asked_in is not null');
+    await changeRows(database, 'delivery', `id = '${id}'`, change);
+    const others = ['workflow', 'notifier', 'link'];
+    for (const table of others) await changeRows(database, table, 'true', change);
+    await runSql(database, `insert into identity values ('abc', '{"id": "')`);
+
+    const options = { database, key: home.key('relay'), ownerKey: home.key('identity') };
+    await expect(relayOn(engine, options)).rejects.toThrow("The row abc of the database's table identity is damaged");
+    await runSql(database, "delete from identity where id = 'abc'");
+    const relay = await relayOn(engine, options);
+    const { wilco } = relay.ada;
+    await wilco.call('workspace', {});
+    await until(
+      'the ask has failed',
+      () => wilco.call('relay.problems', {}),
+      ({ damaged }) => damaged.some(({ key, outcome }) => key === id && outcome === 'failed'),
+    );
+    expect(await wilco.call('tasks.list', {})).toContainEqual(expect.objectContaining({ title: 'ping', state: 'done' }));
+    await relay.restart(async () => {
+      for (const line of relay.errors.splice(0)) expect(line).toContain('a stored record is damaged');
+      for (const table of others) await runSql(database, `delete from ${table}`);
+    });
+  }););
 
 function schemaOf(path: string) {
   const database = new Database(path, { readonly: true });

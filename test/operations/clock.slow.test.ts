@@ -1,5 +1,6 @@
 // A clock that is set, and a machine that sleeps. On PostgreSQL only the database's clock moves.
 import { expect, test, vi } from 'vitest';
+import { Transport } from '../../src/client/transport.ts';
 import { save } from '../../src/client/workflows.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { DAY, HOUR, isWithin, MINUTE, SECOND } from '../../src/protocol/time.ts';
@@ -136,23 +137,28 @@ onBothEngines('the clock', (engine) => {
     expect(await threadOf(wilco, id)).toHaveLength(1);
   });
 
-  test.each([-HOUR, -5 * MINUTE])('is set by %d ms: a profile, a workflow and a memory entry are replaced', async (ms) => {
-    const { relay, wilco, setSkew, untilNoticed } = await start(engine);
-    const memory = wilco.memory('scout');
-    async function saveAll(text: string) {
-      await wilco.publish({ kind: Kind.profile, tags: [], content: JSON.stringify({ about: text }) });
-      await memory.set('notes', text);
-      return save(wilco, 'general', workflow('Hook', { on: 'webhook' }, { action: 'send_message', text }));
-    }
-    await saveAll('before');
-    await setSkew(ms);
-    await untilNoticed();
+  test.each([-HOUR, -5 * MINUTE])(
+    'is set by %d ms: a profile, a workflow and a memory entry are replaced',
+    async (ms) => {
+      const { relay, wilco, setSkew, untilNoticed } = await start(engine);
+      const memory = wilco.memory('scout');
+      async function saveAll(text: string) {
+        await wilco.publish({ kind: Kind.profile, tags: [], content: JSON.stringify({ about: text }) });
+        await memory.set('notes', text);
+        return save(wilco, 'general', workflow('Hook', { on: 'webhook' }, { action: 'send_message', text }));
+      }
+      await saveAll('before');
+      await setSkew(ms);
+      await untilNoticed();
 
-    expect(await saveAll('after')).toMatchObject({ replaced: true, source: expect.stringContaining('after') });
-    expect(await memory.list()).toMatchObject([{ value: 'after' }]);
-    const filters = [{ kinds: [Kind.profile], authors: [wilco.pubkey] }];
-    expect(await wilco.transport.post('/query', () => filters)).toMatchObject([{ content: '{"about":"after"}' }]);
-  });
+      expect(await saveAll('after')).toMatchObject({ replaced: true, source: expect.stringContaining('after') });
+      expect(await memory.list()).toMatchObject([{ value: 'after' }]);
+      const filters = [{ kinds: [Kind.profile], authors: [wilco.pubkey] }];
+      expect(await new Transport({ url: relay.url, key: relay.ada.key }).post('/query', () => filters)).toMatchObject([
+        { content: '{"about":"after"}' },
+      ]);
+    },
+  );
 
   test('is set back: a token does not last any longer', async () => {
     const { relay, wilco, setSkew, untilNoticed } = await start(engine);

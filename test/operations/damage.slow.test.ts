@@ -7,6 +7,7 @@ import { Home } from '../../src/home/home.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { makeRelayHome, populateWorkspace, workflow } from '../backup/sample-workspace.ts';
 import { Tab } from '../live/support.ts';
+import { reportSteps } from '../steps/support.ts';
 import { changeRows, runSql } from '../support/database.ts';
 import { type Engine, onBothEngines, sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
@@ -83,6 +84,47 @@ onBothEngines('a damaged row', (engine) => {
     expect((await host.beat()).turns).toHaveLength(2);
   });
 
+  test('a step and an audit entry are shown as damaged, and a damaged turn is left out', async () => {
+    const { relay, host, wilco, bad, good } = await askTwice(engine);
+    for (const turn of (await host.beat()).turns) await reportSteps(host, turn, [{ title: 'one' }, { title: 'two' }]);
+    await changeRows(relay.database, 'step', `message = '${good.id}' and place = 0`, () => '{');
+    await changeRows(relay.database, 'step_turn', `message = '${bad.id}'`, (row) => ({ ...row, progress: null }));
+    await changeRows(relay.database, 'audit_entry', 'seq = 1', ({ type }) => ({ type }));
+
+    const turnsOf = async ({ deliveries }) => (await wilco.call('steps.get', { delivery: deliveries[0].id })).turns;
+    expect(await turnsOf(bad)).toEqual([]);
+    expect(await turnsOf(good)).toMatchObject([
+      { steps: [{ index: 0, title: expect.stringContaining('damaged') }, { title: 'two' }] },
+    ]);
+    expect((await wilco.call('audit.list', {})).entries.slice(-2)).toMatchObject([
+      { seq: 2, type: 'host_paired' },
+      { seq: 1, type: 'damaged' },
+    ]);
+    await untilReported(relay, 'step', 'step_turn', 'audit_entry');
+  });
+
+  test('a damaged channel lets nobody in, loses nothing, and returns once it is corrected', async () => {
+    const { relay, host, wilco, bad } = await askTwice(engine);
+    const file = await wilco.upload(new File(['notes'], 'notes.txt'));
+    await wilco.send('general', 'a file', { files: [file] });
+    const where = `id = '${relay.general}'`;
+    const [{ body }] = await runSql(relay.database, `select body from channel where ${where}`);
+    await relay.restart(() => changeRows(relay.database, 'channel', where, (row) => ({ ...row, private: undefined })));
+
+    expect(await untilReported(relay, 'channel')).toMatchObject([{ key: relay.general, outcome: 'hidden' }]);
+    await expect(wilco.call('messages.list', { channel: relay.general })).rejects.toThrow();
+    const publish = (kind: number, ...tags: string[][]) =>
+      wilco.publish({ kind, tags: [['h', relay.general], ...tags], content: '' });
+    await expect(publish(Kind.joinChannel)).rejects.toThrow('channel is private');
+    await expect(publish(Kind.createChannel, ['name', 'mine'])).rejects.toThrow('channel already exists');
+    expect((await host.beat()).turns).toEqual([]);
+
+    await relay.restart(() => changeRows(relay.database, 'channel', where, () => body));
+    expect(await (await wilco.download(file)).text()).toBe('notes');
+    await host.answer((await host.beat()).turns[0], 'done');
+    await untilDelivery(wilco, bad.id, { state: 'answered' });
+  });
+
   test('the loops take due rows of every kind out of use, keep a copy, and delete no attached file', async () => {
     const relay = await relayOn(engine, { timers: { retryPause: 1, lease: 600_000 } });
     await populateWorkspace(relay);
@@ -122,7 +164,7 @@ onBothEngines('a damaged row', (engine) => {
   });
 });
 
-test('a backup that has a damaged edit, profile and workflow is restored', async () => {
+test('a backup that has a damaged edit, profile, workflow, audit entry and member is restored', async () => {
   const relay = await relayOn(sqlite);
   const { wilco } = relay.ada;
   await wilco.edit((await wilco.send('general', 'a walrus')).id, 'a narwhal');
@@ -133,7 +175,10 @@ test('a backup that has a damaged edit, profile and workflow is restored', async
   await relay.restart(async () => {
     await changeRows(relay.database, 'event', `kind in (${Kind.edit}, ${Kind.profile})`, () => 'not JSON');
     await changeRows(relay.database, 'workflow', 'true', () => 'not JSON');
+    await changeRows(relay.database, 'audit_entry', 'true', () => 'not JSON');
+    await runSql(relay.database, "insert into identity values ('abc', 'not JSON')");
     await backUp(home, file, relay);
+    await runSql(relay.database, "delete from identity where id = 'abc'");
     await runSql(relay.database, 'delete from workflow');
   });
 
@@ -160,9 +205,9 @@ test('a damaged member keeps the relay from starting, with the row to correct', 
   const relay = await relayOn(sqlite);
   const [{ id, body }] = await runSql(relay.database, 'select * from identity');
   await relay.restart(async () => {
-    await runSql(relay.database, "update identity set body = '{'");
+    await changeRows(relay.database, 'identity', 'true', (row) => ({ ...row, removed: undefined }));
     await expect(relayOn(sqlite, relay.options)).rejects.toThrow(
-      `The row ${id} of the database's table identity is damaged.`,
+      `The row ${id} of the database's table identity is damaged: its field removed is missing or invalid.`,
     );
     await runSql(relay.database, `update identity set body = '${body}'`);
   });

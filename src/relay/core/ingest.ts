@@ -96,7 +96,8 @@ export function applyEvent(
   };
   const { act, apply } = handler({ tx, event, actor, saveEvent, retriedAsk });
   tx.authorize(actor, act);
-  if (previous && isNewer(previous.event, event) && !isStoredInFuture(previous, tx.now)) return { reply: 'duplicate: a newer version is stored' };
+  if (previous && isNewer(previous.event, event) && !isStoredInFuture(previous, tx.now))
+    return { reply: 'duplicate: a newer version is stored' };
   const outcome = apply();
   return { ...outcome, entry };
 }

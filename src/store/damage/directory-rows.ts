@@ -34,7 +34,15 @@ export const readIntactIdentities = (rows: RecordRow[]): Map<string, Identity> =
 /** Nobody can read it, join it or write in it. It does not count as deleted, because its files would then be deleted. */
 const closedChannel = (id: string): Channel => ({
   ...{ id, name: `damaged-${id.slice(0, 8)}`, type: 'stream', creator: '', createdAt: 0 },
-  ...{ private: true, members: {}, archived: true, deleted: false, unlisted: false, autoJoin: false, joinRole: 'guest' },
+  ...{
+    private: true,
+    members: {},
+    archived: true,
+    deleted: false,
+    unlisted: false,
+    autoJoin: false,
+    joinRole: 'guest',
+  },
   ...{ labels: [], about: null, topic: null, purpose: null, ttl: null, hiddenBy: [] },
 });
 

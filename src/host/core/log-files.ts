@@ -54,16 +54,23 @@ const truncateMiddle = (text: string): string =>
     ? text
     : `${text.slice(0, MAX_RECORD_LENGTH / 2)}\n[…]\n${text.slice(-MAX_RECORD_LENGTH / 2)}`;
 
+/** Returns its path. Transcripts are ordered by name, so its name is the last even if the clock has been set back. */
+function startTranscript(dir: string, turn: TurnRef): string {
+  const names = listTranscripts(dir);
+  for (const name of names.slice(0, 1 - MAX_TRANSCRIPTS)) rmSync(join(dir, name));
+  const newest = Number.parseInt(names.at(-1) ?? '', 10) || 0;
+  const path = join(dir, transcriptName(turn, Math.max(Date.now(), newest + 1)));
+  append(path, `${transcriptHeading(turn)}\n`);
+  return path;
+}
+
 export function openTranscript(home: Home, agent: string, turn: TurnRef, log: Logger): TranscriptWriter {
   const dir = transcriptsDir(home, agent);
-  const path = join(dir, transcriptName(turn, Date.now()));
+  let path: string | undefined;
   const room = { output: MAX_OUTPUT_BYTES, other: MAX_TRANSCRIPT_BYTES };
   return (label, text) => {
     try {
-      if (fileSizeOf(path) === 0) {
-        for (const name of listTranscripts(dir).slice(0, 1 - MAX_TRANSCRIPTS)) rmSync(join(dir, name));
-        append(path, `${transcriptHeading(turn)}\n`);
-      }
+      if (path === undefined || fileSizeOf(path) === 0) path = startTranscript(dir, turn);
       const share = label === 'output' ? 'output' : 'other';
       const hadRoom = room[share] > 0;
       if (!hadRoom && label !== 'approval' && label !== 'outcome') return;

@@ -6,26 +6,22 @@ import { gunzipSync } from 'node:zlib';
 import Database from 'better-sqlite3';
 import { verifyEvent } from 'nostr-tools/pure';
 import { describe, expect, test } from 'vitest';
+import { openArchive } from '../../src/admin/backup/archive.ts';
 import { restore } from '../../src/admin/backup/restore.ts';
 import { listAgents } from '../../src/home/agents.ts';
 import { listChats } from '../../src/home/chats.ts';
+import { Home } from '../../src/home/home.ts';
 import { readSettings } from '../../src/home/settings.ts';
 import { eventId } from '../../src/protocol/event.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { findProblem } from '../../src/store/damage/record-reader.ts';
-
-
-import { openArchive } from '../../src/admin/backup/archive.ts';
-import { Home } from '../../src/home/home.ts';
 import { SEARCH_TABLE } from '../../src/store/dump/dump.ts';
 import { applyMigrations, migrations } from '../../src/store/migrate.ts';
 import { tagTerms, toEntry } from '../../src/store/log-entry.ts';
 import { bodyText } from '../../src/store/packing.ts';
 import { untyped } from '../../src/store/record-sql.ts';
-import { openEngine } from '../../src/store/store.ts';
-
-
 import { recordTables } from '../../src/store/records.ts';
+import { openEngine } from '../../src/store/store.ts';
 import { readVisibleState } from '../backup/visible-state.ts';
 import { changeRows, runSql } from '../support/database.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
@@ -139,7 +135,9 @@ onBothEngines('a database of format 0001', (engine) =>
       () => wilco.call('relay.problems', {}),
       ({ damaged }) => damaged.some(({ key, outcome }) => key === id && outcome === 'failed'),
     );
-    expect(await wilco.call('tasks.list', {})).toContainEqual(expect.objectContaining({ title: 'ping', state: 'done' }));
+    expect(await wilco.call('tasks.list', {})).toContainEqual(
+      expect.objectContaining({ title: 'ping', state: 'done' }),
+    );
     await relay.restart(async () => {
       for (const line of relay.errors.splice(0)) expect(line).toContain('a stored record is damaged');
       for (const table of others) await runSql(database, `delete from ${table}`);

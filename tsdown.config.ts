@@ -25,8 +25,12 @@ export default defineConfig([
     dts: false,
     checks,
     deps: { alwaysBundle: bundled, onlyBundle: false },
-    // Code from the cache has no `import()`, which would also start Node's loader of ES modules.
-    outputOptions: { dynamicImportInCjs: false },
+    outputOptions: {
+      // Code from the cache has no `import()`, which would also start Node's loader of ES modules.
+      dynamicImportInCjs: false,
+      // Each start reads, hashes and decodes the source, even with the cache.
+      comments: { legal: true, annotation: false, jsdoc: false },
+    },
     plugins: [licences, codeCache],
   },
   // One runs for each sandboxed agent, so it is kept apart from the code that the other entries share.

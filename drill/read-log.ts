@@ -1,6 +1,6 @@
 // Reads the workspace's log through the public client.
 import type { NostrEvent, Wilco } from '../src/client/index.ts';
-import { receiptSchema } from '../src/protocol/delivery.ts';
+import { receiptSchema } from '../src/protocol/delivery-schemas.ts';
 import { tagValue, tagValues } from '../src/protocol/event.ts';
 import { Kind } from '../src/protocol/kinds.ts';
 import { readReply } from '../src/protocol/message-tags.ts';

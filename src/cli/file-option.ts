@@ -1,7 +1,6 @@
 // `--file`, for the commands that post.
 import { Option } from 'commander';
 import { expandPath } from '../home/home.ts';
-import { uploadAll } from '../home/transfer.ts';
 import type { Attachment } from '../protocol/files.ts';
 import { readMessageText, userError } from './input.ts';
 import type { Session } from './session.ts';
@@ -22,5 +21,6 @@ export async function readOptionalText(words: string[], { file }: FileOptions): 
   throw userError('The message is empty. Give a text, - to read standard input, or --file to attach a file.');
 }
 
-export const uploadAttachments = (session: Session, { file }: FileOptions): Promise<Attachment[]> =>
-  uploadAll(session, file);
+/** Loads the code for files only if there are any. */
+export const uploadAttachments = async (session: Session, { file }: FileOptions): Promise<Attachment[]> =>
+  file ? (await import('../home/transfer.ts')).uploadAll(session, file) : [];

@@ -2,10 +2,10 @@
 // agent.
 import { existsSync, rmSync } from 'node:fs';
 import { z } from 'zod';
+import { dailyLimitSchema, mcpServerSchema, respondToSchema } from '../protocol/agent-settings.ts';
 import { authTagSchema } from '../protocol/attestation.ts';
-import { dailyLimitSchema, mcpServerSchema } from '../protocol/hosting.ts';
 import { Key } from '../protocol/keys.ts';
-import { type Confinement, respondToSchema } from '../protocol/shapes.ts';
+import type { Confinement } from '../protocol/shapes.ts';
 import { MINUTE } from '../protocol/time.ts';
 import { listFolder, readJson, readText, writeJson, writePrivate } from './files.ts';
 import type { Home } from './home.ts';

@@ -2,9 +2,9 @@
 // separate folder.
 import { rmSync } from 'node:fs';
 import { z } from 'zod';
+import { respondToSchema } from '../protocol/agent-settings.ts';
 import { authTagSchema } from '../protocol/attestation.ts';
 import { hex64 } from '../protocol/event.ts';
-import { respondToSchema } from '../protocol/shapes.ts';
 import { autonomySchema, harnessSchema, sessionSchema } from '../protocol/terminal-chats.ts';
 import { listFolder, readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';

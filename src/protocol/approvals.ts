@@ -53,8 +53,5 @@ export function describeRequester({ requestedBy, origin, where, workflow, extern
   return `${who} in ${where}${origin === requestedBy ? '' : `, for ${origin}`}${mark}`;
 }
 
-/** Follows the agent's name. Only the owner is told the host, so for others it is null. */
-export const wantsToConnect = (host: string | null): string => `wants to connect to ${host ?? 'a new host'}`;
-
 /** What approving a connection once allows. */
 export const CONNECTION_SCOPE = 'connections to this host until this turn ends';

@@ -2,10 +2,10 @@
 // lost or repeated.
 import { z } from 'zod';
 import { MAX_TOOL_LENGTH } from './activity.ts';
+import { respondToSchema } from './agent-settings.ts';
 import { purposeSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { fileLeaseSchema } from './file-leases.ts';
-import { respondToSchema } from './shapes.ts';
 import {
   autonomySchema,
   chatActivitySchema,

@@ -1,11 +1,13 @@
 // Explains a delivery's state in plain text. Notices, `why`, `send` and prompts all use this.
-import { wantsToConnect } from './approvals.ts';
 import { AUTOMATIC_WORDS } from './automatic-text.ts';
 import { explainResetRefusal } from './confirmation.ts';
 import type { Circumstances, DeliveryView, Reason } from './delivery.ts';
 import { isMarkedRemoved, withDisplayNames } from './display-names.ts';
 import type { AutomaticType } from './tasks.ts';
 import { formatSpan } from './time.ts';
+
+/** Follows the agent's name. Only the owner is told the host, so for others it is null. */
+export const wantsToConnect = (host: string | null): string => `wants to connect to ${host ?? 'a new host'}`;
 
 export interface Explanation {
   /** A clause that follows the recipient and the state: "@fizz held: fizz's host (laptop) has not started". */

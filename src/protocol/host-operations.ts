@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { draftSchema, MAX_TOOL_LENGTH } from './activity.ts';
+import { respondToSchema } from './agent-settings.ts';
 import { approvalDetailsSchema } from './approvals.ts';
 import { authTagSchema } from './attestation.ts';
 import { chatReportSchema, chatsReplySchema } from './chat-reports.ts';
@@ -15,14 +16,7 @@ import { hostTaskOperations } from './host-task-operations.ts';
 import { keyHistorySchema } from './key-history.ts';
 import type { OperationSignature } from './operations/definition.ts';
 import { findExceededLimit, questionLimits, questionSchema } from './questions.ts';
-import {
-  agentSchema,
-  channelSchema,
-  confinementSchema,
-  messageSchema,
-  respondToSchema,
-  usageSchema,
-} from './shapes.ts';
+import { agentSchema, channelSchema, confinementSchema, messageSchema, usageSchema } from './shapes.ts';
 import { stepLimits, stepSchema, turnProgressSchema } from './steps.ts';
 
 import { automaticTurnSchema } from './tasks.ts';

@@ -1,11 +1,11 @@
 // The results that a host returns to its owner for the commands `survey` and `settings`.
 
 import { z } from 'zod';
+import { dailyLimitSchema, mcpServerSchema, respondToSchema, variablesSchema } from './agent-settings.ts';
 import { didYouMean } from './did-you-mean.ts';
 import { WilcoError } from './errors.ts';
 import { shellQuote } from './explain.ts';
 import type { AgentView, HostView } from './shapes.ts';
-import { respondToSchema } from './shapes.ts';
 
 export const surveySchema = z.object({
   /** If the command names a directory: whether an agent there could work in worktrees. */
@@ -28,25 +28,6 @@ export const surveySchema = z.object({
 export type Survey = z.infer<typeof surveySchema>;
 export type FoundRuntime = Survey['runtimes'][number];
 
-export const dailyLimitSchema = z.union([
-  z.object({ turns: z.int().positive() }),
-  z.object({ costUsd: z.number().positive() }),
-]);
-
-const variables = z.record(z.string(), z.string());
-
-/** One of the owner's MCP servers, from `--mcp`. */
-export const mcpServerSchema = z.discriminatedUnion('type', [
-  z.object({
-    type: z.literal('stdio'),
-    command: z.string(),
-    args: z.array(z.string()),
-    env: variables,
-    cwd: z.string().optional(),
-  }),
-  z.object({ type: z.enum(['http', 'sse']), url: z.string(), headers: variables }),
-]);
-
 /**
  * An agent's settings, as its owner reads them. The relay sees this result, so the host masks secrets first. An older
  * host leaves out the optional fields.
@@ -60,7 +41,7 @@ export const settingsSchema = z.object({
   profile: z.string().nullable(),
   respondTo: respondToSchema,
   runtime: z.object({ type: z.string(), command: z.string() }).optional(),
-  env: variables.optional(),
+  env: variablesSchema.optional(),
   mcpServers: z.record(z.string(), mcpServerSchema).optional(),
   instructions: z.string().nullable().optional(),
   allow: z.string().optional(),

@@ -1,6 +1,7 @@
 // What operations return. These shapes change only by addition. Times are Unix milliseconds.
 
 import { z } from 'zod';
+import type { respondToSchema } from './agent-settings.ts';
 import { displayNames } from './display-names.ts';
 import { hex64 } from './event.ts';
 import { attachmentSchema } from './files.ts';
@@ -12,8 +13,7 @@ export type RelayRole = z.infer<typeof relayRoleSchema>;
 export const channelRoleSchema = z.enum(['owner', 'admin', 'member', 'bot', 'guest']);
 export type ChannelRole = z.infer<typeof channelRoleSchema>;
 
-/** Whom an agent answers. A list of keys allows those keys in addition to the owner and the owner's other agents. */
-export const respondToSchema = z.union([z.enum(['owner', 'anyone', 'nobody']), z.array(hex64).max(100)]);
+/** Whom an agent answers. */
 export type RespondTo = z.infer<typeof respondToSchema>;
 
 /** How a host runs an agent. `unrestricted` means with no sandbox and with `--allow all`. */

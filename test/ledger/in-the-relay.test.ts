@@ -1,7 +1,7 @@
 // The ledger as clients and hosts see it, in a real relay.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { receiptSchema } from '../../src/protocol/delivery.ts';
+import { receiptSchema } from '../../src/protocol/delivery-schemas.ts';
 import { VERSION_HEADER } from '../../src/protocol/host-operations.ts';
 import { verifyEvent } from '../../src/protocol/keys.ts';
 import { Kind } from '../../src/protocol/kinds.ts';

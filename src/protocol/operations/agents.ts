@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { respondToSchema } from '../agent-settings.ts';
 import { eventSchema } from '../event.ts';
-import { agentSchema, respondToSchema } from '../shapes.ts';
+import { agentSchema } from '../shapes.ts';
 import type { Operation } from './definition.ts';
 import { byName, empty } from './inputs.ts';
 

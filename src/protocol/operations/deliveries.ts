@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { deliverySchema, steeringVerbs, traceEntrySchema } from '../delivery.ts';
+import { steeringVerbs } from '../delivery.ts';
+import { deliverySchema, traceEntrySchema } from '../delivery-schemas.ts';
 import { eventSchema, hex64 } from '../event.ts';
 import { limits } from '../limits.ts';
 import { stepSummarySchema } from '../steps.ts';

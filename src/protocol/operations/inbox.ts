@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { approvalSchema } from '../approvals.ts';
-import { deliverySchema } from '../delivery.ts';
+import { deliverySchema } from '../delivery-schemas.ts';
 import { hex64 } from '../event.ts';
 import { questionViewSchema } from '../questions.ts';
 import { agentSchema } from '../shapes.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { circumstancesSchema } from '../delivery.ts';
+import { circumstancesSchema } from '../delivery-schemas.ts';
 import { eventSchema, hex64 } from '../event.ts';
 import { limits } from '../limits.ts';
 import { channelSchema, messageSchema } from '../shapes.ts';

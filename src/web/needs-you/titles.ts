@@ -1,6 +1,6 @@
 // The title of each card and of its notification. A notification may show on a locked screen, so no title quotes a
 // message.
-import { wantsToConnect } from '../../protocol/approvals.ts';
+import { wantsToConnect } from '../../protocol/explain.ts';
 import type { Output } from '../../protocol/operations/index.ts';
 import { describePullRequestWait } from '../../protocol/pull-request-lines.ts';
 import type { TaskView } from '../../protocol/tasks.ts';

@@ -3,9 +3,9 @@
 import { type Approval, waitingApprovals, waitingQuestions } from '../../../ledger/delivery.ts';
 import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
-import { wantsToConnect } from '../../../protocol/approvals.ts';
 import { AUTOMATIC_WORDS } from '../../../protocol/automatic-text.ts';
 import { waitsForPerson } from '../../../protocol/delivery.ts';
+import { wantsToConnect } from '../../../protocol/explain.ts';
 import type { Push } from '../../../protocol/notifiers.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { RelayNode } from '../../core/node.ts';

@@ -22,12 +22,22 @@ export interface FlushOptions {
   flush?: boolean;
 }
 
+/** Runs `write`. If the file's folder is missing, creates it for this user only, and runs `write` again. */
+export function withFolderOf<Result>(path: string, write: () => Result): Result {
+  try {
+    return write();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    return write();
+  }
+}
+
 /** Atomically writes a file that only its user can read. A crash leaves either the old file or the new one. */
 export function writePrivate(path: string, text: string, { flush = true }: FlushOptions = {}): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const tempPath = `${path}.${process.pid}.tmp`;
   try {
-    writeFileSync(tempPath, text, { mode: 0o600, flush });
+    withFolderOf(path, () => writeFileSync(tempPath, text, { mode: 0o600, flush }));
     renameSync(tempPath, path);
   } catch (error) {
     rmSync(tempPath, { force: true });
@@ -62,8 +72,7 @@ export const fileSizeOf = (path: string): number => statSync(path, { throwIfNoEn
  * because replacing or truncating a file makes ext4 flush it, which takes a hundred times as long.
  */
 export function writeJsonInPlace(path: string, value: unknown): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const file = openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
+  const file = withFolderOf(path, () => openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600));
   try {
     const text = JSON.stringify(value);
     writeFileSync(file, text + ' '.repeat(Math.max(0, fileSizeOf(path) - Buffer.byteLength(text))));

@@ -40,17 +40,20 @@ export const byteLength = (text: string): number => utf8ToBytes(text).length;
 export const eventId = (event: Omit<NostrEvent, 'id' | 'sig'>): string =>
   digest(JSON.stringify([0, event.pubkey, event.created_at, event.kind, event.tags, event.content]));
 
+const jsonSchema = z.string().transform((text, context): unknown => {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    context.addIssue(`not JSON (${(error as SyntaxError).message})`);
+    return z.NEVER;
+  }
+});
+
+/** Building a schema takes longer than parsing a small file with it. */
+const jsonSchemas = new WeakMap<z.ZodType, z.ZodType>();
+
 /** Wraps a schema so that it takes JSON text, and reports broken JSON like any other issue. */
 export function jsonOf<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>, string> {
-  return z
-    .string()
-    .transform((text, context): unknown => {
-      try {
-        return JSON.parse(text);
-      } catch (error) {
-        context.addIssue(`not JSON (${(error as SyntaxError).message})`);
-        return z.NEVER;
-      }
-    })
-    .pipe(schema);
+  if (!jsonSchemas.has(schema)) jsonSchemas.set(schema, jsonSchema.pipe(schema));
+  return jsonSchemas.get(schema) as z.ZodType<z.output<Schema>, string>;
 }

@@ -52,6 +52,9 @@ export function onAbort(signal: AbortSignal, callback: () => void): () => void {
   return () => signal.removeEventListener('abort', callback);
 }
 
+/** Ends the sleeps on a controller's signal. Without a reason, each call would build an exception with a stack trace. */
+export const wakeUp = (controller: AbortController): void => controller.abort('woken');
+
 /** Resolves after `ms`, or as soon as `signal` aborts. */
 export async function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
   const cleanups: Array<() => void> = [];

@@ -1,6 +1,6 @@
 // Writes an agent's standard error and transcripts. A full disk is logged, and does not fail the turn.
-import { appendFileSync, mkdirSync, renameSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { appendFileSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Logger } from 'pino';
 import {
   errorLogPath,
@@ -10,7 +10,7 @@ import {
   transcriptName,
   transcriptsDir,
 } from '../../home/agent-logs.ts';
-import { fileSizeOf } from '../../home/files.ts';
+import { fileSizeOf, withFolderOf } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 
@@ -33,10 +33,8 @@ export type TranscriptWriter = (
   text: string,
 ) => void;
 
-function append(path: string, text: string): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  appendFileSync(path, text, { mode: 0o600 });
-}
+const append = (path: string, text: string): void =>
+  withFolderOf(path, () => appendFileSync(path, text, { mode: 0o600 }));
 
 export function appendErrorLog(home: Home, agent: string, text: string, log: Logger): void {
   const path = errorLogPath(home, agent);
@@ -54,12 +52,17 @@ const truncateMiddle = (text: string): string =>
     ? text
     : `${text.slice(0, MAX_RECORD_LENGTH / 2)}\n[…]\n${text.slice(-MAX_RECORD_LENGTH / 2)}`;
 
+/** Each folder's transcripts, oldest first. Only the host adds any, so it lists a folder once and not in every turn. */
+const transcriptsIn = new Map<string, string[]>();
+
 /** Returns its path. Transcripts are ordered by name, so its name is the last even if the clock has been set back. */
 function startTranscript(dir: string, turn: TurnRef): string {
-  const names = listTranscripts(dir);
-  for (const name of names.slice(0, 1 - MAX_TRANSCRIPTS)) rmSync(join(dir, name));
-  const newest = Number.parseInt(names.at(-1) ?? '', 10) || 0;
-  const path = join(dir, transcriptName(turn, Math.max(Date.now(), newest + 1)));
+  const earlier = transcriptsIn.get(dir) ?? listTranscripts(dir);
+  const newest = Number.parseInt(earlier.at(-1) ?? '', 10) || 0;
+  const name = transcriptName(turn, Math.max(Date.now(), newest + 1));
+  transcriptsIn.set(dir, [...earlier.slice(1 - MAX_TRANSCRIPTS), name]);
+  for (const old of earlier.slice(0, 1 - MAX_TRANSCRIPTS)) rmSync(join(dir, old), { force: true });
+  const path = join(dir, name);
   append(path, `${transcriptHeading(turn)}\n`);
   return path;
 }

@@ -4,7 +4,7 @@ import type { HostRefusal } from '../../home/host-stops.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import type { HostInput, HostOutput } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
+import { type Clock, settlesWithin, sleep, wakeUp } from '../core/clock.ts';
 import { explainToHost, hasAccessEnded } from './access.ts';
 import type { RelayLink } from './relay-link.ts';
 
@@ -81,7 +81,7 @@ export class Heartbeat {
   }
 
   sendSoon(): void {
-    this.#wakeUp.abort();
+    wakeUp(this.#wakeUp);
   }
 
   /** Sends a heartbeat now. Resolves once the relay has the current state and its reply has been applied. */

@@ -5,7 +5,7 @@ import type { HostInput } from '../../protocol/host-operations.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import type { PlanItem } from '../../protocol/steps.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
-import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
+import { type Clock, settlesWithin, sleep, wakeUp } from '../core/clock.ts';
 import type { TranscriptWriter } from '../core/log-files.ts';
 import type { StepUpdate } from '../runtimes/runtime.ts';
 import { OutputLog } from './output-log.ts';
@@ -70,7 +70,7 @@ export class StepReporter {
     this.#cancelStream?.();
     this.#outputLog?.end();
     this.#list.end();
-    this.#hurry.abort();
+    wakeUp(this.#hurry);
     this.#sendSoon();
     if (this.#sending) await settlesWithin(clock, FINAL_WAIT_MS, this.#sending);
   }

@@ -35,7 +35,8 @@ function checkoutOfSubmodule(gitDir: string): string | undefined {
 function repositoryAt(root: string): Repository | undefined {
   const dotGit = join(root, '.git');
   const entry = lstatSync(dotGit, { throwIfNoEntry: false });
-  if (entry?.isDirectory()) return hasHead(dotGit) ? { root, gitDir: dotGit, commonDir: dotGit } : undefined;
+  if (!entry) return undefined;
+  if (entry.isDirectory()) return hasHead(dotGit) ? { root, gitDir: dotGit, commonDir: dotGit } : undefined;
   const gitDir = readPointer(dotGit);
   if (!gitDir) return undefined;
   const isLinkedWorktree = basename(dirname(gitDir)) === 'worktrees' && readPointer(join(gitDir, 'gitdir')) === dotGit;

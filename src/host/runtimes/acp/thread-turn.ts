@@ -17,6 +17,8 @@ import type { AcpTurn } from './turn.ts';
 /** After these, the session knows nothing of the thread. */
 const CLEARING_COMMANDS = ['clear', 'new', 'reset'];
 
+const hashesSchema = z.array(z.string());
+
 const hashOf = ({ data }: ImageContent): string => createHash('sha256').update(data, 'base64').digest('hex');
 
 const namesOf = (files: LocalFile[]): string[] => [...new Set(files.map(({ name }) => name))];
@@ -37,7 +39,7 @@ export class ThreadTurn {
     this.#acpTurn = acpTurn;
     this.#turn = turn;
     const path = deps.home.path('sessions', deps.agent.key.pubkey, `${turn.thread}-refused-images.json`);
-    this.#refusedImages = createStoredValue(path, z.array(z.string()), deps.log);
+    this.#refusedImages = createStoredValue(path, hashesSchema, deps.log);
   }
 
   run(): Promise<TurnEnd> {

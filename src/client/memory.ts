@@ -69,6 +69,8 @@ export interface Caller extends Pick<Route, 'call' | 'now'> {
    * could name its own key to encrypt to. Undefined for a person.
    */
   ownerKeys: (() => Promise<string[]> | string[]) | undefined;
+  /** All events under some `d` tags, if the caller has them already. An entry that these cover needs no request. */
+  preloaded?: { addresses: string[]; events: NostrEvent[] };
 }
 
 /** An entry is encrypted between the agent and whichever key its owner had when it was written. */
@@ -105,7 +107,14 @@ async function openAgentMemory({ call, key, ownerKeys }: Caller, name: string | 
   return { agent, ciphers, newest: ciphers.at(-1) as MemoryCipher };
 }
 
-async function loadEvents({ call }: Caller, agent: string, d: string | undefined): Promise<NostrEvent[]> {
+async function loadEvents(
+  { call, preloaded }: Caller,
+  { agent, ciphers }: AgentMemory,
+  slug: string | undefined,
+): Promise<NostrEvent[]> {
+  const addresses = slug ? ciphers.map((cipher) => cipher.address(slug)) : [];
+  if (slug && preloaded && addresses.every((it) => preloaded.addresses.includes(it))) return preloaded.events;
+  const d = addresses.length === 1 ? addresses[0] : undefined;
   const all: NostrEvent[] = [];
   for (let afterSeq: number | null = 0; afterSeq !== null; ) {
     const page: Output<'memory.list'> = await call('memory.list', { agent, d, afterSeq });
@@ -116,11 +125,9 @@ async function loadEvents({ call }: Caller, agent: string, d: string | undefined
 }
 
 /** Every stored version of every entry, or of one, in the order in which the relay stored them. */
-async function loadVersions(caller: Caller, { agent, ciphers }: AgentMemory, slug?: string): Promise<StoredItem[]> {
-  const [only, ...others] = ciphers;
-  const events = await loadEvents(caller, agent, slug && others.length === 0 ? only?.address(slug) : undefined);
-  return events.flatMap((event) => {
-    const cipher = ciphers.find((it) => it.isPartyTo(event));
+async function loadVersions(caller: Caller, memory: AgentMemory, slug?: string): Promise<StoredItem[]> {
+  return (await loadEvents(caller, memory, slug)).flatMap((event) => {
+    const cipher = memory.ciphers.find((it) => it.isPartyTo(event));
     const item = cipher?.open(event);
     return cipher && item && (slug === undefined || item.slug === slug) ? [{ ...item, event, cipher }] : [];
   });

@@ -1,5 +1,5 @@
 // Builds the host's heartbeat report, and passes the turns and commands in the reply to each agent's queue.
-import { confinementOf } from '../home/agents.ts';
+import { confinementOf, type HostedAgent } from '../home/agents.ts';
 import { type Action, hostActions } from '../protocol/control.ts';
 import { type ActivityReport, MAX_REPORTED_FOLLOW_UPS, type Turn } from '../protocol/host-operations.ts';
 import type { Confinement } from '../protocol/shapes.ts';
@@ -71,6 +71,13 @@ export class Dispatcher {
     if (reply.agents) this.#syncAgents(reply.agents);
     for (const command of reply.commands) this.#commands.handle(command);
     for (const turn of reply.turns) this.#queueFor(turn.agent).enqueue(turn);
+  }
+
+  /** The agents whose runtimes are running. */
+  awakeAgents(): HostedAgent[] {
+    return [...this.#queues.values()].flatMap(({ supervisor }) =>
+      supervisor.report().status === 'asleep' ? [] : (supervisor.agent ?? []),
+    );
   }
 
   runningTurns(agent: string): Turn[] {

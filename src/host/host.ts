@@ -30,6 +30,7 @@ import { Heartbeat, type HeartbeatReport } from './link/heartbeat.ts';
 import { createIdentity } from './link/instance.ts';
 import { isPaired } from './link/pair.ts';
 import { RelayLink } from './link/relay-link.ts';
+import { coreAddressesOf } from './memory/core-addresses.ts';
 import { Reencryption } from './memory/reencryption.ts';
 import { GitHubForges } from './pull-requests/github/forges.ts';
 import { PullRequests } from './pull-requests/pull-requests.ts';
@@ -222,11 +223,15 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   );
   await chats.tick();
   void chats.watch(timers.lease / 3, closing.signal);
-  const report = (): HeartbeatReport => ({
-    ...dispatcher.report(),
-    ownerKey: ownerKeys().current,
-    chats: chats.report(),
-  });
+  function report(): HeartbeatReport {
+    const keys = ownerKeys();
+    return {
+      ...dispatcher.report(),
+      ownerKey: keys.current,
+      coreMemory: coreAddressesOf(dispatcher.awakeAgents(), keys),
+      chats: chats.report(),
+    };
+  }
 
   const requestDeps: RequestDeps = {
     chats,

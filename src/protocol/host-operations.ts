@@ -22,6 +22,9 @@ import { stepLimits, stepSchema, turnProgressSchema } from './steps.ts';
 import { automaticTurnSchema } from './tasks.ts';
 import { turnUsageSchema } from './usage.ts';
 
+/** Core memory has one address for each key that the agent's owner has had. */
+export const MAX_CORE_ADDRESSES = 10;
+
 export const INTERNAL_PATH = '/internal';
 /** Increase this with any change to this file that an older relay or host would misread. */
 export const INTERNAL_VERSION = 2;
@@ -187,6 +190,8 @@ const turn = turnRef.extend({
   automatic: automaticTurnSchema.optional(),
   /** Whether a pull request's feedback has gone to the agent in this thread, so that its session may hold that text. */
   followsFeedback: z.boolean().optional(),
+  /** The agent's memory under the `d` tags that the heartbeat gave in `coreMemory`, in the order in which it was stored. */
+  coreMemory: z.object({ addresses: z.array(hex64), events: z.array(eventSchema) }).optional(),
 });
 export type Turn = z.infer<typeof turn>;
 
@@ -224,6 +229,8 @@ export const hostOperations = {
       runtimes: z.array(runtimeReport),
       /** By agent, after each reply that lists the agents, and otherwise null. A host without sandboxes leaves it out. */
       confinement: z.record(hex64, confinementSchema).nullish(),
+      /** For each agent that is awake: the `d` tags of its core memory. Its turns then bring it along, to save a request. */
+      coreMemory: z.record(hex64, z.array(hex64).max(MAX_CORE_ADDRESSES)).default({}),
       /** Every turn that was handed out and that `finish` has not confirmed, including turns in the outbox. */
       turns: z.array(turnReport),
       /** Every chat on this host. A chat that is missing here has left. */

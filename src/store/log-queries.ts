@@ -169,6 +169,12 @@ export class LogQueries {
     return ids.length === 0 ? Promise.resolve([]) : this.#entries(this.#events().where('id', 'in', ids).orderBy('seq'));
   }
 
+  /** The events that have these addresses now. */
+  byAddresses(addresses: string[]): Promise<LogEntry[]> {
+    if (addresses.length === 0) return Promise.resolve([]);
+    return this.#entries(this.#events().where('address', 'in', addresses).orderBy('seq'));
+  }
+
   #events(): Events {
     return this.#engine.reader.selectFrom('event');
   }

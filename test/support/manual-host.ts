@@ -47,6 +47,7 @@ export async function createManualHost(
   const host = {
     key: transport.credentials.key,
     call,
+    keyOf: (agent: string) => keys.get(agent) as Key,
 
     /** A client that acts as an agent, and with `turn` reads only what that turn may. */
     clientOf: (agent: string, turn?: Turn) =>

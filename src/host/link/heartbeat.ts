@@ -26,6 +26,7 @@ export type HeartbeatReport = Pick<
   | 'ownerKey'
   | 'runtimes'
   | 'confinement'
+  | 'coreMemory'
   | 'turns'
   | 'followUps'
   | 'commandsDone'

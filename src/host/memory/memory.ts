@@ -43,8 +43,14 @@ export const memoryCallerOf = (key: Key, { trusted }: OwnerKeys, wilco: Wilco): 
 });
 
 /** Writes the marker before returning any memory, so that a crash cannot leave a session that has seen it unmarked. */
-export function openMemory(home: Home, agent: MemoryAgent, owner: OwnerKeys, wilco: Wilco): MemoryRoute {
-  const route = memoryRoute(memoryCallerOf(agent.key, owner, wilco));
+export function openMemory(
+  home: Home,
+  agent: MemoryAgent,
+  owner: OwnerKeys,
+  wilco: Wilco,
+  preloaded?: Turn['coreMemory'],
+): MemoryRoute {
+  const route = memoryRoute({ ...memoryCallerOf(agent.key, owner, wilco), preloaded });
   const markUsed = (): void => {
     if (!hasUsedMemory(home, agent)) writePrivate(markerPath(home, agent), '');
   };

@@ -67,7 +67,7 @@ async function fetchBriefing(
   const owner = readOwnerKeys(home, agent);
   if (!isForOwner(agent, owner, turn))
     return { folder, paths, memory: null, needsSeparateSession: hasUsedMemory(home, agent) };
-  const [core] = await openMemory(home, agent, owner, wilco).recall({ slug: CORE_SLUG });
+  const [core] = await openMemory(home, agent, owner, wilco, turn.coreMemory).recall({ slug: CORE_SLUG });
   return { folder, paths, memory: { core: core?.value ?? null }, needsSeparateSession: false };
 }
 

@@ -16,6 +16,7 @@ import { handleFailedCommand } from '../commands/kinds.ts';
 import { renewFileLeases } from '../file-leases/file-leases.ts';
 import { applyChatJoins, applyChatReports, chatRuntime, chatsOn } from '../terminal-chats/reports.ts';
 import { loadClaimedTurns, planClaimedTurns } from '../turns/claimed.ts';
+import { addCoreMemory } from '../turns/core-memory.ts';
 import { historiesOfSigners } from '../turns/key-histories.ts';
 import type { TurnPlan } from '../turns/load.ts';
 import { recordUsage } from '../usage/record.ts';
@@ -190,7 +191,7 @@ export async function handleHeartbeat(
     }
     return applyHeartbeat(tx, host, beat);
   });
-  const turns = await loadClaimedTurns(node, plans);
+  const turns = await addCoreMemory(node, await loadClaimedTurns(node, plans), beat.coreMemory);
   // Read after the turns, so that none of them shows the owner by a key that the history lacks.
   const { directory, head } = node.store;
   const { owner } = directory.identities.get(host) as Host;

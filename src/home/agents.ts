@@ -7,7 +7,9 @@ import { authTagSchema } from '../protocol/attestation.ts';
 import { Key } from '../protocol/keys.ts';
 import type { Confinement } from '../protocol/shapes.ts';
 import { MINUTE } from '../protocol/time.ts';
-import { listFolder, readJson, readText, writeJson, writePrivate } from './files.ts';
+
+import { cachingJsonReader, listFolder, readJson, readText, writeJson, writePrivate } from './files.ts';
+
 import type { Home } from './home.ts';
 
 export const presetNames = ['claude', 'codex', 'gemini', 'opencode', 'goose', 'pi', 'hermes'] as const;
@@ -101,9 +103,11 @@ export const agentPath = (home: Home, pubkey: string): string => home.path('agen
  */
 const keyCache = new Map<string, Key>();
 
+const readAgentFile = cachingJsonReader(fileSchema);
+
 export function readAgent(home: Home, pubkey: string): HostedAgent | undefined {
   const path = agentPath(home, pubkey);
-  const file = readJson(path, fileSchema);
+  const file = readAgentFile(path);
   if (!file) return undefined;
   const { nsec, ...agent } = file;
   const key = keyCache.get(nsec) ?? Key.parse(nsec, `The key in ${path}`);

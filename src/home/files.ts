@@ -81,13 +81,34 @@ export function writeJsonInPlace(path: string, value: unknown): void {
   }
 }
 
-/** Undefined if there is no such file. */
-export function readJson<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> | undefined {
-  if (!existsSync(path)) return undefined;
-  const parsed = jsonOf(schema).safeParse(readText(path));
+function parseJsonFile<Schema extends z.ZodType>(path: string, text: string, schema: Schema): z.output<Schema> {
+  // Compiling a schema takes longer than it saves on a few small files.
+  const parsed = jsonOf(schema).safeParse(text, { jitless: true });
   if (parsed.success) return parsed.data;
   throw new WilcoError(
     'error',
     `${path} is damaged: ${firstIssue(parsed.error)}. Fix it, or restore it from a backup.`,
   );
+}
+
+/** Undefined if there is no such file. */
+export const readJson = <Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> | undefined =>
+  existsSync(path) ? parseJsonFile(path, readText(path), schema) : undefined;
+
+/**
+ * Like `readJson`, for files that are read in every turn. It reads the file each time, and parses it only if it has
+ * changed. Callers share the value, so they must not change it.
+ */
+export function cachingJsonReader<Schema extends z.ZodType>(
+  schema: Schema,
+): (path: string) => z.output<Schema> | undefined {
+  const last = new Map<string, { bytes: Buffer; value: z.output<Schema> }>();
+  return (path) => {
+    if (!existsSync(path)) return undefined;
+    const [bytes, known] = [readFileSync(path), last.get(path)];
+    if (known?.bytes.equals(bytes)) return known.value;
+    const value = parseJsonFile(path, decodeText(bytes), schema);
+    last.set(path, { bytes, value });
+    return value;
+  };
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { hex64 } from '../protocol/event.ts';
 import { keyHistorySchema } from '../protocol/key-history.ts';
 import { attesterOf, type HostedAgent } from './agents.ts';
-import { readJson, writeJson } from './files.ts';
+import { cachingJsonReader, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 
 const pairingSchema = z.object({
@@ -33,7 +33,9 @@ export interface OwnerKeys {
 
 export const pairingPath = (home: Home): string => home.path('pairing.json');
 
-export const readPairing = (home: Home): Pairing | undefined => readJson(pairingPath(home), pairingSchema);
+const readPairingFile = cachingJsonReader(pairingSchema);
+
+export const readPairing = (home: Home): Pairing | undefined => readPairingFile(pairingPath(home));
 
 export const savePairing = (home: Home, pairing: Pairing): void => writeJson(pairingPath(home), pairing);
 

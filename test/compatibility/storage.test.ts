@@ -16,8 +16,8 @@ import { eventId } from '../../src/protocol/event.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { findProblem } from '../../src/store/damage/record-reader.ts';
 import { SEARCH_TABLE } from '../../src/store/dump/dump.ts';
-import { applyMigrations, migrations } from '../../src/store/migrate.ts';
 import { tagTerms, toEntry } from '../../src/store/log-entry.ts';
+import { applyMigrations, migrations } from '../../src/store/migrate.ts';
 import { bodyText } from '../../src/store/packing.ts';
 import { untyped } from '../../src/store/record-sql.ts';
 import { recordTables } from '../../src/store/records.ts';
@@ -142,7 +142,8 @@ onBothEngines('a database of format 0001', (engine) =>
       for (const line of relay.errors.splice(0)) expect(line).toContain('a stored record is damaged');
       for (const table of others) await runSql(database, `delete from ${table}`);
     });
-  }););
+  });
+});
 
 function schemaOf(path: string) {
   const database = new Database(path, { readonly: true });

@@ -35,7 +35,9 @@ export async function changeRows(database: string, table: string, where: string,
       const text = typeof changed === 'string' ? changed : JSON.stringify(changed);
       // Format 0001 packs nothing.
       const body = typeof stored === 'string' ? text : toBody(table, id, text);
-      await sql`update ${sql.table(table)} set ${sql.ref(column)} = ${body} where ${sql.ref(key)} = ${row_key}`.execute(db);
+      await sql`update ${sql.table(table)} set ${sql.ref(column)} = ${body} where ${sql.ref(key)} = ${row_key}`.execute(
+        db,
+      );
     }
   });
 }

@@ -1,6 +1,7 @@
 // Reads the directory's rows. A damaged one is never simply left out, because someone could then take its id.
 import type { Channel, Identity } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
+import { bodyText } from '../packing.ts';
 import { channels } from '../records.ts';
 import type { RecordRow } from '../schema.ts';
 import { parseJson } from './parse-json.ts';
@@ -19,7 +20,7 @@ function findIdentityProblem(id: string, record: unknown): string | null {
 export const readIdentities = (rows: RecordRow[]): Map<string, Identity> =>
   new Map(
     rows.map(({ id, body }) => {
-      const record = parseJson(body);
+      const record = parseJson(bodyText('identity', { id, body }));
       const problem = findIdentityProblem(id, record);
       if (problem === null) return [id, record as Identity];
       const fix = 'Correct its `body` in the database, or restore a backup.';
@@ -29,7 +30,9 @@ export const readIdentities = (rows: RecordRow[]): Map<string, Identity> =>
 
 /** For a report that lets nobody in. */
 export const readIntactIdentities = (rows: RecordRow[]): Map<string, Identity> =>
-  readIdentities(rows.filter(({ id, body }) => findIdentityProblem(id, parseJson(body)) === null));
+  readIdentities(
+    rows.filter(({ id, body }) => findIdentityProblem(id, parseJson(bodyText('identity', { id, body }))) === null),
+  );
 
 /** Nobody can read it, join it or write in it. It does not count as deleted, because its files would then be deleted. */
 const closedChannel = (id: string): Channel => ({

@@ -49,7 +49,7 @@ export class RecordReader {
 
   /** Undefined if the row is damaged. */
   uncached<Row>(table: UncachedTable, { id, body }: RecordRow, shape: z.ZodType): Row | undefined {
-    const record = parseJson(body);
+    const record = parseJson(bodyText(table, { id, body }));
     const problem = findShapeProblem(shape, record);
     if (problem === null) return record as Row;
     this.#note({ table, key: id, problem });

@@ -9,14 +9,8 @@ import type { AgentShell } from './agent-shell.ts';
 import type { ChatCommand, ChatResults } from './chat-messages.ts';
 import type { Home } from './home.ts';
 import { connectThroughProxy } from './sandbox-channel.ts';
-import {
-  type LocalMessage,
-  type LocalRequest,
-  type LocalResults,
-  localReplySchema,
-  socketPath,
-  withSocketPath,
-} from './socket.ts';
+import { type LocalResults, localReplySchema, socketPath, withSocketPath } from './socket.ts';
+import type { LocalMessage, LocalRequest } from './socket-requests.ts';
 
 /** Longer than the host's timeout for the relay, so that a failing relay is not blamed on the host. */
 const REQUEST_TIMEOUT_MS = 35 * SECOND;

@@ -1,7 +1,7 @@
 // Refuses what external work may not do. The relay checks too, but loses sight of a turn once its delivery is closed.
 import { z } from 'zod';
 import type { Wilco } from '../../client/wilco.ts';
-import type { AgentRequest } from '../../home/socket.ts';
+import type { AgentRequest } from '../../home/socket-requests.ts';
 import { limitOnKind, steersOtherWork } from '../../policy/external.ts';
 import { findTag, type Template, tagValues } from '../../protocol/event.ts';
 import { type ExternalLimit, externalRefusal } from '../../protocol/external.ts';

@@ -3,13 +3,8 @@ import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { z } from 'zod';
-import {
-  agentRequestSchema,
-  type LocalReply,
-  localRequestSchema,
-  socketPath,
-  withSocketPath,
-} from '../../home/socket.ts';
+import { type LocalReply, socketPath, withSocketPath } from '../../home/socket.ts';
+import { agentRequestSchema, localRequestSchema } from '../../home/socket-requests.ts';
 import { firstIssue, messageOf, WilcoError } from '../../protocol/errors.ts';
 import { jsonOf } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';

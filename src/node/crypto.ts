@@ -13,10 +13,21 @@ function getCurve(): Curve {
   return loaded;
 }
 
+/** libsecp256k1 takes 9 ms to build its tables, and torsion 3 ms. But torsion then takes twice as long to sign. */
+const TORSION_USES = 20;
+let uses = 0;
+
+/** A command signs only a few times, so the library that starts sooner goes first. */
+function getSigner(): Curve {
+  if (loaded || ++uses > TORSION_USES) return getCurve();
+  const torsion = loadNativeCurve('schnorr-torsion');
+  return torsion instanceof Error ? getCurve() : torsion;
+}
+
 export const sha256Hex: typeof Portable.sha256Hex = (text) => hash('sha256', text);
 
-export const publicKeyOf: Curve['publicKeyOf'] = (secret) => getCurve().publicKeyOf(secret);
+export const publicKeyOf: Curve['publicKeyOf'] = (secret) => getSigner().publicKeyOf(secret);
 
-export const sign: Curve['sign'] = (digest, secret) => getCurve().sign(digest, secret);
+export const sign: Curve['sign'] = (digest, secret) => getSigner().sign(digest, secret);
 
 export const verify: Curve['verify'] = (sig, digest, pubkey) => getCurve().verify(sig, digest, pubkey);

@@ -14,10 +14,13 @@ interface Bcrypto {
 
 const load = createRequire(import.meta.url);
 
-/** Returns the error if the library is not installed, not compiled, or compiled for another machine. */
-export function loadNativeCurve(): Curve | Error {
+/**
+ * Returns the error if the library is not installed, not compiled, or compiled for another machine. `schnorr-torsion`
+ * is bcrypto's own C code, in place of libsecp256k1.
+ */
+export function loadNativeCurve(name: 'schnorr' | 'schnorr-torsion' = 'schnorr'): Curve | Error {
   try {
-    const library: Bcrypto = load('bcrypto/lib/native/schnorr');
+    const library: Bcrypto = load(`bcrypto/lib/native/${name}`);
     return {
       publicKeyOf: (secret) => library.publicKeyCreate(Buffer.from(secret)),
       sign: (digest, secret) => library.sign(Buffer.from(digest), Buffer.from(secret)),

@@ -103,6 +103,11 @@ const inNode = (load) => () => {
 };
 describe('as WebAssembly', inNode(loadWasmCurve));
 describeWith(nativeCurve, 'as machine code', inNode(loadNativeCurve));
+describeWith(
+  nativeCurve,
+  "with bcrypto's own code, which makes the first signatures",
+  inNode(() => loadNativeCurve('schnorr-torsion')),
+);
 
 describe("the relay's thread", () => {
   const thread = startWorkerThread('#schnorr-worker', Key.generate().exportBytes());

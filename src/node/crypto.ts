@@ -13,13 +13,12 @@ function getCurve(): Curve {
   return loaded;
 }
 
-/** libsecp256k1 takes 9 ms to build its tables, and torsion 3 ms. But torsion then takes twice as long to sign. */
-const TORSION_USES = 20;
-let uses = 0;
-
-/** A command signs only a few times, so the library that starts sooner goes first. */
+/**
+ * libsecp256k1 takes 9 ms to build its tables, and torsion 3 ms, though it then signs half as fast. So a process that has
+ * verified nothing, such as most commands, signs with torsion.
+ */
 function getSigner(): Curve {
-  if (loaded || ++uses > TORSION_USES) return getCurve();
+  if (loaded) return loaded;
   const torsion = loadNativeCurve('schnorr-torsion');
   return torsion instanceof Error ? getCurve() : torsion;
 }

@@ -111,7 +111,7 @@ async function loadFormat0001(database: string) {
   await engine.close();
 }
 
-onBothEngines('a database of format 0001', (engine) => 
+onBothEngines('a database of format 0001', (engine) => {
   test.each([
     ['lack their fields', ({ id }) => ({ id })],
     ['are not JSON', () => '{"id": "'],

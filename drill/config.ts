@@ -8,6 +8,10 @@ export interface DrillSize {
   /** The fewest faults that must be injected. A runtime fault is skipped if no turn is running. */
   minFaults: number;
   mentionsPerSecond: number;
+  tasks: number;
+  /** The fewest tasks that must land. Some are discarded, and a landing may be refused. */
+  minLandings: number;
+  rotations: number;
 }
 
 export const FULL_DRILL: DrillSize = {
@@ -16,8 +20,12 @@ export const FULL_DRILL: DrillSize = {
   faults: 210,
   minFaults: 200,
   mentionsPerSecond: 32,
+  tasks: 120,
+  minLandings: 100,
+  rotations: 12,
 };
-export const SHORT_DRILL: DrillSize = { mentions: 400, agents: 6, faults: 16, minFaults: 8, mentionsPerSecond: 12 };
+export const SHORT_DRILL: DrillSize = {
+ mentions: 400, agents: 6, faults: 16, minFaults: 8, mentionsPerSecond: 12, tasks: 5, minLandings: 3, rotations: 2 };
 
 /** Each person has a machine with a host. The first person owns the workspace. */
 export const PEOPLE = ['ada', 'bo', 'cy'] as const;
@@ -36,6 +44,11 @@ export const listAgents = ({ agents }: DrillSize): Agent[] =>
     name: `agent${index + 1}`,
     owner: PEOPLE[index % PEOPLE.length] as Person,
   }));
+
+/** Each person also has one agent that works on tasks, with worktrees in their repository. */
+export const builderOf = (person: Person): string => `builder_${person}`;
+export const BUILDERS: Agent[] = PEOPLE.map((owner) => ({ name: builderOf(owner), owner }));
+export const isBuilder = (agent: string): boolean => BUILDERS.some(({ name }) => name === agent);
 
 /** Far shorter than the defaults, so that a few minutes can hold hundreds of faults that outlast their deadlines. */
 export const TIMERS = {

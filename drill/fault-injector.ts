@@ -1,4 +1,5 @@
 // Injects the planned faults, mid-turn where possible, and records them.
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../src/protocol/time.ts';
 import { faultKinds } from './fault-kinds.ts';
@@ -19,6 +20,9 @@ export class FaultInjector {
   readonly #workspace: DrillWorkspace;
   /** For each target, resolves when its last fault is healed. A target has one fault at a time. */
   readonly #healed = new Map<string, Promise<void>>();
+  /** The commands that wait for a fault to run into. */
+  readonly #waiting = new Set<{ agent: string; start(): void }>();
+  #isPlanOver = false;
 
   constructor(workspace: DrillWorkspace) {
     this.#workspace = workspace;
@@ -34,7 +38,18 @@ export class FaultInjector {
     return healed;
   }
 
+  /** Resolves just before the next fault of the relay, the people's connections or this agent's host, or after `maxMs`. */
+  async waitForNext(agent: string, maxMs: number): Promise<void> {
+    if (this.#isPlanOver) return;
+    const started = new AbortController();
+    const waiter = { agent, start: () => started.abort() };
+    this.#waiting.add(waiter);
+    await Promise.race([once(started.signal, 'abort'), sleep(maxMs)]);
+    this.#waiting.delete(waiter);
+  }
+
   async waitUntilAllHealed(): Promise<void> {
+    this.#isPlanOver = true;
     await Promise.all(this.#healed.values());
   }
 
@@ -51,16 +66,21 @@ export class FaultInjector {
   }
 
   async #injectAndHeal(fault: PlannedFault): Promise<void> {
-    const { kind, target, durationMs } = fault;
+    const { kind, target, durationMs, leadMs } = fault;
     const { on } = faultKinds[kind];
     const { relays, hosts, model, postgres, database, setClock } = this.#workspace;
     const allAgents = this.#workspace.agents.map(({ name }) => name);
     const host = on === 'host' ? hosts[target] : undefined;
     const agents = on === 'runtime' ? allAgents.slice(target, target + 1) : (host?.agents ?? allAgents);
 
+    const waiters = on === 'runtime' ? [] : [...this.#waiting].filter(({ agent }) => agents.includes(agent));
+    for (const { start } of waiters) start();
+    if (waiters.length > 0) await sleep(leadMs);
+
     // Only a turn reveals a runtime's process, so a runtime fault waits much longer for one, and is skipped if none comes.
-    const giveUpAt = on === 'runtime' ? Date.now() + 20 * TURN_WAIT_MS : Date.now() + TURN_WAIT_MS;
-    while (!model.findWaiting(agents) && Date.now() < giveUpAt) await sleep(POLL_MS);
+    const waitingSince = Date.now();
+    const patience = (): number => (on === 'runtime' && !this.#isPlanOver ? 20 : 1) * TURN_WAIT_MS;
+    while (!model.findWaiting(agents) && Date.now() - waitingSince < patience()) await sleep(POLL_MS);
     const title = model.findWaiting(agents);
     const pid = on === 'runtime' && title ? findPidByTitle(title) : undefined;
     if (on === 'runtime' && pid === undefined) return;

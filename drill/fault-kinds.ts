@@ -1,5 +1,5 @@
 // What can go wrong in a drill.
-import { type DrillSize, NODES, PEOPLE } from './config.ts';
+import { BUILDERS, type DrillSize, NODES, PEOPLE } from './config.ts';
 
 export type Layout = 'sqlite' | 'cluster';
 
@@ -44,5 +44,6 @@ export const faultKinds: Record<FaultKind, FaultSpec> = kinds;
 export function countTargets(kind: FaultKind, layout: Layout, size: DrillSize): number {
   const { on, only = layout } = faultKinds[kind];
   const relay = layout === 'cluster' ? NODES : 1;
-  return only === layout ? { relay, database: 1, senders: 1, host: PEOPLE.length, runtime: size.agents }[on] : 0;
+  const runtime = size.agents + BUILDERS.length;
+  return only === layout ? { relay, database: 1, senders: 1, host: PEOPLE.length, runtime }[on] : 0;
 }

@@ -1,12 +1,12 @@
 // How each kind of fault is injected and healed.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { sql } from 'kysely';
 import pg from 'pg';
 import { bodyText, toBody } from '../src/store/packing.ts';
 import { openEngine } from '../src/store/store.ts';
 import type { TestService } from '../test/support/machine.ts';
 import type { PostgresServer } from '../test/support/postgres-server.ts';
-import { signalAll } from '../test/support/processes.ts';
+import { signalAll, withDescendants } from '../test/support/processes.ts';
 import { until } from '../test/support/until.ts';
 import type { FaultKind } from './fault-kinds.ts';
 import type { FakeModel } from './model.ts';
@@ -47,9 +47,13 @@ const freeze: InjectFault = ({ service }) => {
 
 /** Simulates a full disk: with a file size limit of 0, every write to a file fails. */
 const fillDisk: InjectFault = ({ service }) => {
-  const limit = (pid: number, size: string): unknown => execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${size}:`]);
-  limit(service.pid as number, '0');
-  return () => limit(service.pid as number, 'unlimited');
+  const pid = service.pid as number;
+  execFileSync('prlimit', [`--pid=${pid}`, '--fsize=0:']);
+  return () => {
+    execFileSync('prlimit', [`--pid=${pid}`, '--fsize=unlimited:']);
+    // What it started meanwhile has inherited the limit. Any of those may exit first, which is no error.
+    for (const child of withDescendants([pid]).slice(1)) spawnSync('prlimit', [`--pid=${child}`, '--fsize=unlimited:']);
+  };
 };
 
 const cut: InjectFault = ({ proxy }) => {

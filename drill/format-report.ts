@@ -31,6 +31,11 @@ export function formatReport({
   silent,
   leftRunning,
   faults,
+  work,
+  revisionsLost,
+  commitsDoubled,
+  wronglyLanded,
+  unresolved,
 }: DrillReport): string {
   const kinds = Object.keys(faultKinds).filter((kind) => faults.some((fault) => fault.kind === kind));
   const slowest = Math.max(
@@ -47,8 +52,12 @@ export function formatReport({
     ),
     faultRow('all', faults),
     '',
+    row('work', 'happened', 'met a fault', 'interrupted', 'repeated'),
+    ...Object.entries(work).map(([name, it]) => row(name, it.count, it.metFault, it.interrupted, it.repeated)),
+    '',
     `${mentions} mentions, and ${asks - mentions} more from agent to agent`,
     `${lost.length} lost, ${doubled.length} doubled, ${misplaced.length} misplaced, ${silent.length} silent`,
+    `${revisionsLost.length} revisions lost, ${commitsDoubled.length} commits doubled, ${wronglyLanded.length} wrongly landed, ${unresolved.length} unresolved`,
     `${answered} of ${asks} answered (${(Math.floor((10_000 * answered) / asks) / 100).toFixed(2)}%)`,
     `${leftRunning.length} processes left running after the hosts stopped`,
     `Each dead host was noticed within ${formatSeconds(slowest)} of a running relay (limit: ${formatSeconds(DEAD_HOST_LIMIT_MS)})`,

@@ -1,4 +1,4 @@
-// `npm run drill`: injects faults into a real, busy workspace, and reports what happened to every mention.
+// `npm run drill`: injects faults into a real, busy workspace, and reports what happened to every mention and task.
 import { randomInt } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { Command } from 'commander';
@@ -15,7 +15,7 @@ const MAX_FAILURES_SHOWN = 20;
 const command = new Command('npm run drill --')
   .option('--seed <n>', 'repeat the plan of an earlier drill', String(randomInt(1e6)))
   .option('--cluster', 'three relay nodes on PostgreSQL behind nginx, in place of one on SQLite')
-  .option('--short', `${SHORT_DRILL.mentions} mentions and each kind of fault, in about a minute`)
+  .option('--short', `${SHORT_DRILL.mentions} mentions, a few tasks and each kind of fault, in about a minute`)
   .option('--save <file>', "write the history and the report as JSON, with each fault's time to its notice")
   .parse();
 const { cluster, short, save, ...options } = command.opts();
@@ -30,7 +30,7 @@ await runMain(async (scope) => {
   const report = checkHistory(history);
   if (save) writeFileSync(save, JSON.stringify({ history, report }));
   console.log(`\n${formatReport(report)}`);
-  const failures = listFailures(report, size.minFaults);
+  const failures = listFailures(report, size);
   for (const failure of failures.slice(0, MAX_FAILURES_SHOWN)) console.log(failure);
   const verdict = failures.length > 0 ? 'FAILED' : 'passed';
   console.log(`The drill has ${verdict}, in ${Math.round((Date.now() - startedAt) / 1000)} s.`);

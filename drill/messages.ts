@@ -19,3 +19,18 @@ export function parseAsk(text: string): Ask | undefined {
 export const answerText = (job: number): string => `job ${job} is done`;
 
 export const progressText = (job: number): string => `job ${job} still waits`;
+
+/** A builder's replies to a failed check. A fault can fail a check that has found nothing wrong. */
+export const fixText = (job: number): string => `job ${job} is fixed`;
+export const NOTHING_TO_FIX = 'there is nothing to fix';
+
+/** A host adds paragraphs to a builder's reply, to say where the work is. */
+export const agentsOwnText = (text: string): string => text.split('\n\n', 1)[0] as string;
+
+/** A builder's work on a job is this one file. */
+export const fileOf = (job: number): string => `job-${job}.txt`;
+export const DRAFT = 'draft\n';
+export const FINISHED = 'finished\n';
+
+/** Fails if any job's file is a draft, and prints its name. */
+export const CHECK = '! grep -l draft job-*.txt';

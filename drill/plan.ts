@@ -15,18 +15,54 @@ export interface Mention {
   parentJob: number | null;
 }
 
+export interface PlannedTask {
+  at: number;
+  /** The job of its first ask. If that must be repeated, it takes the next numbers. */
+  firstJob: number;
+  from: Person;
+  /** Whose builder does the work, and who decides on it. */
+  owner: Person;
+  channel: string;
+  failsCheck: boolean;
+  decision: 'land' | 'discard';
+}
+
+export interface PlannedRotation {
+  at: number;
+  rotates: Person;
+}
+
 export interface PlannedFault {
   at: number;
   kind: FaultKind;
   /** The index of the relay node, host or agent. */
   target: number;
   durationMs: number;
+  /** How long a landing or a rotation that waits for this fault runs before it. */
+  leadMs: number;
 }
+
+export type Step = Mention | PlannedTask | PlannedRotation | PlannedFault;
+
+export const MAX_ASKS_PER_TASK = 3;
 
 /** The share of mentions that are passed on once, twice and three times. */
 const DELEGATION_SHARES = [0.06, 0.03, 0.01];
 const DM_SHARE = 0.1;
 const THREAD_SHARE = 0.1;
+const FAILS_CHECK_EVERY = 3;
+const DISCARD_EVERY = 12;
+/** No task or rotation begins this near the end, so that faults are still to come when it is under way. */
+const CLOSING_MS = 12 * SECOND;
+const MAX_LEAD_MS = 500;
+
+const durationOf = (size: DrillSize): number => (size.mentions * SECOND) / size.mentionsPerSecond;
+
+/** A random time in each of `count` equal slots. */
+const spread = (random: SeededRandom, size: DrillSize, count: number): number[] =>
+  Array.from({ length: count }, (_, index) => ((index + random.next()) * (durationOf(size) - CLOSING_MS)) / count);
+
+const inTurn = (index: number): Person => PEOPLE[index % PEOPLE.length] as Person;
 
 function planMentions(random: SeededRandom, size: DrillSize, agents: Agent[]): Mention[] {
   const mentions: Mention[] = [];
@@ -47,6 +83,21 @@ function planMentions(random: SeededRandom, size: DrillSize, agents: Agent[]): M
   return mentions;
 }
 
+/** What happens to a task depends on its place, so that even a short drill has failed checks and a discard. */
+const planTasks = (random: SeededRandom, size: DrillSize): PlannedTask[] =>
+  spread(random, size, size.tasks).map((at, index) => ({
+    at,
+    firstJob: size.mentions + index * MAX_ASKS_PER_TASK,
+    from: random.pick(PEOPLE),
+    owner: random.pick(PEOPLE),
+    channel: random.pick(CHANNELS),
+    failsCheck: index % FAILS_CHECK_EVERY === 0,
+    decision: index % DISCARD_EVERY === 1 ? 'discard' : 'land',
+  }));
+
+const planRotations = (random: SeededRandom, size: DrillSize): PlannedRotation[] =>
+  spread(random, size, size.rotations).map((at, index) => ({ at, rotates: inTurn(index) }));
+
 /**
  * Includes every kind once, so that even a short drill has each, and draws the rest by weight from a shuffled list.
  * Faults may overlap.
@@ -58,16 +109,20 @@ function planFaults(random: SeededRandom, size: DrillSize, layout: Layout): Plan
   while (drawn.length < size.faults) drawn.push(...random.shuffle(weighted));
 
   const chosen = random.shuffle(drawn.slice(0, Math.max(size.faults, kinds.length)));
-  const slot = (size.mentions * SECOND) / size.mentionsPerSecond / (chosen.length + 1);
+  const slot = durationOf(size) / (chosen.length + 1);
   return chosen.map((kind, index) => ({
     at: (index + random.next()) * slot,
     kind,
     target: random.between(0, countTargets(kind, layout, size) - 1),
     durationMs: random.between(...faultKinds[kind].durationMs),
+    leadMs: random.between(0, MAX_LEAD_MS),
   }));
 }
 
-export function planDrill(seed: number, size: DrillSize, layout: Layout): Array<Mention | PlannedFault> {
-  const mentions = planMentions(new SeededRandom(seed, 'mentions'), size, listAgents(size));
-  return [...mentions, ...planFaults(new SeededRandom(seed, 'faults'), size, layout)].sort((a, b) => a.at - b.at);
-}
+export const planDrill = (seed: number, size: DrillSize, layout: Layout): Step[] =>
+  [
+    ...planMentions(new SeededRandom(seed, 'mentions'), size, listAgents(size)),
+    ...planTasks(new SeededRandom(seed, 'tasks'), size),
+    ...planRotations(new SeededRandom(seed, 'rotations'), size),
+    ...planFaults(new SeededRandom(seed, 'faults'), size, layout),
+  ].sort((a, b) => a.at - b.at);

@@ -23,9 +23,10 @@ function replay(client: Wilco): Promise<NostrEvent[]> {
   });
 }
 
-export async function readLog(client: Wilco): Promise<Pick<History, 'messages' | 'notices' | 'receipts'>> {
+/** `who` shows only current keys, so `people` has the name for each key that a person has used. */
+export async function readLog(client: Wilco, people: Array<[string, string]>): Promise<Pick<History, 'messages' | 'notices' | 'receipts'>> {
   const members = await client.call('who', {});
-  const names = new Map(members.map(({ pubkey, name }) => [pubkey, name]));
+  const names = new Map([...people, ...members.map(({ pubkey, name }) => [pubkey, name] as const)]);
   const agents = new Set(members.filter(({ type }) => type === 'agent').map(({ name }) => name));
   const log: Awaited<ReturnType<typeof readLog>> = { messages: [], notices: [], receipts: [] };
   // An event's own time is in whole seconds. A notice is committed with the receipts before it, so use their finer

@@ -2,14 +2,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../src/protocol/time.ts';
 import type { Scope } from '../test/support/scope.ts';
-import { type DrillSize, listAgents } from './config.ts';
+import { type DrillSize, listAgents, PEOPLE } from './config.ts';
 import { FaultInjector } from './fault-injector.ts';
 import type { Layout } from './fault-kinds.ts';
 import type { History } from './history.ts';
 import { stopHosts } from './leftovers.ts';
 import { FakeModel } from './model.ts';
-import { planDrill } from './plan.ts';
+import { Owners } from './owners.ts';
+import { planDrill, type Step } from './plan.ts';
 import { readLog } from './read-log.ts';
+import { readTasks } from './read-tasks.ts';
 import { Senders } from './senders.ts';
 import { type DrillWorkspace, startDrillWorkspace } from './workspace.ts';
 
@@ -41,19 +43,26 @@ async function waitUntilZero(remaining: () => number | Promise<number>, pollMs: 
   }
 }
 
-async function countPending({ clients }: DrillWorkspace): Promise<number> {
-  const counts = await Promise.allSettled(Object.values(clients).map((it) => it.call('sent', { limit: 1 })));
+async function countPending({ users }: DrillWorkspace): Promise<number> {
+  const counts = await Promise.allSettled(Object.values(users).map(({ client }) => client.call('sent', { limit: 1 })));
   return counts.reduce((sum, count) => sum + (count.status === 'fulfilled' ? count.value.pending : 1), 0);
 }
 
-/** Starts each step at its planned time. A step that throws ends the drill. */
-async function runPlan(
-  options: DrillOptions,
-  model: FakeModel,
-  senders: Senders,
-  injector: FaultInjector,
-): Promise<void> {
-  const { seed, size, layout, onProgress } = options;
+interface Actors {
+  model: FakeModel;
+  senders: Senders;
+  owners: Owners;
+  injector: FaultInjector;
+}
+
+function startStep(step: Step, { senders, owners, injector }: Actors): Promise<unknown> {
+  if ('job' in step) return senders.send(step);
+  return 'kind' in step ? injector.inject(step) : owners.run(step);
+}
+
+/** Starts each step at its planned time, and waits until all have ended or are stuck. A step that throws ends the drill. */
+async function runPlan({ seed, size, layout, onProgress }: DrillOptions, actors: Actors): Promise<void> {
+  const { model, senders, owners, injector } = actors;
   const failure = new AbortController();
   let startedAt = Date.now();
   for (const step of planDrill(seed, size, layout)) {
@@ -62,31 +71,46 @@ async function runPlan(
     await waitUntilZero(() => senders.count - model.startedJobs.size - MAX_BACKLOG_PER_AGENT * size.agents, 50);
     startedAt += Date.now() - pausedAt;
     failure.signal.throwIfAborted();
-    ('job' in step ? senders.send(step) : injector.inject(step)).catch((error) => failure.abort(error));
-    if ('job' in step && senders.count % (size.mentions / 10) === 0)
+    startStep(step, actors).catch((error) => failure.abort(error));
+    if ('job' in step && (step.job + 1) % (size.mentions / 10) === 0)
       onProgress(
         `${senders.count} mentions sent, ${model.startedJobs.size} started, ${injector.injected.length} faults healed`,
       );
   }
+  await injector.waitUntilAllHealed();
+  await waitUntilZero(() => (failure.signal.aborted ? 0 : owners.unfinished), 50);
+  failure.signal.throwIfAborted();
 }
 
 export async function runDrill(options: DrillOptions, scope: Scope): Promise<History> {
   const model = new FakeModel(options.seed);
   await model.start(scope);
   const workspace = await startDrillWorkspace(options.layout, listAgents(options.size), model, scope);
-  const [senders, injector] = [new Senders(workspace.clients), new FaultInjector(workspace)];
-  const subscription = senders.subscribe();
-  scope.atEnd(() => subscription.close());
+  const { users, url, repositories, hosts } = workspace;
+  const [senders, injector] = [new Senders(users), new FaultInjector(workspace)];
+  const owners = new Owners(workspace, senders, injector);
+  senders.subscribe();
+  scope.atEnd(() => senders.unsubscribe());
 
-  await runPlan(options, model, senders, injector);
-  await injector.waitUntilAllHealed();
+  await runPlan(options, { model, senders, owners, injector });
   const accepted = await senders.waitUntilAllAccepted();
   await waitUntilZero(() => countPending(workspace), SECOND / 2);
 
   const endedAt = Date.now();
-  const log = await readLog(workspace.observer);
+  const observer = users[PEOPLE[0]].connectTo(url);
+  const people = PEOPLE.flatMap((name) => [...users[name].keys].map((key): [string, string] => [key, name]));
+  const log = await readLog(observer, people);
   const { followed } = senders;
   await waitUntilZero(() => log.messages.length + log.notices.length - followed.length, SECOND / 2);
-  const history = { ...log, accepted, followed: [...followed], faults: injector.injected, outages: injector.outages() };
-  return { ...history, leftRunning: await stopHosts(workspace.hosts), endedAt };
+  return {
+    ...log,
+    ...(await readTasks(observer, owners.tasks, repositories)),
+    accepted,
+    followed: [...followed],
+    rotations: owners.rotations,
+    faults: injector.injected,
+    outages: injector.outages(),
+    leftRunning: await stopHosts(hosts),
+    endedAt,
+  };
 }

@@ -2,7 +2,6 @@
 import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { connect, type Wilco } from '../src/client/index.ts';
 import { Machine, TestService } from '../test/support/machine.ts';
 import { startBalancer } from '../test/support/nginx.ts';
 import { freePort } from '../test/support/ports.ts';
@@ -10,11 +9,14 @@ import { installSettableClock } from '../test/support/postgres-clock.ts';
 import { type PostgresServer, startPostgres } from '../test/support/postgres-server.ts';
 import { findInitdb } from '../test/support/programs.ts';
 import { type Scope, scratchDir } from '../test/support/scope.ts';
-import { type Agent, CHANNELS, NODES, PEOPLE, type Person, TIMER_ENV } from './config.ts';
+import { type Agent, BUILDERS, builderOf, CHANNELS, NODES, PEOPLE, type Person, TIMER_ENV } from './config.ts';
 import type { Layout } from './fault-kinds.ts';
+import { CHECK } from './messages.ts';
 import type { FakeModel } from './model.ts';
 import { TcpProxy } from './proxy.ts';
 import { type SetClock, setClockThrough } from './relay-clock.ts';
+import { GitRepository } from './repository.ts';
+import { User } from './user.ts';
 
 const AGENT_SCRIPT = fileURLToPath(new URL('agent.js', import.meta.url));
 const SKEWED_CLOCK = new URL('skewed-clock.js', import.meta.url).href;
@@ -36,14 +38,15 @@ export interface DrillHost {
 }
 
 export interface DrillWorkspace extends Relays {
+  /** The builders come last. */
   agents: Agent[];
   hosts: DrillHost[];
   model: FakeModel;
-  /** The proxy that the people's `clients` connect through. */
+  /** The proxy that the `users` connect through. No fault affects a connection to `url`. */
   proxy: TcpProxy;
-  clients: Record<Person, Wilco>;
-  /** The workspace's owner, on a connection that no fault affects. */
-  observer: Wilco;
+  users: Record<Person, User>;
+  /** Each builder's. */
+  repositories: Map<string, GitRepository>;
 }
 
 /** Creates the workspace as a user would. The owner's key stays in the server's home. */
@@ -87,16 +90,8 @@ async function startCluster(scope: Scope): Promise<Relays & { server: Machine }>
   return { server, url, relays, postgres, database, setClock };
 }
 
-const connectAs = ({ home }: Machine, url: string): Wilco => connect({ url, key: home.key('identity').exportNsec() });
-
 /** The last person's clock is twenty minutes fast each time their host starts. */
-async function startHost(
-  machine: Machine,
-  proxy: TcpProxy,
-  person: Person,
-  all: Agent[],
-  model: FakeModel,
-): Promise<DrillHost> {
+async function startHost(machine: Machine, proxy: TcpProxy, person: Person, all: Agent[]): Promise<DrillHost> {
   const clock = { NODE_OPTIONS: `--import ${SKEWED_CLOCK}`, DRILL_SKEW: person === PEOPLE.at(-1) ? '1' : '0' };
   const agents = all.filter(({ owner }) => owner === person).map(({ name }) => name);
   machine.home.saveWorkspace({ ...machine.home.workspace(), url: proxy.url });
@@ -104,38 +99,59 @@ async function startHost(
   const env = { ...clock, PATH: `${machine.env.PATH}:${pathEntry}` };
   const service = new TestService(() => machine.spawn(['host', '--json'], env));
   await service.start();
-  for (const name of agents) {
-    const runtime = ['--acp', `node '${AGENT_SCRIPT}' ${name} ${model.url}`, '--cwd', machine.folder(name)];
-    const sandbox = ['--readable', dirname(AGENT_SCRIPT), '--network', new URL(model.url).host];
-    await machine.wilco('agents', 'add', name, ...runtime, ...sandbox, '--respond-to', 'anyone');
-  }
   return { service, proxy, agents, pathEntry };
+}
+
+/** A builder answers people by name, so its host must follow their rotations. */
+function addAgent(machine: Machine, name: string, model: FakeModel, repository?: GitRepository): Promise<unknown> {
+  const runtime = ['--acp', `node '${AGENT_SCRIPT}' ${name} ${model.url}`];
+  const sandbox = ['--readable', dirname(AGENT_SCRIPT), '--network', new URL(model.url).host];
+  const work = repository
+    ? ['--cwd', repository.dir, '--worktree', '--check', CHECK, '--respond-to', PEOPLE.join()]
+    : ['--cwd', machine.folder(name), '--respond-to', 'anyone'];
+  return machine.wilco('agents', 'add', name, ...runtime, ...sandbox, ...work);
+}
+
+async function signIn(server: Machine, url: string, person: Person, scope: Scope): Promise<Machine> {
+  const machine = new Machine(TIMER_ENV, scope);
+  if (person === PEOPLE[0]) {
+    machine.home.saveKey('identity', server.home.key('identity'));
+    machine.home.saveWorkspace({ pubkey: server.home.workspace().pubkey, url });
+  } else {
+    const invite = await new User(server, url).client.call('links.invite', {});
+    await machine.wilco('login', invite.url, '--name', person);
+  }
+  return machine;
 }
 
 export async function startDrillWorkspace(
   layout: Layout,
-  agents: Agent[],
+  answerers: Agent[],
   model: FakeModel,
   scope: Scope,
 ): Promise<DrillWorkspace> {
   const { server, ...relays } = await (layout === 'cluster' ? startCluster : startRelay)(scope);
   const { url } = relays;
-  const observer = connectAs(server, url);
+  const agents = [...answerers, ...BUILDERS];
   const proxy = await TcpProxy.start(url, scope);
-  const clients = {} as DrillWorkspace['clients'];
-
-  const hosts = await Promise.all(
+  const users = {} as DrillWorkspace['users'];
+  await Promise.all(
     PEOPLE.map(async (person) => {
-      const machine = new Machine(TIMER_ENV, scope);
-      if (person === PEOPLE[0]) {
-        machine.home.saveKey('identity', server.home.key('identity'));
-        machine.home.saveWorkspace({ pubkey: server.home.workspace().pubkey, url });
-      } else await machine.wilco('login', (await observer.call('links.invite', {})).url, '--name', person);
-      clients[person] = connectAs(machine, proxy.url);
-      return startHost(machine, await TcpProxy.start(url, scope), person, agents, model);
+      users[person] = new User(await signIn(server, url, person, scope), proxy.url);
     }),
   );
-  const members = (await observer.call('who', {})).map(({ pubkey }) => pubkey);
-  for (const name of CHANNELS.slice(1)) await observer.createChannel(name, { members });
-  return { ...relays, agents, hosts, model, proxy, clients, observer };
+
+  const repositories = new Map(PEOPLE.map((it) => [builderOf(it), new GitRepository(users[it].machine, it)]));
+  const hosts = await Promise.all(
+    PEOPLE.map(async (person) => {
+      const { machine } = users[person];
+      const host = await startHost(machine, await TcpProxy.start(url, scope), person, agents);
+      for (const name of host.agents) await addAgent(machine, name, model, repositories.get(name));
+      return host;
+    }),
+  );
+  const { client } = users[PEOPLE[0]];
+  const members = (await client.call('who', {})).map(({ pubkey }) => pubkey);
+  for (const name of CHANNELS.slice(1)) await client.createChannel(name, { members });
+  return { ...relays, agents, hosts, model, proxy, users, repositories };
 }

@@ -1,6 +1,6 @@
 // Checks that each mention was stored, and was answered once, in the right thread.
 import type { History, Message } from '../history.ts';
-import { type Ask, answerText, askText, parseAsk, progressText } from '../messages.ts';
+import { type Ask, agentsOwnText, answerText, askText, fixText, NOTHING_TO_FIX, parseAsk, progressText } from '../messages.ts';
 import { groupBy } from './group.ts';
 
 export interface AnswerReport {
@@ -12,7 +12,7 @@ export interface AnswerReport {
   answered: number;
 }
 
-const messageKey = (from: string, text: string): string => `${from}: ${text}`;
+const messageKey = (from: string, text: string): string => `${from}: ${agentsOwnText(text)}`;
 
 export function checkAnswers({ accepted, messages, receipts, followed }: History): AnswerReport {
   const stored = new Map(messages.map((message) => [message.id, message]));
@@ -40,6 +40,8 @@ export function checkAnswers({ accepted, messages, receipts, followed }: History
     if (!last) report.lost.push(`${name} has no delivery`);
     // A drill's agents never ack, and an ack causes no notice, so an acked ask would be lost silently.
     if (last?.state === 'acked') report.lost.push(`${name} was closed with no answer`);
+    // Everyone may ask every agent, so the asker's key was not recognised.
+    if (last?.state === 'declined') report.lost.push(`${name} was declined`);
     if (bySenderAndText.get(messageKey(ask.from, ask.text))?.[0] !== ask)
       report.doubled.push(`${name} is stored twice`);
     if (count > 1) report.doubled.push(`${name} has ${count} answers`);
@@ -48,6 +50,7 @@ export function checkAnswers({ accepted, messages, receipts, followed }: History
       ...answers,
       ...(passedOn ?? []),
       ...(bySenderAndText.get(messageKey(to, progressText(job))) ?? []),
+      ...(bySenderAndText.get(messageKey(to, fixText(job))) ?? []),
     ];
     for (const reply of replies) expected.add(reply.id);
     if (replies.some(({ channel, thread }) => channel !== ask.channel || thread !== ask.thread))
@@ -68,7 +71,7 @@ export function checkAnswers({ accepted, messages, receipts, followed }: History
     const times = seen.get(id)?.length ?? 0;
     if (times === 0) report.lost.push(`"${text}" (${id}) never reached the subscriber`);
     if (times > 1) report.doubled.push(`"${text}" (${id}) reached the subscriber ${times} times`);
-    if (!expected.has(id)) report.misplaced.push(`"${text}" (${id}) is neither a mention nor a reply to one`);
+    if (!expected.has(id) && agentsOwnText(text) !== NOTHING_TO_FIX) report.misplaced.push(`"${text}" (${id}) is neither a mention nor a reply to one`);
   }
   return report;
 }

@@ -19,6 +19,9 @@ export function checkCommandAct(
   actor: Member,
   { target, action }: { target: string; action: Action | 'rotate' },
 ): PolicyResult {
+  const known = directory.identities.get(target);
+  if (known?.type === 'host' && known.replacedBy)
+    return new Refusal('invalid', `the key of the host ${known.name} has been replaced`, 'Run the command again.');
   const subject = directory.admitted(target);
   if (!subject || subject.type === 'person')
     return new Refusal('invalid', `${directory.nameOf(target)} is not an agent`);

@@ -3,7 +3,7 @@ import { attestAgain, confirmOnHost } from '../protocol/confirmation.ts';
 import { type Agent, type Directory, type Host, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { ChannelAct, WorkspaceAct } from './act.ts';
-import { keyReplaced, notAdmitted } from './not-admitted.ts';
+import { accessEnded, keyReplaced, notAdmitted } from './not-admitted.ts';
 import { allowOnly, notARelayMember, type PolicyResult } from './refusals.ts';
 
 /** A copy of a host's home has its agents' keys, and any member can read their newer attestations. */
@@ -13,12 +13,14 @@ function checkHostsUnchanged({ identities }: Directory, { hosts }: Agent): Polic
 }
 
 /**
- * Refuses a key that its account has replaced, and a hosted agent's own key once its attester's or its host's is. The gate sees only
+ * Refuses a person's or a host's replaced key, and a hosted agent's own key once its attester's or its host's is. The gate sees only
  * accounts, so every request passes this too.
  */
 export function checkKey(directory: Directory, key: string): PolicyResult {
   const agent = directory.agent(key);
   if (agent) return checkAttester(directory, agent, null) ?? checkHostsUnchanged(directory, agent);
+  const known = directory.identities.get(key);
+  if (known?.type === 'host' && known.replacedBy) return accessEnded(directory, key);
   return directory.currentKey(key) === key ? null : keyReplaced(directory, key);
 }
 

@@ -1,13 +1,18 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { request } from 'node:http';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { backUp } from '../../src/admin/backup/backup.ts';
 import { restore } from '../../src/admin/backup/restore.ts';
 import { replaceHostKey } from '../../src/admin/replace-host-key.ts';
+import { sendCommand } from '../../src/client/control.ts';
 import { writeJson } from '../../src/home/files.ts';
 import { Home } from '../../src/home/home.ts';
 import { RelayLink } from '../../src/host/link/relay-link.ts';
 import { signHostKeyChange } from '../../src/protocol/host-key-change.ts';
+import { AGENT_HEADER, INTERNAL_PATH, INTERNAL_VERSION, VERSION_HEADER } from '../../src/protocol/host-operations.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { makeRelayHome } from '../backup/sample-workspace.ts';
 import { type Engine, onBothEngines, sqlite } from '../support/engines.ts';
@@ -69,6 +74,29 @@ onBothEngines("replacing a host's key", (engine) => {
       });
     expect(JSON.stringify(await wilco.call('audit.list', {}))).toContain('ada replaced the key of the host laptop');
   });
+});
+
+test('a call that is under way is refused for its old key, which tells the host to repeat it with the new one', async () => {
+  const { relay, host, home, wilco } = await start();
+  await wilco.send('general', '@scout work');
+  const { agent, delivery, attempt, task } = await host.take();
+  const { token } = await relay.actor('host', host.key).wilco.call('token', {});
+  const headers = { authorization: `Bearer ${token}`, [VERSION_HEADER]: INTERNAL_VERSION, [AGENT_HEADER]: agent };
+  const inputs = {
+    finish: { delivery, attempt, outcome: { type: 'error', detail: 'No luck.', retry: false } },
+    tasks: { ids: [task] },
+  };
+  // The relay admits a caller before it reads the body.
+  const calls = Object.entries(inputs).map(([name, input]) => {
+    const call = request(`${relay.url}${INTERNAL_PATH}/${name}`, { method: 'POST', headers, agent: false });
+    call.flushHeaders();
+    const reply = once(call, 'response').then(([response]) => json(response));
+    return () => call.end(JSON.stringify(input)) && reply;
+  });
+
+  await replaceHostKey(home);
+  expect(await Promise.all(calls.map((end) => end()))).toMatchObject([{ reason: 'unpaired' }, { reason: 'unpaired' }]);
+  await expect(sendCommand(wilco, host.key.pubkey, 'land')).rejects.toThrow(/laptop has been replaced. Run the command again/);
 });
 
 test("it takes both the owner's key and the host's", async () => {

@@ -100,7 +100,10 @@ export class GatedStore {
   }
 
   readAsRelay<Result>(select: (tx: Transaction) => Result): Promise<Result> {
-    return this.#store.read((data) => select(new Transaction(data, this.#options)));
+    return this.#store.read((data) => {
+      this.#checkKey(data.directory, data.now);
+      return select(new Transaction(data, this.#options));
+    });
   }
 
   queryAsRelay(): Queries {

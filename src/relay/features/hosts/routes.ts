@@ -23,6 +23,7 @@ import { finishTurn } from '../turns/finish.ts';
 import { handleHeartbeat } from './heartbeat.ts';
 import { confirmOwnerKey, loadOwner } from './owner-key.ts';
 
+/** Use the call's `node`. If the host's key is replaced meanwhile, its refusal says so, and the host repeats the call. */
 async function readHostCall<Input>(
   node: RelayNode,
   context: Context<Env>,
@@ -41,53 +42,53 @@ async function readHostCall<Input>(
   return [{ ...call, host }, body];
 }
 
-function serveTaskCall<Name extends HostTaskOperationName>(app: Hono<Env>, node: RelayNode, name: Name): void {
+function serveTaskCall<Name extends HostTaskOperationName>(app: Hono<Env>, relay: RelayNode, name: Name): void {
   app.post(`${INTERNAL_PATH}/${name}`, async (context) => {
     const schema = hostOperations[name].input as z.ZodType as z.ZodType<HostInput<Name>>;
-    const [{ host }, input] = await readHostCall(node, context, schema);
+    const [{ node, host }, input] = await readHostCall(relay, context, schema);
     return Response.json(await hostTaskHandlers[name](node, host, input));
   });
 }
 
-export function hostRoutes(node: RelayNode): Hono<Env> {
+export function hostRoutes(relay: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
-  app.onError((thrown, context) => errorResponse(node, thrown, context));
+  app.onError((thrown, context) => errorResponse(relay, thrown, context));
   app.post(`${INTERNAL_PATH}/heartbeat`, async (context) => {
-    const [{ host }, beat] = await readHostCall(node, context, hostOperations.heartbeat.input);
+    const [{ node, host }, beat] = await readHostCall(relay, context, hostOperations.heartbeat.input);
     return context.json(await handleHeartbeat(node, host, beat));
   });
   app.post(`${INTERNAL_PATH}/owner`, async (context) => {
-    const [{ host }] = await readHostCall(node, context, hostOperations.owner.input);
+    const [{ node, host }] = await readHostCall(relay, context, hostOperations.owner.input);
     return context.json(await loadOwner(node, host));
   });
   app.post(`${INTERNAL_PATH}/confirmKey`, async (context) => {
-    const [{ host }, { ownerKey }] = await readHostCall(node, context, hostOperations.confirmKey.input);
+    const [{ node, host }, { ownerKey }] = await readHostCall(relay, context, hostOperations.confirmKey.input);
     await confirmOwnerKey(node, host, ownerKey);
     return context.json({});
   });
   app.post(`${INTERNAL_PATH}/activity`, async (context) => {
-    const [{ host }, { turns }] = await readHostCall(node, context, hostOperations.activity.input);
+    const [{ node, host }, { turns }] = await readHostCall(relay, context, hostOperations.activity.input);
     await publishActivity(node, host, turns);
     return context.json({});
   });
   app.post(`${INTERNAL_PATH}/steps`, async (context) => {
-    const [{ host, caller }, report] = await readHostCall(node, context, hostOperations.steps.input);
+    const [{ node, host, caller }, report] = await readHostCall(relay, context, hostOperations.steps.input);
     await saveSteps(node, { host, agent: caller }, report);
     return context.json({});
   });
   app.post(`${INTERNAL_PATH}/finish`, async (context) => {
-    const [{ host, caller }, turnEnd] = await readHostCall(node, context, hostOperations.finish.input);
+    const [{ node, host, caller }, turnEnd] = await readHostCall(relay, context, hostOperations.finish.input);
     await finishTurn(node, { host, agent: caller }, turnEnd);
     return context.json({});
   });
   app.post(`${INTERNAL_PATH}/unread`, async (context) => {
-    const [{ caller }] = await readHostCall(node, context, hostOperations.unread.input);
+    const [{ node, caller }] = await readHostCall(relay, context, hostOperations.unread.input);
     return context.json(await loadUnread(node, caller));
   });
   app.post(`${INTERNAL_PATH}/place`, async (context) => {
-    const [{ host }, placement] = await readHostCall(node, context, hostOperations.place.input);
+    const [{ node, host }, placement] = await readHostCall(relay, context, hostOperations.place.input);
     return context.json(await registerAgent(node, host, placement));
   });
-  for (const name of Object.keys(hostTaskHandlers) as HostTaskOperationName[]) serveTaskCall(app, node, name);
+  for (const name of Object.keys(hostTaskHandlers) as HostTaskOperationName[]) serveTaskCall(app, relay, name);
   return app;
 }

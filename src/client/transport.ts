@@ -41,6 +41,7 @@ interface CopyOptions extends Pick<RequestOptions, 'headers'> {
 
 /** Matches the time that Node's HTTP server allows the relay for one request. */
 const TRANSFER_TIMEOUT_MS = 5 * MINUTE;
+const SLOW_BYTES_PER_SECOND = 8000;
 
 /** If the local clock is this far from the relay's, that may be why a signature was refused. */
 const MAX_CLOCK_SKEW_MS = 30 * SECOND;
@@ -92,8 +93,9 @@ export class Transport {
       if (response.status >= 500) throw this.#refusal(response.status, await response.text());
       return response;
     };
-    // An upload may be slow for good reasons, so no second copy is sent while the first is running.
-    const repeat = request.body ? { afterMs: TRANSFER_TIMEOUT_MS, growth: 1 } : DEFAULT_REPEAT;
+    // An upload may be slow for good reasons, so a second copy waits until even a slow link would have sent the first.
+    const sendingMs = ((request.body?.size ?? 0) / SLOW_BYTES_PER_SECOND) * SECOND;
+    const repeat = { ...DEFAULT_REPEAT, afterMs: DEFAULT_REPEAT.afterMs + sendingMs };
     const attempt = (): Promise<Response> => sendWithFailover(copy, repeat, limit);
     try {
       let response = await attempt();

@@ -19,8 +19,11 @@ import { Kind } from '../../protocol/kinds.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { HostTransport } from './host-transport.ts';
 
+/** These are safe to repeat, and a turn or a landing waits for them. */
+const REPEATED: readonly HostOperationName[] = ['finish', 'unread', 'tasks', 'revision', 'check', 'landed'];
+
 function repeatPolicyFor(name: HostOperationName, timeoutMs = MINUTE): RepeatPolicy | undefined {
-  if (name === 'finish' || name === 'unread' || name === 'tasks') return DEFAULT_REPEAT;
+  if (REPEATED.includes(name)) return DEFAULT_REPEAT;
   if (name !== 'heartbeat') return undefined;
   // The relay handles the first copy to arrive, and refuses the others because they have the same number.
   return { afterMs: timeoutMs / 6, growth: 1, isDuplicateError: ({ code }) => code === 'conflict' };

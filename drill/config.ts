@@ -25,7 +25,15 @@ export const FULL_DRILL: DrillSize = {
   rotations: 12,
 };
 export const SHORT_DRILL: DrillSize = {
- mentions: 400, agents: 6, faults: 16, minFaults: 8, mentionsPerSecond: 12, tasks: 5, minLandings: 3, rotations: 2 };
+  mentions: 400,
+  agents: 6,
+  faults: 16,
+  minFaults: 8,
+  mentionsPerSecond: 12,
+  tasks: 5,
+  minLandings: 3,
+  rotations: 2,
+};
 
 /** Each person has a machine with a host. The first person owns the workspace. */
 export const PEOPLE = ['ada', 'bo', 'cy'] as const;

@@ -52,8 +52,10 @@ export function formatReport({
     ),
     faultRow('all', faults),
     '',
-    row('work', 'happened', 'met a fault', 'interrupted', 'repeated'),
-    ...Object.entries(work).map(([name, it]) => row(name, it.count, it.metFault, it.interrupted, it.repeated)),
+    row('work', 'happened', 'met a fault', 'interrupted', 'repeated', 'longest'),
+    ...Object.entries(work).map(([name, it]) =>
+      row(name, it.count, it.metFault, it.interrupted, it.repeated, formatSeconds(it.longestMs)),
+    ),
     '',
     `${mentions} mentions, and ${asks - mentions} more from agent to agent`,
     `${lost.length} lost, ${doubled.length} doubled, ${misplaced.length} misplaced, ${silent.length} silent`,

@@ -6,7 +6,18 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Scope } from '../test/support/scope.ts';
 import { isBuilder } from './config.ts';
-import { type Ask, answerText, askText, DRAFT, FINISHED, fileOf, fixText, NOTHING_TO_FIX, parseAsk, progressText } from './messages.ts';
+import {
+  type Ask,
+  answerText,
+  askText,
+  DRAFT,
+  FINISHED,
+  fileOf,
+  fixText,
+  NOTHING_TO_FIX,
+  parseAsk,
+  progressText,
+} from './messages.ts';
 import { SeededRandom } from './random.ts';
 
 const REPLY_DELAY_MS: [number, number] = [20, 200];

@@ -21,9 +21,10 @@ const FAULT_WAIT_MS = 4 * SECOND;
 /** A refusal's cause may be a fault, such as a full disk, so a person does not take the first for an answer. */
 const MAX_REFUSALS = 5;
 const REFUSAL_PAUSE_MS = SECOND;
+const MAX_RECHECKS = 3;
 
-/** The host's notes that a turn's work has not reached its branch, and that it takes another ask. */
-const NOT_SAVED = /^(The work is still only in its worktree|\[Wilco could not save)/m;
+/** The host's notes that a turn's work is in no revision. The next turn puts it in one. */
+const NOT_SAVED = /^(The work is still only in its worktree|This work cannot be reviewed|\[Wilco could not save)/m;
 
 function beginCommand(person: Person): Command {
   return { agent: builderOf(person), from: Date.now(), to: Date.now(), outcome: 'unknown', errors: [] };
@@ -89,7 +90,8 @@ export class Owners {
     const record = await this.#ask(plan);
     const [branch] = (await getTask(user, record.id)).branches;
     // A fault can make a check, or the turn that should fix it, end badly.
-    if (branch?.revision.check?.status === 'failed') {
+    for (let rechecks = 0; branch && rechecks < MAX_RECHECKS; rechecks++) {
+      if ((await getTask(user, record.id)).check?.status !== 'failed') break;
       await user.retry((client) => client.call('tasks.check', { branch: branch.id }));
       await waitUntilAtRest(user, record.id);
     }

@@ -24,7 +24,10 @@ function replay(client: Wilco): Promise<NostrEvent[]> {
 }
 
 /** `who` shows only current keys, so `people` has the name for each key that a person has used. */
-export async function readLog(client: Wilco, people: Array<[string, string]>): Promise<Pick<History, 'messages' | 'notices' | 'receipts'>> {
+export async function readLog(
+  client: Wilco,
+  people: Array<[string, string]>,
+): Promise<Pick<History, 'messages' | 'notices' | 'receipts'>> {
   const members = await client.call('who', {});
   const names = new Map([...people, ...members.map(({ pubkey, name }) => [pubkey, name] as const)]);
   const agents = new Set(members.filter(({ type }) => type === 'agent').map(({ name }) => name));

@@ -27,6 +27,7 @@ export async function readTasks(
   repositories: Map<string, GitRepository>,
 ): Promise<Pick<History, 'tasks' | 'repositories'>> {
   const tasks: Task[] = [];
-  for (const record of records) tasks.push(await readTask(client, record, repositories.get(record.agent) as GitRepository));
+  for (const record of records)
+    tasks.push(await readTask(client, record, repositories.get(record.agent) as GitRepository));
   return { tasks, repositories: [...repositories].map(([agent, repository]) => ({ agent, ...repository.read() })) };
 }

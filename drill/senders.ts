@@ -63,7 +63,9 @@ export class Senders {
     const user = this.#users[from];
     const channelId = this.#channels.get(channel) ?? (await user.retry((client) => client.channel(channel))).id;
     this.#channels.set(channel, channelId);
-    const { id } = await user.retry((client) => client.send(channelId, text, { replyTo: parent?.id, key: `job-${job}` }));
+    const { id } = await user.retry((client) =>
+      client.send(channelId, text, { replyTo: parent?.id, key: `job-${job}` }),
+    );
     return { id, text, channel: channelId, thread: parent?.thread ?? id };
   }
 }

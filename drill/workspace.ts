@@ -1,5 +1,6 @@
 // Starts a drill's processes: the relay or the cluster, and three people's machines with their hosts and agents.
-import { cpSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { cpSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Machine, TestService } from '../test/support/machine.ts';
@@ -90,13 +91,20 @@ async function startCluster(scope: Scope): Promise<Relays & { server: Machine }>
   return { server, url, relays, postgres, database, setClock };
 }
 
+/** A full disk fails a write. The file size limit that stands for it would also kill git, and leave its lock files. */
+function installGitWrapper({ env }: Machine, folder: string): void {
+  const git = execFileSync('sh', ['-c', 'command -v git'], { env, encoding: 'utf8' }).trim();
+  writeFileSync(join(folder, 'git'), `#!/bin/sh\ntrap '' XFSZ\nexec '${git}' "$@"\n`, { mode: 0o755 });
+}
+
 /** The last person's clock is twenty minutes fast each time their host starts. */
 async function startHost(machine: Machine, proxy: TcpProxy, person: Person, all: Agent[]): Promise<DrillHost> {
   const clock = { NODE_OPTIONS: `--import ${SKEWED_CLOCK}`, DRILL_SKEW: person === PEOPLE.at(-1) ? '1' : '0' };
   const agents = all.filter(({ owner }) => owner === person).map(({ name }) => name);
   machine.home.saveWorkspace({ ...machine.home.workspace(), url: proxy.url });
   const pathEntry = machine.folder('bin');
-  const env = { ...clock, PATH: `${machine.env.PATH}:${pathEntry}` };
+  installGitWrapper(machine, pathEntry);
+  const env = { ...clock, PATH: `${pathEntry}:${machine.env.PATH}` };
   const service = new TestService(() => machine.spawn(['host', '--json'], env));
   await service.start();
   return { service, proxy, agents, pathEntry };

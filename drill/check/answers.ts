@@ -1,6 +1,15 @@
 // Checks that each mention was stored, and was answered once, in the right thread.
 import type { History, Message } from '../history.ts';
-import { type Ask, agentsOwnText, answerText, askText, fixText, NOTHING_TO_FIX, parseAsk, progressText } from '../messages.ts';
+import {
+  type Ask,
+  agentsOwnText,
+  answerText,
+  askText,
+  fixText,
+  NOTHING_TO_FIX,
+  parseAsk,
+  progressText,
+} from '../messages.ts';
 import { groupBy } from './group.ts';
 
 export interface AnswerReport {
@@ -71,7 +80,8 @@ export function checkAnswers({ accepted, messages, receipts, followed }: History
     const times = seen.get(id)?.length ?? 0;
     if (times === 0) report.lost.push(`"${text}" (${id}) never reached the subscriber`);
     if (times > 1) report.doubled.push(`"${text}" (${id}) reached the subscriber ${times} times`);
-    if (!expected.has(id) && agentsOwnText(text) !== NOTHING_TO_FIX) report.misplaced.push(`"${text}" (${id}) is neither a mention nor a reply to one`);
+    if (!expected.has(id) && agentsOwnText(text) !== NOTHING_TO_FIX)
+      report.misplaced.push(`"${text}" (${id}) is neither a mention nor a reply to one`);
   }
   return report;
 }

@@ -11,6 +11,8 @@ export interface WorkCount {
   interrupted: number;
   /** Those that a person had to try more than once. */
   repeated: number;
+  /** Undefined if there were none. */
+  longestMs: number | undefined;
 }
 
 export type WorkReport = Record<
@@ -48,6 +50,7 @@ export function countWork(history: History): WorkReport {
       metFault: all.filter((it) => meets(it, 'to')).length,
       interrupted: all.filter((it) => meets(it, 'from')).length,
       repeated: all.filter(({ isRepeated }) => isRepeated).length,
+      longestMs: all.length > 0 ? Math.max(...all.map(({ from, to }) => to - from)) : undefined,
     };
   };
   const countCommands = (all: Command[], outcome: Command['outcome'] = 'done'): WorkCount =>
@@ -59,7 +62,10 @@ export function countWork(history: History): WorkReport {
     tasks.flatMap(({ decision }) => (decision?.type === type ? decision : []));
   const withRevisions = tasks.filter(({ revisions }) => revisions.length > 0);
   return {
-    tasks: count(withRevisions.map((it) => ({ ...it, isRepeated: it.jobs.length > 1 })), 'senders'),
+    tasks: count(
+      withRevisions.map((it) => ({ ...it, isRepeated: it.jobs.length > 1 })),
+      'senders',
+    ),
     'passed checks': count(listChecks(history, 'passed'), 'senders'),
     'failed checks': count(listChecks(history, 'failed'), 'senders'),
     landings: countCommands(decisions('land')),

@@ -30,13 +30,20 @@ function history(changes: Partial<History> = {}): History {
     outages: [],
     notices: [],
     leftRunning: [],
+    tasks: [],
+    repositories: [],
+    rotations: [],
     endedAt: 100_000,
     receipts: trace([0, 'queued'], [10, 'working'], [100, 'answered']),
     ...changes,
   };
 }
 
-const failures = (changes, minFaults = 0) => listFailures(checkHistory(history(changes)), minFaults);
+/** These histories have no tasks, which tasks.test.ts shows to be a failure of its own. */
+const failures = (changes, minFaults = 0) =>
+  listFailures(checkHistory(history(changes)), { minFaults, minLandings: 0, rotations: 0 }).filter(
+    (it) => !it.endsWith(' happened'),
+  );
 
 /** The kinds of failure that the checker finds. */
 const failureKinds = (changes) => [...new Set(failures(changes).map((it) => it.split(/[: ]/)[0]))];
@@ -58,6 +65,7 @@ test.each([
   ['lost', 'a mention has no delivery', { receipts: [] }],
   ['lost', 'the answer that closed a delivery is not in the log', { messages: [ask] }],
   ['lost', 'a mention is closed with no answer', { messages: [ask], receipts: trace([0, 'working'], [50, 'acked']) }],
+  ['lost', 'a mention is declined', { messages: [ask], receipts: trace([0, 'declined: not_allowed']) }],
   ['left', 'a process outlives its host', { leftRunning: ['4242 socat'] }],
   ['lost', 'a subscriber missed a message', { followed: ['ask'] }],
   ['doubled', 'a repeated mention is stored twice', { messages: [ask, { ...ask, id: 'again' }, answer] }],

@@ -34,7 +34,7 @@ export interface DrillHost {
   service: TestService;
   proxy: TcpProxy;
   agents: string[];
-  /** A folder on this host's PATH alone. PATH is the one variable that every process of a sandbox inherits. */
+  /** A folder on this machine's PATH alone. PATH is the one variable that every process of a sandbox inherits. */
   pathEntry: string;
 }
 
@@ -104,8 +104,8 @@ async function startHost(machine: Machine, proxy: TcpProxy, person: Person, all:
   machine.home.saveWorkspace({ ...machine.home.workspace(), url: proxy.url });
   const pathEntry = machine.folder('bin');
   installGitWrapper(machine, pathEntry);
-  const env = { ...clock, PATH: `${pathEntry}:${machine.env.PATH}` };
-  const service = new TestService(() => machine.spawn(['host', '--json'], env));
+  machine.env.PATH = `${pathEntry}:${machine.env.PATH}`;
+  const service = new TestService(() => machine.spawn(['host', '--json'], clock));
   await service.start();
   return { service, proxy, agents, pathEntry };
 }

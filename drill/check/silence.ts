@@ -1,7 +1,8 @@
 // Checks that no delivery stayed open past a deadline without a notice. The deadlines come from the docs, not from the
 // ledger's code.
 import { isBad, isOpen, type Receipt } from '../../src/protocol/delivery.ts';
-import { TIMERS } from '../config.ts';
+import { SECOND } from '../../src/protocol/time.ts';
+import { isBuilder, TIMERS } from '../config.ts';
 import type { History } from '../history.ts';
 import { MAX_TURN_MS } from '../model.ts';
 import { groupBy } from './group.ts';
@@ -18,14 +19,18 @@ interface Deadline {
 
 const { lease, pickup, stall, escalate, retry_pause } = TIMERS;
 
-function deadlinesFor({ state, reason }: Receipt): Deadline[] {
+/** A builder's turn makes progress before and after its model's call: it merges, runs the check, and publishes. */
+const MAX_BUILDER_TURN_MS = 10 * SECOND;
+
+function deadlinesFor({ to, state, reason }: Receipt): Deadline[] {
   if (isBad(state)) return [{ after: 0, code: state }];
   if (!isOpen(state) || reason === 'delegated') return [];
   if (reason === 'retrying') return [{ after: 6 * retry_pause, code: null }];
   if (reason === 'busy') return [{ after: 6 * escalate, code: 'escalated' }];
+  const turnMs = isBuilder(to) ? MAX_BUILDER_TURN_MS : MAX_TURN_MS;
   // After an outage, the relay gives hosts a full lease before it checks their turns.
   if (state === 'working' && reason === null)
-    return [{ after: MAX_TURN_MS + Math.max(stall, 2 * lease), code: null, slack: lease + SLACK_MS }];
+    return [{ after: turnMs + Math.max(stall, 2 * lease), code: null, slack: lease + SLACK_MS }];
   const first = reason === null ? { after: pickup, code: 'delayed' } : { after: 0, code: reason };
   return [first, { after: escalate, code: 'escalated' }];
 }

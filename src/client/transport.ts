@@ -142,8 +142,10 @@ export class Transport {
     const tokenRefused = token !== undefined && reply.status === 401;
     if (tokenRefused) this.#token = undefined;
     const mayPass = tokenRefused || Math.abs(clockOffset() - signedWith) > MAX_CLOCK_SKEW_MS;
-    if (mayPass && resends > 0) return this.#sendCopy(path, body, options, undefined, resends - 1);
-    throw this.#refusal(reply.status, reply.text);
+    if (!mayPass) throw this.#refusal(reply.status, reply.text);
+    if (resends > 0) return this.#sendCopy(path, body, options, undefined, resends - 1);
+    // A cluster's nodes do not all learn of a jump at the same moment.
+    throw new UnavailableError('relay_error', "The relay's clock is being changed. Try again.");
   }
 
   #refusal(status: number, text: string): WilcoError {

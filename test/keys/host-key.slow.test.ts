@@ -96,7 +96,9 @@ test('a call that is under way is refused for its old key, which tells the host 
 
   await replaceHostKey(home);
   expect(await Promise.all(calls.map((end) => end()))).toMatchObject([{ reason: 'unpaired' }, { reason: 'unpaired' }]);
-  await expect(sendCommand(wilco, host.key.pubkey, 'land')).rejects.toThrow(/laptop has been replaced. Run the command again/);
+  await expect(sendCommand(wilco, host.key.pubkey, 'land')).rejects.toThrow(
+    /laptop has been replaced. Run the command again/,
+  );
 });
 
 test("it takes both the owner's key and the host's", async () => {

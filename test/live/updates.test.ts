@@ -8,7 +8,7 @@ import { createManualHost } from '../support/manual-host.ts';
 import { describeWith, postgres } from '../support/needs.ts';
 import { relayOn } from '../support/relay.ts';
 import { until } from '../support/until.ts';
-import { Wire } from '../support/wire.ts';
+import { makeChannel, Wire } from '../support/wire.ts';
 import { fetchState, Tab } from './support.ts';
 
 const statusOf = (tab: Tab, name: string) => tab.state.members.find((it) => it.name === name).status;
@@ -143,7 +143,7 @@ describe('live updates', () => {
     expect(behind.comparable).toEqual(await fetchState(wilco));
   });
 
-  test('are refused for a malformed request and for a host, and leave kind 23701 to those who ask for it', async () => {
+  test('are refused for a malformed request and for a host', async () => {
     const relay = await relayOn(sqlite);
     const [wire, host] = [await Wire.as(relay.url, relay.ada), await Wire.as(relay.url, await createManualHost(relay))];
     const refusalOf = async (from: Wire, request: unknown) => {
@@ -152,10 +152,24 @@ describe('live updates', () => {
     };
     expect(await refusalOf(wire, { after: 7 })).toMatch(/^invalid: malformed request for updates: after/);
     expect(await refusalOf(host, {})).toBe('restricted: a host reads only as its agents');
+  });
 
-    const hints = await wire.subscribe({ kinds: [Kind.statusHint] });
-    await relay.ada.wilco.send('general', 'hello');
-    expect(await hints.next(() => true)).toMatchObject({ kind: 23701, pubkey: relay.pubkey });
+  test('are hinted by kind 23701, only to those whom they concern', async () => {
+    const relay = await relayOn(sqlite);
+    const [{ ada }, bob] = [relay, await relay.person('bob')];
+    const wires = [await Wire.as(relay.url, ada), await Wire.as(relay.url, bob)];
+    const channel = await makeChannel(wires[0], ['visibility', 'private']);
+    const [adas, bobs] = await Promise.all(wires.map((wire) => wire.subscribe({ kinds: [Kind.statusHint] })));
+    await until('both are told to load their state', () => adas.events().length > 0 && bobs.events().length > 0);
+    const hintAfter = async (hints: typeof adas, place: string) => {
+      const count = hints.events().length;
+      await ada.wilco.send(place, 'hello');
+      await until('it is hinted', () => hints.events().length > count);
+    };
+    for (let n = 0; n < 3; n++) await hintAfter(adas, channel);
+    await wires[1].flush();
+    expect(bobs.events()).toMatchObject([{ kind: 23701, pubkey: relay.pubkey }]);
+    await hintAfter(bobs, 'general');
   });
 });
 

@@ -6,6 +6,7 @@ import type { ScopedEvent } from '../../protocol/filter.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import type { FeedListener } from '../cluster/feed.ts';
 import type { RelayNode } from '../core/node.ts';
+import type { LiveUpdates } from '../live/live-updates.ts';
 import type { Connection } from './connection.ts';
 import { findWithheldMentions, type OutsideAgents } from './outside-agents.ts';
 import { StatusHints } from './status-hints.ts';
@@ -23,10 +24,10 @@ export class FanOut implements FeedListener {
   readonly #byChannel = new Map<string, Set<Subscription>>();
   #directory: Directory;
 
-  constructor(node: RelayNode, outsideAgents: OutsideAgents) {
+  constructor(node: RelayNode, outsideAgents: OutsideAgents, updates: LiveUpdates) {
     this.#node = node;
     this.#outsideAgents = outsideAgents;
-    this.#statusHints = new StatusHints(node);
+    this.#statusHints = new StatusHints(node, updates, (subscription, reason) => this.end(subscription, reason));
     this.#directory = node.store.directory;
   }
 

@@ -38,7 +38,8 @@ export class SocketServer {
   readonly #unauthenticated = new Set<Connection>();
 
   constructor(node: RelayNode, outsideAgents: OutsideAgents) {
-    this.#deps = { node, outsideAgents, fanOut: new FanOut(node, outsideAgents), updates: new LiveUpdates(node) };
+    const updates = new LiveUpdates(node);
+    this.#deps = { node, outsideAgents, fanOut: new FanOut(node, outsideAgents, updates), updates };
     this.#audio = new AudioServer(node);
     node.feed.listen(this.#deps.fanOut);
   }

@@ -14,6 +14,9 @@ export function mayReadChannel(directory: Directory, reader: string, channelId: 
 export const readableChannels = (directory: Directory, reader: string): Channel[] =>
   directory.member(reader) ? directory.findChannels('open', `member:${reader}`, `dmMember:${reader}`) : [];
 
+export const readableChannelsWithoutDms = (directory: Directory, reader: string): Channel[] =>
+  directory.member(reader) ? directory.findChannels('open', `member:${reader}`) : [];
+
 /**
  * An unlisted channel is open to all, but listed only for its members and for anyone who names it. The owners of its
  * agents see it too. Otherwise agents could use it as a private channel without their owners.

@@ -33,13 +33,12 @@ const MAX_WARNINGS = 10;
 const withoutPunctuation = (name: string): string => toHandle(name, '').replace(/[-_]/g, '');
 
 /** The handle that an unknown word was probably meant to be. */
-function intendedHandle({ handles }: Directory, word: string): string | undefined {
-  const [all, letters, [beforeDot = '']] = [[...handles.keys()], withoutPunctuation(word), word.split('.')];
-  const spelled = toHandle(word, '');
-  if (handles.has(spelled)) return spelled;
+function intendedHandle(directory: Directory, word: string): string | undefined {
+  const [all, letters, [beforeDot = '']] = [directory.handles, withoutPunctuation(word), word.split('.')];
   return (
+    directory.memberCalled(toHandle(word, ''))?.name ??
     all.find((handle) => handle.replace(/[-_]/g, '') === letters) ??
-    (isTypoOf(word, all) ? nearestChoice(word, all) : handles.get(beforeDot)?.name)
+    (isTypoOf(word, all) ? nearestChoice(word, all) : directory.memberCalled(beforeDot)?.name)
   );
 }
 

@@ -1,5 +1,5 @@
 // What a token may do: ask the agents that it names, and follow its own asks. Whatever is not listed here is refused.
-import { Directory, isChat, type Member } from '../protocol/directory.ts';
+import { type Directory, isChat, type Member } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import { isLive, type Token } from '../protocol/tokens.ts';
 import type { Act, ReadAct } from './act.ts';
@@ -60,5 +60,5 @@ export function directoryForToken(directory: Directory, token: Token, agent: str
   const agents = [agent, ...Object.keys(token.channels)].flatMap((pubkey) => directory.agent(pubkey) ?? []);
   const known = new Set([token.pubkey, token.owner, ...agents.flatMap((it) => [it.pubkey, it.owner, ...it.hosts])]);
   const identities = [...known].flatMap((pubkey) => directory.identities.get(pubkey) ?? []);
-  return new Directory(new Map(identities.map((it) => [it.pubkey, it])), directory.channels);
+  return directory.withOnlyIdentities(identities);
 }

@@ -3,11 +3,11 @@
 import type { Delivery } from '../ledger/delivery.ts';
 import type { LedgerStore } from '../ledger/ledger-store.ts';
 import { workOf } from '../ledger/turns.ts';
-import type { Directory } from '../protocol/directory.ts';
+import type { Channel, Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { TurnScope } from '../protocol/operations/definition.ts';
 import { checkExternalWork } from './external.ts';
-import { mayReadChannel, readableChannels } from './read.ts';
+import { mayReadChannel } from './read.ts';
 import type { PolicyResult } from './refusals.ts';
 import { directoryForToken } from './tokens.ts';
 
@@ -38,14 +38,12 @@ export function directoryInTurns(directory: Directory, agent: string, turns: Del
   const origins = originsOf(turns);
   const ownersDm =
     scope === 'replyChannels' ? directory.dm([agent, directory.agent(agent)?.owner ?? agent]) : undefined;
-  const writable =
-    scope === 'replyChannels' ? turns.flatMap(({ session }) => directory.channels.get(session.channel) ?? []) : [];
-  const [first] = origins;
-  const shared = (first ? readableChannels(directory, first) : directory.liveChannels()).filter(({ id }) =>
-    origins.every((origin) => mayReadChannel(directory, origin, id)),
-  );
-  const channels = [...shared, ...writable, ...(ownersDm ? [ownersDm] : [])];
+  const writable = scope === 'replyChannels' ? turns.map(({ session }) => session.channel) : [];
+  const isShared = ({ id, deleted }: Channel): boolean =>
+    !deleted && origins.every((origin) => mayReadChannel(directory, origin, id));
   const tokens = origins.flatMap((origin) => directory.token(origin) ?? []);
-  const narrowed = directory.withChannels(new Map(channels.map((channel) => [channel.id, channel])));
+  const narrowed = directory.withOnlyChannels(
+    (it) => isShared(it) || writable.includes(it.id) || it.id === ownersDm?.id,
+  );
   return tokens.reduce((visible, token) => directoryForToken(visible, token, agent), narrowed);
 }

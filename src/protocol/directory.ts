@@ -1,6 +1,7 @@
 import { type Channel, type HuddleStream, isHuddle } from './channels.ts';
 import { type ChannelTerm, channelTerms, dmTerm, type IdentityTerm, identityTerms } from './directory-terms.ts';
 import { isMarkedRemoved, markRemoved } from './display-names.ts';
+import { FilteredMap } from './filtered-map.ts';
 import { type Agent, type Host, type Identity, leftAt, type Member, type Person } from './identities.ts';
 import { IndexedTable } from './indexed-table.ts';
 import { type AccountKeys, firstKeys, type KeyHistory } from './key-history.ts';
@@ -25,8 +26,10 @@ const byLastSeen = (a: Member, b: Member): number => lastSeen(a) - lastSeen(b);
 export class Directory {
   #identities: IndexedTable<Identity, IdentityTerm>;
   #channels: IndexedTable<Channel, ChannelTerm>;
+  /** Set in a directory that hides some channels. */
+  #isVisible: ((channel: Channel) => boolean) | undefined;
   /** What is derived from the identities, on first use. */
-  #cache: { handles?: Map<string, Member>; members?: Member[]; agents?: Agent[]; keys?: KeyIndex } = {};
+  #cache: { handles?: string[]; members?: Member[]; agents?: Agent[]; keys?: KeyIndex } = {};
 
   constructor(
     identities: ReadonlyMap<string, Identity> = new Map(),
@@ -41,7 +44,7 @@ export class Directory {
   }
 
   get channels(): ReadonlyMap<string, Channel> {
-    return this.#channels.rows;
+    return this.#isVisible ? new FilteredMap(this.#channels.rows, this.#isVisible) : this.#channels.rows;
   }
 
   withIdentity(identity: Identity): Directory {
@@ -54,8 +57,18 @@ export class Directory {
     return this.#withTables(this.#identities, this.#channels.with(channel.id, channel));
   }
 
-  withChannels(channels: ReadonlyMap<string, Channel>): Directory {
-    return this.#withTables(this.#identities, new IndexedTable(channels, channelTerms));
+  /** Hides the other channels from every look-up. Nothing is copied, so it costs the same however many there are. */
+  withOnlyChannels(isVisible: (channel: Channel) => boolean): Directory {
+    const directory = this.#withTables(this.#identities, this.#channels);
+    directory.#isVisible = (channel) => this.channels.has(channel.id) && isVisible(channel);
+    return directory;
+  }
+
+  withOnlyIdentities(identities: Identity[]): Directory {
+    const rows = new Map(identities.map((identity) => [identity.pubkey, identity]));
+    const directory = this.#withTables(new IndexedTable(rows, identityTerms), this.#channels);
+    directory.#cache = {};
+    return directory;
   }
 
   withChanges({ identities, channels }: DirectoryChanges): Directory {
@@ -78,6 +91,7 @@ export class Directory {
     const directory = new Directory(identities.rows, channels.rows);
     directory.#identities = identities;
     directory.#channels = channels;
+    directory.#isVisible = this.#isVisible;
     directory.#cache = this.#cache;
     return directory;
   }
@@ -167,6 +181,11 @@ export class Directory {
     return this.findMembers('person').find((it): it is Person => it.type === 'person' && it.role === 'owner');
   }
 
+  /** A person's agents, and their chats that have not ended. */
+  agentsOf(owner: string): Agent[] {
+    return this.findAgents(`agentOf:${owner}`, `chatOf:${owner}`);
+  }
+
   hostsOf(owner: string): Host[] {
     return this.#identities.find(`hostOf:${owner}`).filter((it) => it.type === 'host');
   }
@@ -189,13 +208,9 @@ export class Directory {
     );
   }
 
-  /** All the handles in use, for suggestions. */
-  get handles(): ReadonlyMap<string, Member> {
-    this.#cache.handles ??= new Map(
-      this.members()
-        .toSorted(byLastSeen)
-        .map((member) => [member.name, member]),
-    );
+  /** The handles of the members who are present, for suggestions. */
+  get handles(): readonly string[] {
+    this.#cache.handles ??= this.findMembers('person', 'agent').map(({ name }) => name);
     return this.#cache.handles;
   }
 
@@ -248,10 +263,11 @@ export class Directory {
 
   /** The channels that have any of the terms, oldest first. A deleted channel has none. */
   findChannels(...terms: ChannelTerm[]): Channel[] {
-    return this.#channels.find(...terms);
+    const found = this.#channels.find(...terms);
+    return this.#isVisible ? found.filter(this.#isVisible) : found;
   }
 
   countChannels(term: ChannelTerm): number {
-    return this.#channels.count(term);
+    return this.#isVisible ? this.findChannels(term).length : this.#channels.count(term);
   }
 }

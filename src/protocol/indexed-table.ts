@@ -7,7 +7,7 @@ type Index = PersistentMap<PersistentMap<true>>;
 export class IndexedTable<Row, Term extends string> {
   readonly rows: PersistentMap<Row>;
   readonly #termsOf: (row: Row) => Term[];
-  /** Built on first use, since a narrowed directory seldom needs it. */
+  /** Built on first use. */
   #builtIndex: Index | undefined;
 
   constructor(rows: ReadonlyMap<string, Row>, termsOf: (row: Row) => Term[]) {

@@ -92,19 +92,16 @@ export class MessageQueries {
     return this.#readable(await query.orderBy('seq').execute());
   }
 
-  /** The first 10 ids of messages in these channels that begin with a prefix of hex digits. */
-  async idsLike(prefix: string, channels: string[]): Promise<string[]> {
-    if (channels.length === 0) return [];
-    const rows = await this.#db
+  /** The first 10 messages, in these channels or in any, whose ids begin with a prefix of hex digits. */
+  async idsLike(prefix: string, channels?: string[]): Promise<Pick<EventRow, 'id' | 'channel'>[]> {
+    if (channels?.length === 0) return [];
+    const anywhere = this.#db
       .selectFrom('event')
-      .select('id')
+      .select(['id', 'channel'])
       .where(idStartsWith('id', prefix))
-      .where((row) => row(row('kind', '+', 0), '=', Kind.message))
-      .where(unindexed('channel'), 'in', channels)
-      .orderBy('id')
-      .limit(10)
-      .execute();
-    return rows.map(({ id }) => id);
+      .where((row) => row(row('kind', '+', 0), '=', Kind.message));
+    const query = channels ? anywhere.where(unindexed('channel'), 'in', channels) : anywhere;
+    return query.orderBy('id').limit(10).execute();
   }
 
   #readable(rows: EventRow[]): LogEntry[] {

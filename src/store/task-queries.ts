@@ -54,6 +54,11 @@ export class TaskQueries {
     );
   }
 
+  async channelsWithOpenTasks(): Promise<string[]> {
+    const rows = await this.#db.selectFrom('task').select('channel').distinct().where('is_open', '=', 1).execute();
+    return rows.map(({ channel }) => channel);
+  }
+
   async finished(scope: TaskScope, range: FinishedRange): Promise<TaskVersion[]> {
     const { since = 0, until, after, states, doneIn, order = 'desc', limit } = range;
     let query = this.#inScope(scope, 0, order).where('updated_at', '>=', Math.floor(since));

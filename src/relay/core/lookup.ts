@@ -1,5 +1,5 @@
 // Resolves a name or id that a person typed, or throws an error that suggests the closest match.
-import { mayReadChannel, readableChannels } from '../../policy/read.ts';
+import { mayReadChannel, readableChannels, readableChannelsWithoutDms } from '../../policy/read.ts';
 import { didYouMean } from '../../protocol/did-you-mean.ts';
 import type { Agent, Channel, Directory, Member } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
@@ -20,7 +20,7 @@ export function findMember(directory: Directory, typed: string): Member {
   refuseRemoved(directory, name, 'Run `wilco who` to list everyone.');
   throw new WilcoError(
     'not_found',
-    `Nobody here is called @${name}.${didYouMean(name, directory.handles.keys(), '@')} Run \`wilco who\` to list everyone.`,
+    `Nobody here is called @${name}.${didYouMean(name, directory.handles, '@')} Run \`wilco who\` to list everyone.`,
   );
 }
 
@@ -31,7 +31,7 @@ export function findAgent(directory: Directory, typed: string): Agent {
   if (!member) refuseRemoved(directory, name, 'Run `wilco agents status` to list the agents.');
   const nearest = didYouMean(
     name,
-    directory.agents().map((agent) => agent.name),
+    directory.findAgents().map((agent) => agent.name),
   );
   const problem = member ? `${name} is a person, not an agent.` : `There is no agent called ${name}.${nearest}`;
   throw new WilcoError(
@@ -63,13 +63,13 @@ export function findChannel(directory: Directory, reader: string, typed: string)
   // Each person has their own rooms, which take priority.
   const own = current.filter((it) => isRoom(it) && it.creator === (directory.agent(reader)?.owner ?? reader));
   // Short text is more likely a mistyped name than the start of an id.
-  const mayBeId = byName.length === 0 && wanted.length >= 4 && !typed.startsWith('#');
+  const mayBeId = byName.length === 0 && /^[0-9a-f-]{4,}$/.test(wanted) && !typed.startsWith('#');
   const byId = mayBeId ? readableChannels(directory, reader).filter(({ id }) => id.startsWith(wanted)) : [];
   const [found, ...others] = [own, current, byName, byId].find((matches) => matches.length > 0) ?? [];
   if (!found) {
     const nearest = didYouMean(
       wanted,
-      readableChannels(directory, reader).flatMap(({ type, name }) => (type === 'dm' ? [] : name)),
+      readableChannelsWithoutDms(directory, reader).map(({ name }) => name),
       '#',
     );
     const asDm = directory.memberCalled(wanted) ? ` For the DM, write @${wanted}.` : '';
@@ -90,13 +90,20 @@ export interface FoundId {
   delivery: string | null;
 }
 
+const SELECTIVE_PREFIX = 8;
+
 async function findByIdPrefix({ node, caller }: Call, prefix: string): Promise<FoundId[]> {
   const { messages, deliveries } = node.store.query(caller, { type: 'readAcrossChannels' });
-  const channels = readableChannels(node.store.directory, caller).map(({ id }) => id);
-  const [ids, found] = await Promise.all([messages.idsLike(prefix, channels), deliveries.withIdLike(prefix)]);
+  const { directory } = node.store;
+  // Few messages share a long prefix. With a short one, those that the caller cannot read could crowd out the rest.
+  const channels =
+    prefix.length < SELECTIVE_PREFIX ? readableChannels(directory, caller).map(({ id }) => id) : undefined;
+  const [posted, delivered] = await Promise.all([messages.idsLike(prefix, channels), deliveries.withIdLike(prefix)]);
+  const isReadable = ({ channel }: { channel: string | null }): boolean =>
+    channel !== null && mayReadChannel(directory, caller, channel);
   return [
-    ...ids.map((id) => ({ id, message: id, delivery: null })),
-    ...found.flatMap(({ id, message, channel }) => (channels.includes(channel) ? [{ id, message, delivery: id }] : [])),
+    ...posted.filter(isReadable).map(({ id }) => ({ id, message: id, delivery: null })),
+    ...delivered.filter(isReadable).map(({ id, message }) => ({ id, message, delivery: id })),
   ];
 }
 

@@ -5,6 +5,7 @@ import {
   checkFilterKinds,
   filterCoversChannel,
   mayRead,
+  mayReadChannel,
   readableChannels,
 } from '../../policy/read.ts';
 import { firstIssue, Refusal } from '../../protocol/errors.ts';
@@ -68,7 +69,8 @@ export const logFor = ({ store }: RelayNode, reader: string): Queries['log'] =>
 
 export function buildQuery(node: RelayNode, reader: string, filter: Filter): Query {
   const { directory } = node.store;
-  const channels = readableChannels(directory, reader).filter((channel) =>
+  const named = filter.tags.h?.flatMap((id) => (mayReadChannel(directory, reader, id) && directory.channel(id)) || []);
+  const channels = (named ?? readableChannels(directory, reader)).filter((channel) =>
     filterCoversChannel(directory, filter, channel, reader),
   );
   return { filter, reader, readerKeys: directory.keysOf(reader).all, channels: channels.map(({ id }) => id) };

@@ -49,8 +49,8 @@ export function* resolve(tx: Transaction, change: Change): Generator<Resolved> {
   else if (change.type === 'host') {
     const host = directory.identities.get(change.host);
     if (host?.type === 'host') yield { type: 'personal', member: host.owner, topic: 'hosts' };
-    for (const { pubkey: agent, hosts } of directory.agents())
-      if (hosts.includes(change.host)) yield* resolveAgent(tx, { type: 'agent', agent, affectsWork: true });
+    for (const { pubkey: agent } of directory.findAgents(`onHost:${change.host}`))
+      yield* resolveAgent(tx, { type: 'agent', agent, affectsWork: true });
   } else if (change.type === 'token') {
     const member = directory.token(change.token)?.owner;
     if (member) yield { type: 'personal', member, topic: 'tokens' };

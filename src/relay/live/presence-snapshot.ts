@@ -31,9 +31,7 @@ export class PresenceSnapshot {
   #changed(): string[] {
     const { store, presences } = this.#node;
     return store.directory
-      .members()
-      .flatMap(({ type, pubkey }) =>
-        type === 'person' && presences.statusOf(pubkey) !== this.statusOf(pubkey) ? pubkey : [],
-      );
+      .findMembers('person')
+      .flatMap(({ pubkey }) => (presences.statusOf(pubkey) !== this.statusOf(pubkey) ? pubkey : []));
   }
 }

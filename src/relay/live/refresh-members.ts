@@ -75,7 +75,7 @@ export async function refreshMembers(
   if (viewers.length === 0 || accounts?.length === 0) return;
   const viewsByKey = await node.store.readAsRelay((tx) => {
     const { directory } = tx;
-    const wanted = accounts ?? directory.members().map(({ pubkey }) => pubkey);
+    const wanted = accounts ?? directory.findMembers('person', 'agent').map(({ pubkey }) => pubkey);
     return new Map(
       wanted.map((it) => [directory.currentKey(it), viewsOf(node, presence, tx, directory.member(it), viewers)]),
     );

@@ -1,6 +1,5 @@
 // The operations that list, add and remove agents.
 import { lastDay, newHistory, SLOT_MS } from '../../../ledger/history.ts';
-import { hasLeft } from '../../../protocol/directory.ts';
 import { findAgent } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import { currentMembers } from '../members/operations.ts';
@@ -35,12 +34,9 @@ export const agentHandlers: OperationHandlers<`agents.${'list' | 'get' | 'add' |
     node.store.read(caller, { type: 'readMembers' }, ({ directory, data, now }) => ({
       now,
       slotMs: SLOT_MS,
-      agents: directory
-        .agents()
-        .filter((agent) => !hasLeft(agent))
-        .map(({ name, pubkey }) => ({
-          name,
-          ...lastDay(data.histories.get(pubkey) ?? newHistory(pubkey, 'down', now), now),
-        })),
+      agents: directory.findAgents().map(({ name, pubkey }) => ({
+        name,
+        ...lastDay(data.histories.get(pubkey) ?? newHistory(pubkey, 'down', now), now),
+      })),
     })),
 };

@@ -1,11 +1,13 @@
 // Creating, editing and deleting channels (NIP-29).
 
+import { type Delivery, sortBySeq } from '../../../ledger/delivery.ts';
 import type { Channel } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { findTag, type NostrEvent, tagValue, tagValues } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { type Autonomy, isRoom } from '../../../protocol/terminal-chats.ts';
+import { recipientChannelKey } from '../../../store/unread-queries.ts';
 import { channelOf, type KindHandler, type KindHandlers, pubkeysOf, readChoiceTag } from '../../core/handler.ts';
 import { takeQuota } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -107,6 +109,12 @@ function checkNameIsFree(tx: Transaction, channel: Pick<Channel, 'id' | 'name'> 
   }
 }
 
+/** In an open channel, a recipient need not be a member. */
+const openDeliveriesIn = ({ data, directory }: Transaction, channel: string): Delivery[] =>
+  directory
+    .findMembers('person', 'agent')
+    .flatMap(({ pubkey }) => sortBySeq(data.deliveries.where('open_in', recipientChannelKey(pubkey, { channel }))));
+
 const handleCreate: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
   const { name, archived: _, autoJoin: __, cap: ___, ...fields } = parseFields(event);
@@ -167,7 +175,7 @@ const handleEdit: KindHandler = ({ tx, event, actor, saveEvent }) => {
           actor,
           visibility: channel.private ? 'private' : 'open',
         });
-        for (const { pubkey } of tx.directory.findMembers('person', 'agent')) tx.ledger.markForReview(pubkey);
+        for (const { to } of openDeliveriesIn(tx, id)) tx.ledger.markForReview(to);
       }
       if (channel.archived !== before.archived)
         logChannelChange(tx, id, { type: channel.archived ? 'channel_archived' : 'channel_unarchived', actor });
@@ -186,8 +194,7 @@ const handleDelete: KindHandler = ({ tx, event, actor, saveEvent }) => {
     apply() {
       const channel = tx.channel(id);
       saveEvent({ channel: id });
-      const open = tx.directory.findMembers('person', 'agent').flatMap(({ pubkey }) => tx.ledger.store.openTo(pubkey));
-      for (const delivery of open.filter((it) => it.channel === id)) tx.ledger.cancel(delivery.id, 'deleted');
+      for (const delivery of openDeliveriesIn(tx, id)) tx.ledger.cancel(delivery.id, 'deleted');
       for (const target of Object.keys(channel.members)) notifyMember(tx, channel, { target, actor, added: false });
       tx.putChannel({ ...channel, deleted: true });
       return undefined;

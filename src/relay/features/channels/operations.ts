@@ -1,5 +1,5 @@
 // The operations that read channels.
-import { isListedFor, mayReadChannel } from '../../../policy/read.ts';
+import { isListedFor, mayReadChannel, readableChannels } from '../../../policy/read.ts';
 import type { Channel, Directory } from '../../../protocol/directory.ts';
 import { channelView } from '../../core/channel-view.ts';
 import { findChannel } from '../../core/lookup.ts';
@@ -14,8 +14,7 @@ export const isInChannelList = (directory: Directory, channel: Channel, reader: 
 export const channelHandlers: OperationHandlers<`channels.${'list' | 'get'}`> = {
   'channels.list': ({ node, caller }) =>
     node.store.read(caller, { type: 'readAcrossChannels' }, ({ directory }) =>
-      directory
-        .liveChannels()
+      readableChannels(directory, caller)
         .filter((channel) => isInChannelList(directory, channel, caller))
         .toSorted((a, b) => a.createdAt - b.createdAt)
         .map((channel) => channelView(directory, channel, caller)),

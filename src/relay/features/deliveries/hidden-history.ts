@@ -11,13 +11,13 @@ export async function findHiddenHistory(call: Call, typed: string): Promise<Trac
   const prefix = typed.toLowerCase();
   const byId = await node.store.query(caller, { type: 'readOwn' }).deliveries.withIdLike(prefix);
   const [view, ...others] = await node.store.read(caller, { type: 'readOwn' }, (tx) => {
-    const agents = tx.directory.agents().flatMap(({ pubkey, owner }) => (owner === caller ? pubkey : []));
+    const agents = tx.directory.agentsOf(caller).map(({ pubkey }) => pubkey);
     const found: Delivery[] = [
       ...byId.flatMap(({ id }) => tx.data.deliveries.get(id) ?? []),
       ...agents.flatMap((agent) => tx.ledger.store.openTo(agent)).filter(({ message }) => message.startsWith(prefix)),
     ];
     return found
-      .filter((delivery) => agents.includes(delivery.to) && !maySeeDelivery(tx, caller, delivery))
+      .filter((delivery) => tx.directory.agent(delivery.to)?.owner === caller && !maySeeDelivery(tx, caller, delivery))
       .map((delivery) => deliveryView(tx, delivery, caller));
   });
   if (!view || others.length > 0) return undefined;

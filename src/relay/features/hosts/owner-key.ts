@@ -16,7 +16,7 @@ export function recordOwnerKey(tx: Transaction, pubkey: string, obeyed: string):
   const isCurrent = obeyed === directory.currentKey(host.owner);
   if (isCurrent !== awaitsConfirmation(directory, host)) return;
   tx.putIdentity({ ...host, ownerKey: isCurrent ? obeyed : null, earlierOwnerKeys: keysObeyedBy(host) });
-  for (const agent of directory.agents()) if (agent.hosts.includes(pubkey)) tx.ledger.markForReview(agent.pubkey);
+  for (const agent of directory.findAgents(`onHost:${pubkey}`)) tx.ledger.markForReview(agent.pubkey);
   tx.hintHost(pubkey);
 }
 

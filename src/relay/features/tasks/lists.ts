@@ -1,11 +1,11 @@
 // Loads the views of many tasks together.
 import type { Task } from '../../../ledger/tasks.ts';
+import { mayReadChannel } from '../../../policy/read.ts';
 import { maySeeTask } from '../../../policy/tasks.ts';
 import { isMoveOf } from '../../../protocol/task-groups.ts';
 import type { TaskView } from '../../../protocol/tasks.ts';
 import type { Call } from '../../core/operation.ts';
 import { branchesOf, openDeliveriesOf } from './records.ts';
-import { TaskSearch } from './search.ts';
 import { loadTitles, taskView, viewerOf } from './views.ts';
 
 const MAX_WAITING = 100;
@@ -37,6 +37,14 @@ export async function loadTaskViews(call: Call, tasks: Task[]): Promise<TaskView
   return views.map(withTitle);
 }
 
+/** Newest first. This runs at each change of a person's needs, so it does not list all the channels that they may read. */
+async function loadOpenTasks({ node: { store }, caller }: Call): Promise<Task[]> {
+  const { tasks } = store.query(caller, { type: 'readAcrossChannels' });
+  const all = await tasks.channelsWithOpenTasks();
+  const channels = all.filter((channel) => mayReadChannel(store.directory, caller, channel));
+  return all.length === 0 ? [] : tasks.open({ channels, owner: caller });
+}
+
 /** The tasks that need the caller, oldest first. One with an open delivery is left out, since that is listed itself. */
 export async function loadTasksToReview(call: Call): Promise<TaskView[]> {
   const { node, caller } = call;
@@ -44,7 +52,7 @@ export async function loadTasksToReview(call: Call): Promise<TaskView[]> {
   if (directory.agent(caller)) return [];
   const isInvolved = ({ reviewers, agents }: Task): boolean =>
     reviewers.includes(caller) || agents.some((agent) => directory.agent(agent)?.owner === caller);
-  const idle = (await new TaskSearch(call, {}).open()).filter((task) => task.open.length === 0 && isInvolved(task));
+  const idle = (await loadOpenTasks(call)).filter((task) => task.open.length === 0 && isInvolved(task));
   const views = await loadUntitledViews(call, idle.reverse());
   const shown = views.filter((view) => isMoveOf(view, directory.nameOf(caller))).slice(0, MAX_WAITING);
   return shown.length === 0 ? [] : shown.map(await loadTitles(call, recordsOf(shown, idle)));

@@ -25,7 +25,9 @@ async function findOwnId({ node, token }: TokenCall, typed: string): Promise<Fou
     queries.deliveries.withIdLike(prefix),
   ]);
   const [found, ...others] = await node.store.read(token.pubkey, READ, ({ data }): FoundId[] => [
-    ...messages.flatMap((id) => (isInAskOfToken(data, token.pubkey, id) ? { id, message: id, delivery: null } : [])),
+    ...messages.flatMap(({ id }) =>
+      isInAskOfToken(data, token.pubkey, id) ? { id, message: id, delivery: null } : [],
+    ),
     ...deliveries.flatMap(({ id, message, from }) => (from === token.pubkey ? { id, message, delivery: id } : [])),
   ]);
   if (!found)

@@ -60,7 +60,7 @@ export const tokenHandlers: OperationHandlers<`tokens.${'create' | 'list' | 'rev
 
   'tokens.list': ({ node, caller }, { all }) =>
     node.store.read(caller, { type: all ? 'readAllTokens' : 'readOwn' }, (tx) => {
-      const people = tx.directory.members().filter(({ type }) => type === 'person');
+      const people = tx.directory.findMembers('person');
       return (all ? people.map(({ pubkey }) => pubkey) : [caller])
         .flatMap((owner) => tx.directory.tokensOf(owner).map((token) => tokenView(tx, token)))
         .sort((a, b) => a.by.localeCompare(b.by) || a.name.localeCompare(b.name));

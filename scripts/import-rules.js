@@ -75,6 +75,7 @@ export const folders = {
       ...core,
       'socket',
       ...features('deliveries', 'hosts', 'files', 'huddles', 'notifiers', 'steps', 'tasks', 'workflows'),
+      ...features('members', 'terminal-chats'),
     ],
   },
   host: {

@@ -50,11 +50,11 @@ export class Ledger {
     this.#timers = timers;
   }
 
-  /** Creates a delivery for one recipient of a message. */
-  deliver(ask: Ask, purpose: 'ask' | 'fyi' = 'ask'): Delivery {
+  /** Creates a delivery for one recipient of a message. Give `queueLength` if the store has only part of the queue. */
+  deliver(ask: Ask, purpose: 'ask' | 'fyi' = 'ask', queueLength?: number): Delivery {
     const { store } = this;
     const agents = { from: store.isAgent(ask.from), to: store.isAgent(ask.to) };
-    const delivery = this.#enqueue(askEnvelope(ask, purpose, agents), ask.onBehalf?.by ?? ask.from);
+    const delivery = this.#enqueue(askEnvelope(ask, purpose, agents), ask.onBehalf?.by ?? ask.from, queueLength);
     if (delivery.corrects && delivery.state === 'queued') {
       const running = store
         .openTo(ask.to)
@@ -194,12 +194,12 @@ export class Ledger {
   }
 
   /** Only asks to an agent count against the queue limit. They also count against the budget if an agent makes them. */
-  #enqueue(envelope: Envelope, by: string): Delivery {
+  #enqueue(envelope: Envelope, by: string, queueLength?: number): Delivery {
     const { store } = this;
     if (envelope.purpose !== 'ask' || !store.isAgent(envelope.to)) return this.#create(envelope, null);
     if (store.isAgent(by) && !this.#chargeBudget(envelope)) return this.#create(envelope, 'budget');
-    const queue = store.openTo(envelope.to).filter(({ purpose }) => purpose !== 'fyi');
-    return this.#create(envelope, queue.length >= this.#timers.queue ? 'queue_full' : null);
+    const length = queueLength ?? store.openTo(envelope.to).filter(({ purpose }) => purpose !== 'fyi').length;
+    return this.#create(envelope, length >= this.#timers.queue ? 'queue_full' : null);
   }
 
   #create(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null): Delivery {

@@ -6,6 +6,7 @@ import { respondToSchema } from './agent-settings.ts';
 import { purposeSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { fileLeaseSchema } from './file-leases.ts';
+import { elapsedMsSchema } from './host-reports.ts';
 import {
   autonomySchema,
   chatActivitySchema,
@@ -45,7 +46,7 @@ export const chatReportSchema = z.object({
   /** Whether the host can start a turn in this chat. */
   wakes: z.boolean(),
   /** Time since the chat's last event. */
-  quietMs: z.number().nonnegative(),
+  quietMs: elapsedMsSchema,
   /** The running tool, or the one that awaits permission. */
   tool: z.string().max(MAX_TOOL_LENGTH).nullable(),
   offered: deliveries,

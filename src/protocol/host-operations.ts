@@ -12,15 +12,17 @@ import { errorReasonSchema } from './errors.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { externalSourceSchema } from './external.ts';
 import { attachmentSchema } from './files.ts';
+import { elapsedMsSchema, lastOfEach, numberUpTo } from './host-reports.ts';
 import { hostTaskOperations } from './host-task-operations.ts';
 import { keyHistorySchema } from './key-history.ts';
+import { turnKey } from './message-tags.ts';
 import type { OperationSignature } from './operations/definition.ts';
 import { findExceededLimit, questionLimits, questionSchema } from './questions.ts';
 import { agentSchema, channelSchema, confinementSchema, messageSchema, usageSchema } from './shapes.ts';
 import { stepLimits, stepSchema, turnProgressSchema } from './steps.ts';
 
 import { automaticTurnSchema } from './tasks.ts';
-import { turnUsageSchema } from './usage.ts';
+import { turnUsageLimits, turnUsageSchema } from './usage.ts';
 
 /** Core memory has one address for each key that the agent's owner has had. */
 export const MAX_CORE_ADDRESSES = 10;
@@ -42,6 +44,11 @@ const turnRef = z.object({ delivery: hex64, attempt: z.int().positive() });
 /** Left out unless the runtime has been given work in this attempt. */
 const turnUsage = turnUsageSchema.optional();
 
+const dailyUsage = usageSchema.extend({
+  tokens: numberUpTo(turnUsageLimits.tokens).nullable(),
+  costUsd: numberUpTo(turnUsageLimits.costUsd).nullable(),
+});
+
 /** The status of an agent's runtime. An agent that is left out of the heartbeat is asleep. */
 const runtimeReport = z.object({
   agent: hex64,
@@ -62,7 +69,7 @@ const runtimeReport = z.object({
     })
     .nullable(),
   restarts: z.int().default(0),
-  usage: usageSchema.nullable().default(null),
+  usage: dailyUsage.nullable().default(null),
   /** The runtime's last error that is not part of a turn's outcome, such as a crash while idle. */
   error: detail.nullable().default(null),
 });
@@ -72,11 +79,11 @@ const shownQuestion = questionSchema.refine((it) => findExceededLimit(it) === nu
 
 const turnReport = turnRef.extend({
   /** Time since the last output, not counting time when the host was asleep or frozen. */
-  quietMs: z.number().nonnegative(),
+  quietMs: elapsedMsSchema,
   /** The title of the running tool. An exec command counts as a tool. */
   tool: z.string().max(MAX_TOOL_LENGTH).nullable(),
   /** While an exec agent's command runs: for how long, without its waits for approval. */
-  commandMs: z.number().nonnegative().optional(),
+  commandMs: elapsedMsSchema.optional(),
   /** The requests that wait for the owner. Each id is random. A command is never truncated: a longer one is denied. */
   approvals: z
     .array(
@@ -232,9 +239,12 @@ export const hostOperations = {
       /** For each agent that is awake: the `d` tags of its core memory. Its turns then bring it along, to save a request. */
       coreMemory: z.record(hex64, z.array(hex64).max(MAX_CORE_ADDRESSES)).default({}),
       /** Every turn that was handed out and that `finish` has not confirmed, including turns in the outbox. */
-      turns: z.array(turnReport),
+      turns: z.array(turnReport).overwrite(lastOfEach((it) => turnKey(it))),
       /** Every chat on this host. A chat that is missing here has left. */
-      chats: z.array(chatReportSchema).default([]),
+      chats: z
+        .array(chatReportSchema)
+        .overwrite(lastOfEach(({ agent }) => agent))
+        .default([]),
       /** What runtimes have done by themselves since the turns of these deliveries. Each is repeated until it is closed. */
       followUps: z.array(followUpReportSchema).max(MAX_REPORTED_FOLLOW_UPS).default([]),
       commandsDone: z.array(
@@ -278,7 +288,7 @@ export const hostOperations = {
   },
   activity: {
     summary: 'Send the live activity of running turns to their subscribers. Nothing is stored.',
-    input: z.object({ turns: z.array(activityReport) }),
+    input: z.object({ turns: z.array(activityReport).overwrite(lastOfEach((it) => turnKey(it))) }),
     output: z.object({}),
   },
   steps: {

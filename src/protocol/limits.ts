@@ -19,6 +19,14 @@ export const limits = {
   tags: 2000,
   tagValueLength: 4 * KiB,
   mentions: 50,
+  /** The asks of one chain that wait for a person to give it a new budget. */
+  heldAsks: 200,
+  /** On one event, by one member; and by a person and their agents together. */
+  reactions: 50,
+  reactionsPerPerson: 200,
+  reactionLength: 64,
+  /** As JSON. A post is loaded with all its reactions. */
+  reactionTagBytes: 4 * KiB,
   /** The host truncates a longer answer. An answer up to this size is posted in parts of `contentBytes`. */
   answerBytes: 4096 * KiB,
   answerParts: 64,
@@ -47,6 +55,8 @@ export const limits = {
   postsBytes: 4096 * KiB,
   /** A filter's history or a list of messages stops at this size, as it does at its `limit`. */
   historyBytes: 16_384 * KiB,
+  /** Each list of what waits for a person stops at this size. */
+  waitingListBytes: 2048 * KiB,
   eventsPerFilter: 1000,
   /** A search ranks only this many of its newest matches. */
   rankedMatches: 5000,
@@ -64,6 +74,8 @@ export const limits = {
   links: 1000,
   /** Of channels, DMs, agents and chats, by a person and their agents together. As many of hosts, links and tokens. */
   creationsPerDay: 10_000,
+  /** The processes that are online with one host's key. */
+  hostInstances: 20,
   /** For each holder. */
   fileLeases: 200,
   /** For each person. */
@@ -91,6 +103,8 @@ export const limits = {
   yamlTokens: 6000,
   /** For each workflow. */
   activeRuns: 1000,
+  /** For a person and their agents together. */
+  activeRunsPerPerson: 5000,
   huddlePeers: 25,
   audioFrameBytes: 4 * KiB,
   /** From each peer. Further frames are dropped. */

@@ -1,6 +1,8 @@
 // Links that let a key in: `<url>/invite/<code>`, `<url>/pair/<code>`, `<url>/reset/<code>` and
 // `<url>/sign-in/<code>#<secret>`.
+
 import { WilcoError } from './errors.ts';
+import { DAY } from './time.ts';
 
 export const linkTypes = ['invite', 'signIn', 'pair', 'reset'] as const;
 export type LinkType = (typeof linkTypes)[number];
@@ -67,3 +69,5 @@ export const isLoopback = (name: string): boolean => /^(localhost|.+\.localhost|
 export const HOW_TO_LISTEN = 'run `wilco down`, then `wilco up --listen 0.0.0.0 --url http://THIS-MACHINE:PORT`.';
 
 export const LOOPBACK_WARNING = `The relay can be reached from this machine only, so the link works nowhere else. To change that, ${HOW_TO_LISTEN}`;
+
+export const EXPIRED_LINK_KEPT_MS = 30 * DAY;

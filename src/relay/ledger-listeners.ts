@@ -1,6 +1,7 @@
 // What follows from a change to a delivery, in the same transaction and in this order.
 import type { LedgerListener } from './core/transaction.ts';
 import { recordHistory } from './features/agents/history.ts';
+import { recordWorkflowWork } from './features/deliveries/ancestry.ts';
 import { postNotices } from './features/deliveries/notices.ts';
 import { hintHosts, issueReceipts } from './features/deliveries/receipts.ts';
 import { queueNotifications } from './features/notifiers/notifications.ts';
@@ -15,6 +16,7 @@ export const ledgerListeners: LedgerListener[] = [
   queueNotifications,
   postNotices,
   recordHistory,
+  recordWorkflowWork,
   updateTasks,
   trackWaits,
   countUnhostedTurns,

@@ -1,14 +1,25 @@
 // Queries on deliveries that no write needs.
 import { type SelectQueryBuilder, sql } from 'kysely';
-import { type Delivery, sortBySeq } from '../ledger/delivery.ts';
+import { type Delivery, type Place, sortBySeq } from '../ledger/delivery.ts';
 import { type Deadline, isOpen, isPending, openStates } from '../protocol/delivery.ts';
 import { idStartsWith } from './conditions.ts';
 import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
-import { recordTables } from './records.ts';
+import { recipientThreadKey, recordTables } from './records.ts';
 import type { Schema } from './schema.ts';
 
 type Deliveries = SelectQueryBuilder<Schema, 'delivery', object>;
+
+/** All that decides what happens to a new ask in one thread. */
+export interface QueueFront {
+  /** The agent's open asks and results. */
+  length: number;
+  /** Its open deliveries that are neither held nor behind others. */
+  front: Delivery[];
+}
+
+/** More turns than an agent runs at once. Only an agent that is offered all its work has a longer front. */
+const MAX_FRONT = 100;
 
 async function count(query: Deliveries): Promise<number> {
   return (await query.select((row) => row.fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
@@ -36,6 +47,33 @@ export class DeliveryQueries {
 
   escalated(): Promise<Delivery[]> {
     return this.#read(this.#all.where('escalated_at', 'is not', null).orderBy('escalated_at'));
+  }
+
+  /** The oldest open deliveries that `isVisibleToRecipient` accepts. */
+  visibleTo(recipient: string, limit: number): Promise<Delivery[]> {
+    const visible = this.#all
+      .where('open_to', '=', recipient)
+      .where((row) => row.or([row('state', '<>', 'held'), row('reason', 'in', ['offline', 'delegated'])]));
+    return this.#read(visible.orderBy('seq').limit(limit));
+  }
+
+  async frontOfQueue(recipient: string, thread: string): Promise<QueueFront> {
+    const open = this.#all.where('open_to', '=', recipient);
+    const isNear = sql`state = 'working' or open_at = ${recipientThreadKey(recipient, { thread })}`;
+    const ids = open
+      .select('id')
+      .where(sql<boolean>`state <> 'held' and coalesce(reason, '') <> 'busy'`)
+      .orderBy(sql`case when ${isNear} then 0 else 1 end`)
+      .orderBy('seq')
+      .limit(MAX_FRONT);
+    const asksAndResults = open.where(sql<boolean>`(asked_in is not null or sender is null)`);
+    const [length, front] = await Promise.all([count(asksAndResults), this.#read(this.#all.where('id', 'in', ids))]);
+    return { length, front };
+  }
+
+  /** The open asks to agents in one thread. */
+  askedInThread({ channel, thread }: Place): Promise<Delivery[]> {
+    return this.#read(this.#all.where('asked_in', '=', channel).where('open_at', 'like', `%:${thread}`));
   }
 
   /** The deliveries that wait for their chain to get a new budget, oldest first. */

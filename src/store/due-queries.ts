@@ -60,6 +60,12 @@ export class DueQueries {
     return (await query.execute(this.#db)).rows;
   }
 
+  /** The workflows whose last run failed, each with the key that signed it. */
+  failingWorkflows(): Promise<Array<{ id: string; key: string }>> {
+    const failing = this.#db.selectFrom('workflow').where('failing_for', 'is not', null);
+    return failing.select((row) => ['id', row.ref('failing_for').$notNull().as('key')]).execute();
+  }
+
   async newestRuns(seed: string, limit: number): Promise<Run[]> {
     const query = this.#db.selectFrom('run').select(['id', 'body']).where('seed', '=', seed);
     return this.#records.records(

@@ -12,11 +12,11 @@ import { isOpen } from '../protocol/delivery.ts';
 import type { Channel, Identity } from '../protocol/directory.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { FileLeaseView } from '../protocol/file-leases.ts';
-import type { LinkType } from '../protocol/links.ts';
 import type { TokenUse } from '../protocol/tokens.ts';
 import { toMicroUsd } from '../protocol/usage.ts';
 import type { DamagedRecord } from './damage/damaged-record.ts';
 import type { MessageFile, StoredFile, Upload } from './file-records.ts';
+import { type Link, linkDueAt } from './link-records.ts';
 import type { AllowedOrigin, Notifier, QueuedNotification } from './notifier-records.ts';
 import type { RowSource } from './rows.ts';
 import type { Schema } from './schema.ts';
@@ -60,25 +60,6 @@ export interface Rotation {
   seq: number;
 }
 
-/** Its id is the digest of its code, so that the database contains no working link. */
-export interface Link {
-  id: string;
-  type: LinkType;
-  by: string;
-  expiresAt: number;
-  /** Null: no limit. */
-  usesLeft: number | null;
-  sealed: string | null;
-  /** The length of the log when it was made. A link from before migration 0006 has none. */
-  seq?: number;
-  /** For an invite: who has joined by it. For a reset link: the new key. */
-  joined?: string[];
-  /** For a sign-in link: what a claim must show. */
-  secretHash?: string;
-  /** For a reset link: whose key it replaces. `by` is the relay if the link was made in a shell on its machine. */
-  target?: string;
-}
-
 /**
  * A refused answer, by its delivery's id. An outside agent's signed event is stored too, because nobody else can sign
  * it.
@@ -89,12 +70,14 @@ export interface KeptAnswer {
   event: NostrEvent | null;
 }
 
-/** The agent that last answered in a thread, or in a Solo chat. */
+/** The agent that last answered in a thread, or in a Solo chat. Under its own key: the workflows that it last worked for. */
 export interface LastAnswer {
   id: string;
   agent: string;
   /** The workflows that the answer follows from. */
   workflows?: string[];
+  /** Only under an agent's key: when its work for each workflow ended. */
+  workflowsEndedAt?: Record<string, number>;
 }
 
 /** `holder` is a key. */
@@ -211,11 +194,15 @@ export const recordTables = {
   ),
   links: indexed(
     'link',
-    ({ expiresAt, sealed, usesLeft }: Link) => ({
-      state: usesLeft === 0 ? null : 'open',
-      sealed_until: sealed === null ? null : expiresAt,
-    }),
-    ['state'],
+    (link: Link) => {
+      const isUsable = link.usesLeft !== 0 && !link.hasExpired;
+      return {
+        state: isUsable ? 'open' : null,
+        open_by: isUsable ? link.by : null,
+        due_at: Math.ceil(linkDueAt(link)),
+      };
+    },
+    ['state', 'open_by'],
   ),
   notifiers: indexed('notifier', ({ person }: Notifier) => ({ person }), ['person']),
   allowedOrigins: indexed('allowed_origin', (_: AllowedOrigin) => ({ state: 'allowed' }), ['state']),
@@ -230,9 +217,10 @@ export const recordTables = {
   ),
   workflows: indexed(
     'workflow',
-    ({ enabled, channel, definition, dueAt }: Workflow) => ({
+    ({ enabled, channel, definition, dueAt, event, lastRun }: Workflow) => ({
       state: 'saved',
       watches: enabled ? triggerKey(channel, definition.trigger.on) : null,
+      failing_for: lastRun?.state === 'failed' ? event.pubkey : null,
       due_at: dueAt,
     }),
     ['state', 'watches'],

@@ -112,11 +112,11 @@ export interface Schema {
   lease: RecordRow & { state: string };
   file_lease: RecordRow & { state: string };
   command: RecordRow & { pending_for: string | null; kept_until: number };
-  link: RecordRow & { state: string | null; sealed_until: number | null };
+  link: RecordRow & { state: string | null; open_by: string | null; due_at: number };
   notifier: RecordRow & { person: string };
   allowed_origin: RecordRow & { state: string };
   notification: RecordRow & { topic: string; waiting_for: string | null; due_at: number };
-  workflow: RecordRow & { state: string; watches: string | null; due_at: number | null };
+  workflow: RecordRow & { state: string; watches: string | null; failing_for: string | null; due_at: number | null };
   run: RecordRow & { seed: string; began_at: number; under_way_in: string | null; due_at: number };
   file: RecordRow & { sha256: string | null; check_at: number | null };
   file_chunk: { file: string; place: number; bytes: Uint8Array };

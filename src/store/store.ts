@@ -178,10 +178,10 @@ export class Store {
     return this.#writer.sync();
   }
 
-  /** The ids of expired records that contain sensitive data: encrypted keys, and the results of commands. */
+  /** The ids of the links and commands that have expired, or that are due to be deleted. */
   async expiredRecords(now: number): Promise<{ links: string[]; commands: string[] }> {
     const { reader } = this.#engine;
-    const links = await reader.selectFrom('link').select('id').where('sealed_until', '<', now).execute();
+    const links = await reader.selectFrom('link').select('id').where('due_at', '<', now).execute();
     const commands = await reader.selectFrom('command').select('id').where('kept_until', '<', now).execute();
     return { links: links.map(({ id }) => id), commands: commands.map(({ id }) => id) };
   }

@@ -1,15 +1,15 @@
 // What a member creates is limited, and what has ended slows nothing.
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { attest } from '../../src/protocol/attestation.ts';
 import { type Channel, type Chat, Directory } from '../../src/protocol/directory.ts';
 import { digest } from '../../src/protocol/event.ts';
 import { Key } from '../../src/protocol/keys.ts';
-import { limits } from '../../src/protocol/limits.ts';
 import { PersistentMap } from '../../src/protocol/persistent-map.ts';
 import { profile } from '../../src/protocol/templates.ts';
-import { Store } from '../../src/store/store.ts';
+import { RESUMABLE_FOR_MS } from '../../src/protocol/terminal-chats.ts';
 import type { UnitOfWork } from '../../src/store/unit-of-work.ts';
 import { postgresql, sqlite } from '../support/engines.ts';
+import { lower, openStore } from '../support/limits.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { describeWith, postgres } from '../support/needs.ts';
 import { relayOn, type TestRelay } from '../support/relay.ts';
@@ -17,24 +17,6 @@ import { until } from '../support/until.ts';
 import { event, makeChannel, openDm, Wire } from '../support/wire.ts';
 
 const many = <Item>(length: number, make: (n: number) => Item) => Array.from({ length }, (_, n) => make(n));
-
-function lower(limit: keyof typeof limits, value: number) {
-  const before = limits[limit];
-  Object.assign(limits, { [limit]: value });
-  onTestFinished(() => void Object.assign(limits, { [limit]: before }));
-}
-
-async function openStore({ database, pubkey: workspace }: TestRelay) {
-  const store = await Store.open({
-    database,
-    workspace,
-    sign: async (ids) => ids,
-    onCommit: vi.fn(),
-    onError: vi.fn(),
-  });
-  onTestFinished(() => store.close());
-  return store;
-}
 
 function chatReport({ ada }: TestRelay, name: string) {
   const key = Key.generate();
@@ -64,9 +46,13 @@ function addHistory(data: UnitOfWork, chat: Chat, from: number, count: number) {
   });
 }
 
-test('a join, a new DM and a message read as many records, however many chats, DMs and huddles have ended', async () => {
+test('a join, a leave, a mistyped handle, a filter and a call in a turn read as many records, however many chats, DMs and huddles have ended', async () => {
   const relay = await relayOn(sqlite);
   const host = await createManualHost(relay);
+  const scout = await host.place('scout');
+  await relay.ada.wilco.send('general', '@scout look');
+  const turn = await host.take();
+  await host.answer(turn, 'done');
   const first = chatReport(relay, 'first');
   await host.beat([], { chats: [first] } as never);
   const present = [{ ...first, joining: null }];
@@ -80,11 +66,16 @@ test('a join, a new DM and a message read as many records, however many chats, D
     const { chats } = await host.beat([], { chats: [...present, report] } as never);
     await openDm(wire, { pubkey: report.agent });
     await relay.ada.wilco.send('general', `@first hello ${round}`);
+    await host.beat([], { chats: present } as never);
+    const { id, warnings } = await scout.send('general', '@frist hello');
+    expect(warnings[0]).toContain('Did you mean @first?');
+    await relay.ada.wilco.call('needs', {});
+    await wire.subscribe({ kinds: [9], '#h': [relay.general] });
+    await host.clientOf(turn.agent, turn).call('messages.get', { id });
     const walked = walks.flatMap(({ mock }) => mock.contexts as Array<PersistentMap<unknown>>);
     const counts = { gets: gets.mock.calls.length, longestWalk: Math.max(...walked.map(({ size }) => size)) };
     vi.restoreAllMocks();
     expect(chats.refused).toEqual([]);
-    await host.beat([], { chats: present } as never);
     return counts;
   }
 
@@ -97,6 +88,24 @@ test('a join, a new DM and a message read as many records, however many chats, D
   expect(after.gets).toBeLessThan(before.gets + 1000);
   expect(after.longestWalk).toBeLessThan(20);
   expect(store.directory.nameOf(digest('chat 7'))).toBe('claude');
+});
+
+test('a chat is removed once it can no longer be resumed', async () => {
+  const relay = await relayOn(sqlite);
+  const host = await createManualHost(relay);
+  const chats = [chatReport(relay, 'old'), chatReport(relay, 'recent')];
+  await host.beat([], { chats } as never);
+  await host.beat();
+  const store = await openStore(relay);
+  await relay.restart(() =>
+    store.write((data) => {
+      const old = data.directory.agent(chats[0].agent) as Chat;
+      const left = { at: data.now - RESUMABLE_FOR_MS - 1, channels: [] };
+      data.directory = data.directory.withIdentity({ ...old, chat: { ...old.chat, left } });
+    }),
+  );
+  await until('it is removed', () => store.sync().then(() => !store.directory.agent(chats[0].agent)));
+  expect(store.directory.agent(chats[1].agent)).toBeDefined();
 });
 
 describeWith(postgres, 'another node', () => {

@@ -2,8 +2,10 @@
 import { expect, test } from 'vitest';
 import { run, save } from '../../src/client/workflows.ts';
 import * as templates from '../../src/protocol/templates.ts';
+import { MINUTE } from '../../src/protocol/time.ts';
 import { createStarters } from '../../src/web/workflows/starters.ts';
 import { sqlite } from '../support/engines.ts';
+import { openStore } from '../support/limits.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { create, untilRuns } from './support.ts';
@@ -23,7 +25,7 @@ async function setUp() {
     const [{ messages }] = await untilRuns(ada.wilco, flow, count);
     return (await ada.wilco.call('deliveries', { id: messages[0] })).deliveries[0];
   };
-  return { ada, host, scout, fizz, countRuns, askOf };
+  return { relay, ada, host, scout, fizz, countRuns, askOf };
 }
 
 test("the web app's starter runs once, though the answer matches its filter, and again for a person", async () => {
@@ -102,7 +104,21 @@ test('nor does what an agent posts, or asks by an edit, after it has answered', 
   await fizz.wilco.edit(late.id, '@scout check my fix');
   await host.answer(await host.take(), 'The P1 is gone.');
   expect(await countRuns(flow)).toBe(1);
+});
 
+test('nor does a new thread that the agent starts, until ten minutes after that work', async () => {
+  const { ada, host, fizz, countRuns, askOf, relay } = await setUp();
+  const flow = await save(ada.wilco, 'general', createStarters('fizz')['A message']);
+  await ada.wilco.send('general', 'P1');
+  await fizz.wilco.answer(await askOf(flow), 'fixed');
+  await fizz.wilco.send('general', 'I have fixed a P1.');
+  await fizz.wilco.send('general', '@scout check my fix');
+  await host.answer(await host.take(), 'The P1 is gone.');
+  expect(await countRuns(flow)).toBe(1);
+
+  await (await openStore(relay)).write(({ lastAnswers, now }) =>
+    lastAnswers.put({ id: fizz.pubkey, agent: fizz.pubkey, workflowsEndedAt: { [flow.id]: now - 10 * MINUTE } }),
+  );
   await fizz.wilco.send('general', 'I have found another P1.');
   expect(await countRuns(flow)).toBe(2);
 });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { auditEntrySchema } from '../audit.ts';
 import { limits } from '../limits.ts';
 import type { Operation } from './definition.ts';
-import { ref } from './inputs.ts';
+import { ref, time } from './inputs.ts';
 
 export const auditOperations = {
   'audit.list': {
@@ -14,7 +14,7 @@ export const auditOperations = {
     idempotent: true,
     input: z.object({
       person: ref.optional().describe('A public key, or a handle, which stands for everyone who has had it.'),
-      since: z.number().min(-8.64e15).max(8.64e15).optional().describe('A time in milliseconds.'),
+      since: time.optional().describe('A time in milliseconds.'),
       beforeSeq: z.int().positive().optional().describe("For the next page, the last entry's `seq`."),
       limit: z.int().min(1).max(limits.eventsPerFilter).default(100),
     }),

@@ -10,3 +10,6 @@ export const channelRef = ref.describe('A name, an id, a unique prefix of an id,
 export const byId = z.object({ id: ref.describe('The id of a message or a delivery, or a unique prefix of it.') });
 
 export const byName = z.object({ name: ref.describe('A handle or a public key.') });
+
+/** In milliseconds, within the range of a `Date`. */
+export const time = z.number().min(-8.64e15).max(8.64e15);

@@ -6,7 +6,7 @@ import { taskGroups } from '../task-groups.ts';
 import { taskSchema, taskStateSchema } from '../tasks.ts';
 import type { Operation } from './definition.ts';
 import { steerableSchema } from './deliveries.ts';
-import { empty, ref } from './inputs.ts';
+import { empty, ref, time } from './inputs.ts';
 
 export const TASKS_PER_GROUP = 50;
 
@@ -14,7 +14,7 @@ const filterSchema = z.object({
   agent: ref.optional().describe('Only the tasks that this agent has worked on.'),
   by: ref.optional().describe('Only the tasks that this person asked for.'),
   states: z.array(taskStateSchema).min(1).optional().describe('Only the tasks in one of these states.'),
-  since: z.number().optional().describe('Leave out the finished tasks that last changed before this time.'),
+  since: time.optional().describe('Leave out the finished tasks that last changed before this time.'),
 });
 export type TaskFilter = z.infer<typeof filterSchema>;
 

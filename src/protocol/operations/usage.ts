@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { limits } from '../limits.ts';
 import { isTimeZone, usageGroups, usageRowSchema } from '../usage.ts';
 import type { Operation } from './definition.ts';
+import { time } from './inputs.ts';
 
 export const usageOperations = {
   usage: {
@@ -15,7 +16,7 @@ export const usageOperations = {
     idempotent: true,
     input: z.object({
       by: z.enum(usageGroups).default('agent').describe('`person` is who began the chain.'),
-      since: z.number().min(-8.64e15).max(8.64e15).optional().describe('A time in milliseconds. Default: 30 days ago.'),
+      since: time.optional().describe('A time in milliseconds. Default: 30 days ago.'),
       timeZone: z
         .string()
         .max(100)

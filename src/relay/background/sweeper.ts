@@ -5,10 +5,12 @@ import type { DueWork } from '../../store/due-queries.ts';
 import type { RelayNode } from '../core/node.ts';
 import { removeUnusedFiles } from '../features/files/cleaner.ts';
 import { endOrphanedHuddles } from '../features/huddles/orphaned.ts';
+import { sweepLink } from '../features/members/links.ts';
 import { Pusher } from '../features/notifiers/pusher.ts';
 import { queueDueReminders } from '../features/notifiers/reminders.ts';
 import { removeOldSteps } from '../features/steps/retention.ts';
 import { removeOldDiffs } from '../features/tasks/retention.ts';
+import { removeOldChats } from '../features/terminal-chats/old-chats.ts';
 import { runDueWorkflows } from '../features/workflows/rounds.ts';
 import type { OutsideAgents } from '../socket/outside-agents.ts';
 import { DeadlineRunner } from './deadline-runner.ts';
@@ -83,18 +85,12 @@ export class Sweeper {
       await store.writeAsRelay(({ data }) => data.forceCommit());
   }
 
-  /** Removes old commands, and the sealed keys of expired links. A link stays, to explain why it fails. */
+  /** Removes old links, commands and chats. */
   async #removeOldRecords(): Promise<void> {
     const { store, items } = this.#node;
     const now = await store.sync();
     const { links, commands } = await store.queryAsRelay().expiredRecords(now);
-    await items.writeAll(links, {
-      type: 'link',
-      apply({ data }, id) {
-        const link = data.links.get(id);
-        if (link && link.expiresAt < data.now) data.links.put({ ...link, sealed: null });
-      },
-    });
+    await items.writeAll(links, { type: 'link', apply: sweepLink });
     await items.writeAll(commands, {
       type: 'command',
       apply({ data }, id) {
@@ -102,6 +98,7 @@ export class Sweeper {
         if (command && command.keptUntil < data.now) data.commands.remove(id);
       },
     });
+    await removeOldChats(this.#node, now);
     await store.peers?.cleanUp(now);
   }
 }

@@ -63,7 +63,7 @@ const QUOTAS: Record<Creation, Quota> = {
     limit: 'links',
     group: 'access',
     count: ({ data, now }, member) =>
-      data.links.where('state', 'open').filter(({ by, expiresAt }) => by === member && expiresAt > now).length,
+      data.links.where('open_by', member).filter(({ expiresAt }) => expiresAt > now).length,
     what: 'links that still work',
     fix: 'Revoke an invite, or wait until a link expires.',
   },

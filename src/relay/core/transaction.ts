@@ -33,10 +33,6 @@ export function addressOf(directory: Directory, event: Pick<NostrEvent, 'kind' |
 /** The tags of the relay's events that name a member. */
 const MEMBER_TAGS = new Set(['p', 'P', 'member', 'buzz:workflow-owner', 'buzz:workflow-mention']);
 
-/** A member can add each emoji to an event once. */
-export const reactionAddress = (actor: string, target: string, emoji: string): string =>
-  digest(`${Kind.reaction}:${actor}:${target}:${emoji}`);
-
 /** Records what follows from changes to deliveries, in the transaction that makes them. */
 export type LedgerListener = (tx: Transaction, flushed: { changes: DeliveryChange[]; notices: Notice[] }) => void;
 

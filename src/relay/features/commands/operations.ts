@@ -2,18 +2,17 @@
 import { waitingApprovals } from '../../../ledger/delivery.ts';
 import type { ApprovalView } from '../../../protocol/approvals.ts';
 import { didYouMean } from '../../../protocol/did-you-mean.ts';
-import { isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
+import { firstThatFit } from '../../core/reply-size.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { approvalView } from './approval-view.ts';
 
 export function approvalsFor(tx: Transaction, owner: string): ApprovalView[] {
   const { directory, ledger } = tx;
   const turns = directory
-    .findAgents()
-    .filter((agent) => agent.owner === owner && !isChat(agent))
+    .findAgents(`agentOf:${owner}`)
     .flatMap(({ pubkey }) =>
       ledger.store.openTo(pubkey).filter(({ id, state, claim }) => state === 'working' && claim?.turn === id),
     );
@@ -33,7 +32,7 @@ export const commandHandlers: OperationHandlers<'commands.get' | 'approvals.list
     }),
 
   'approvals.list': ({ node, caller }) =>
-    node.store.read(caller, { type: 'readOwn' }, (tx) => approvalsFor(tx, caller)),
+    node.store.read(caller, { type: 'readOwn' }, (tx) => firstThatFit(approvalsFor(tx, caller))),
 
   async 'approvals.get'({ node, caller }, { id }) {
     const all = await node.store.read(caller, { type: 'readOwn' }, (tx) => approvalsFor(tx, caller));

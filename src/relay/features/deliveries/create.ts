@@ -62,19 +62,29 @@ export function findInterruptibleTurns(tx: Transaction, author: Member, agent: s
   return running.filter((delivery) => delivery.session.channel === channel && mayCancel(delivery));
 }
 
+/** An ask beyond its chain's budget is held even if the queue is full, so a runaway agent needs another limit. */
+function checkHeldAsks({ ledger }: Transaction, created: Delivery[]): void {
+  const held = created.find(({ hold }) => hold === 'budget');
+  if (!held || ledger.store.heldFor(held.chain.budget).length <= limits.heldAsks) return;
+  const fix = 'Ask no more agents until a person has run `wilco resume`.';
+  throw new Refusal('invalid', `at most ${limits.heldAsks} asks can wait for a new budget`, fix);
+}
+
 interface DeliveryOptions {
   author: Member;
   message: Pick<LogEntry, 'event' | 'thread'> & { channel: string };
   /** The message itself, or the edit that adds these recipients. */
   source: Pick<LogEntry, 'event' | 'seq'>;
   cause: Delivery | undefined;
+  /** For a preview, which loads only part of each agent's queue. */
+  queues?: ReadonlyMap<string, { length: number }>;
 }
 
 /** Creates a delivery for each recipient that has none for this message yet. */
 export function createDeliveries(
   tx: Transaction,
   recipients: Member[],
-  { author, message, source, cause }: DeliveryOptions,
+  { author, message, source, cause, queues }: DeliveryOptions,
   purpose: 'ask' | 'fyi' = 'ask',
 ): Delivery[] {
   const { id } = message.event;
@@ -100,7 +110,7 @@ export function createDeliveries(
     within,
     question: question && purpose === 'ask',
   };
-  return recipients
+  const deliveries = recipients
     .filter(({ pubkey }) => !(isEdit && tx.data.deliveries.get(deliveryId(id, pubkey))))
     .map(({ pubkey }) =>
       tx.ledger.deliver(
@@ -116,6 +126,9 @@ export function createDeliveries(
             ),
         },
         purpose,
+        queues?.get(pubkey)?.length,
       ),
     );
+  checkHeldAsks(tx, deliveries);
+  return deliveries;
 }

@@ -9,6 +9,7 @@ import { isOpen } from '../../../protocol/delivery.ts';
 import { type Agent, type Directory, type Host, isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { HostOutput, hostOperations } from '../../../protocol/host-operations.ts';
+import { withPlausibleEnd } from '../../../protocol/host-reports.ts';
 import type { TurnRef } from '../../../protocol/message-tags.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -21,7 +22,7 @@ import { historiesOfSigners } from '../turns/key-histories.ts';
 import type { TurnPlan } from '../turns/load.ts';
 import { recordUsage } from '../usage/record.ts';
 import { recordConfinement } from './confinement.ts';
-import { endLease, putLease } from './leases.ts';
+import { checkInstanceCount, endLease, putLease } from './leases.ts';
 import { recordOwnerKey } from './owner-key.ts';
 
 type HeartbeatInput = z.output<(typeof hostOperations)['heartbeat']['input']>;
@@ -126,6 +127,7 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: HeartbeatInput): 
   const before = data.leases.get(beat.instance);
   if (before && (before.host !== pubkey || before.beat >= beat.beat))
     throw new WilcoError('conflict', 'A later heartbeat has arrived already.');
+  if (!before?.live) checkInstanceCount(tx, pubkey, beat.replaces);
   tx.callingHost = pubkey;
 
   const agents = agentsOn(tx.directory, pubkey);
@@ -133,7 +135,9 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: HeartbeatInput): 
   const placed = new Set(agents.map((agent) => agent.pubkey));
   const joined = new Set(chats.map((chat) => chat.pubkey));
   const runtimes: Lease['runtimes'] = Object.fromEntries([
-    ...beat.runtimes.flatMap(({ agent, ...report }) => (placed.has(agent) ? [[agent, report]] : [])),
+    ...beat.runtimes.flatMap(({ agent, hold, ...report }) =>
+      placed.has(agent) ? [[agent, { ...report, hold: hold && withPlausibleEnd(hold, tx.now) }]] : [],
+    ),
     ...beat.chats.flatMap((report) => (joined.has(report.agent) ? [[report.agent, chatRuntime(report, tx.now)]] : [])),
   ]);
   const lease: Lease = {

@@ -1,7 +1,9 @@
 // Records and ends the leases that show which hosts are online.
 import { type Lease, leaseCovers, type Presence, presenceOf } from '../../../ledger/presence.ts';
 import type { Agent, Host } from '../../../protocol/directory.ts';
+import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
+import { limits } from '../../../protocol/limits.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { alertOwner } from '../agents/alerts.ts';
@@ -16,6 +18,14 @@ function recordLastError(tx: Transaction, agent: Agent, previous: Presence, curr
   ];
   const [, text] = changes.find(([before, after]) => after && after !== before) ?? [];
   if (text) tx.data.lastErrors.put({ id: agent.pubkey, at: tx.now, text });
+}
+
+/** Every agent's status is worked out from all the live leases, so one host must not pile them up. */
+export function checkInstanceCount({ data }: Transaction, host: string, replaces: string | null): void {
+  if (liveLeases(data).filter((lease) => lease.host === host && lease.id !== replaces).length < limits.hostInstances)
+    return;
+  const fix = 'Stop the others, or pair each machine by itself.';
+  throw new Refusal('rate-limited', `at most ${limits.hostInstances} processes can run with one host's key`, fix);
 }
 
 /** Saves a lease, and reports each change in its agents' status to the ledger, the owner and presence subscribers. */
@@ -46,7 +56,7 @@ export function putLease(tx: Transaction, lease: Lease, agents: Agent[]): void {
 /** Ends the lease of a holder that has shut down, been replaced or gone silent. Its turns do not use up an attempt. */
 export function endLease(tx: Transaction, lease: Lease): void {
   const { data, ledger, directory } = tx;
-  const agents = directory.agents().filter((agent) => leaseCovers(lease, agent));
+  const agents = directory.findAgents().filter((agent) => leaseCovers(lease, agent));
   putLease(tx, { ...lease, live: false, runtimes: {}, closedTurns: [] }, agents);
   for (const { id } of data.deliveries.where('holder', lease.id)) ledger.apply(id, { type: 'lease_expired' });
   for (const { agent } of lease.closedTurns) ledger.markForReview(agent);

@@ -1,23 +1,24 @@
 // The operations that list what is waiting for a person, or is stuck.
 import { type Delivery, sortBySeq } from '../../../ledger/delivery.ts';
-import { isVisibleToRecipient } from '../../../ledger/inference.ts';
 import { isStuck } from '../../../ledger/stuck.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { SteerableDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { Output } from '../../../protocol/operations/index.ts';
-import type { TaskView } from '../../../protocol/tasks.ts';
 import { DAY } from '../../../protocol/time.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { loadQuotes } from '../../core/quotes.ts';
+import { firstThatFit } from '../../core/reply-size.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { steerableView } from '../deliveries/steering.ts';
 import { deliveryViews, maySeeDelivery } from '../deliveries/views.ts';
 import { agentView } from '../members/views.ts';
 import { loadTasksToReview } from '../tasks/lists.ts';
-import { findWaitingItems, groupByAgent } from './waiting.ts';
+import { loadFailingWorkflows } from '../workflows/views.ts';
+import { findWaitingItems, groupByAgent, MAX_PER_SECTION } from './waiting.ts';
+
+type WaitingWork = Pick<Output<'needs'>, 'tasks' | 'workflows'>;
 
 const MAX_LISTED = 1000;
-const MAX_PER_SECTION = 100;
 const DECLINED_SHOWN_MS = 3 * DAY;
 
 const isUndismissed = ({ data }: Transaction, { id, revision, message }: Delivery): boolean =>
@@ -32,32 +33,34 @@ const questionsTo = ({ data, directory, ledger }: Transaction, member: string): 
     ? ledger.store.openTo(member).filter(({ awaited }) => awaited)
     : sortBySeq(data.deliveries.where('question_to', member));
 
-async function inbox(call: Call): Promise<Omit<Output<'inbox'>, 'tasks'>> {
+async function inbox(call: Call): Promise<Omit<Output<'inbox'>, keyof WaitingWork>> {
   const { node, caller } = call;
   const act = { type: 'readOwn' } as const;
-  const allEscalated = await node.store.query(caller, act).deliveries.escalated();
+  const { deliveries } = node.store.query(caller, act);
+  const [allEscalated, open] = await Promise.all([deliveries.escalated(), deliveries.visibleTo(caller, MAX_LISTED)]);
   const found = await node.store.read(caller, act, (tx) => {
     const { escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);
-    const open = tx.ledger.store.openTo(caller);
     return {
       ...rest,
-      deliveries: deliveryViews(tx, open.filter(isVisibleToRecipient).slice(0, MAX_LISTED), caller),
-      agents: agents.map((agent) => agentView(tx, agent, caller)),
-      escalations: groupByAgent(tx, caller, escalated).map((group) => ({
-        ...group,
-        agent: tx.directory.nameOf(group.agent),
-        deliveries: deliveryViews(tx, group.deliveries, caller),
-      })),
+      deliveries: firstThatFit(deliveryViews(tx, open, caller)),
+      agents: firstThatFit(agents.map((agent) => agentView(tx, agent, caller))),
+      escalations: firstThatFit(
+        groupByAgent(tx, caller, escalated).map((group) => ({
+          ...group,
+          agent: tx.directory.nameOf(group.agent),
+          deliveries: deliveryViews(tx, group.deliveries, caller),
+        })),
+      ),
     };
   });
   return { ...found, deliveries: found.deliveries.map(await loadQuotes(call, found.deliveries)) };
 }
 
-async function needs(call: Call): Promise<Omit<Output<'needs'>, 'tasks'>> {
+async function needs(call: Call): Promise<Omit<Output<'needs'>, keyof WaitingWork>> {
   const { node, caller } = call;
   const act = { type: 'readOwn' } as const;
   const { deliveries } = node.store.query(caller, act);
-  const ownAgents = node.store.directory.agents().flatMap(({ pubkey, owner }) => (owner === caller ? pubkey : []));
+  const ownAgents = node.store.directory.agentsOf(caller).map(({ pubkey }) => pubkey);
   const [allEscalated, overBudget, declined] = await Promise.all([
     deliveries.escalated(),
     deliveries.overBudget(),
@@ -66,11 +69,13 @@ async function needs(call: Call): Promise<Omit<Output<'needs'>, 'tasks'>> {
   const found = await node.store.read(caller, act, (tx) => {
     const { escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);
     const views = (all: Delivery[]): SteerableDelivery[] =>
-      all
-        .filter((it) => maySeeDelivery(tx, caller, it))
-        .slice(0, MAX_PER_SECTION)
-        .map((it) => steerableView(tx, it, caller));
-    const isOwn = ({ to }: Delivery): boolean => ownAgents.includes(to);
+      firstThatFit(
+        all
+          .filter((it) => maySeeDelivery(tx, caller, it))
+          .slice(0, MAX_PER_SECTION)
+          .map((it) => steerableView(tx, it, caller)),
+      );
+    const isOwn = ({ to }: Delivery): boolean => tx.directory.agent(to)?.owner === caller;
     const budgets = overBudget.filter(
       (it) => (isOwn(it) || it.chain.origin === caller) && maySeeDelivery(tx, caller, it),
     );
@@ -89,13 +94,17 @@ async function needs(call: Call): Promise<Omit<Output<'needs'>, 'tasks'>> {
       questions: views(questionsTo(tx, caller)),
       budgets: views(firstOfEachBudget(budgets)),
       declined: views(declined.filter((it) => isUndismissed(tx, it))),
-      escalations: groups.flatMap((group) => {
-        const agent = tx.directory.agent(group.agent);
-        return agent ? { ...group, agent: agentView(tx, agent, caller), deliveries: views(group.deliveries) } : [];
-      }),
-      agents: agents
-        .filter(({ pubkey }) => !groups.some(({ agent }) => agent === pubkey))
-        .map((agent) => agentView(tx, agent, caller)),
+      escalations: firstThatFit(
+        groups.flatMap((group) => {
+          const agent = tx.directory.agent(group.agent);
+          return agent ? { ...group, agent: agentView(tx, agent, caller), deliveries: views(group.deliveries) } : [];
+        }),
+      ),
+      agents: firstThatFit(
+        agents
+          .filter(({ pubkey }) => !groups.some(({ agent }) => agent === pubkey))
+          .map((agent) => agentView(tx, agent, caller)),
+      ),
     };
   });
   const { questions, budgets, escalations } = found;
@@ -110,9 +119,9 @@ async function needs(call: Call): Promise<Omit<Output<'needs'>, 'tasks'>> {
   };
 }
 
-async function withTasks<Items>(call: Call, items: Promise<Items>): Promise<Items & { tasks: TaskView[] }> {
-  const [found, tasks] = await Promise.all([items, loadTasksToReview(call)]);
-  return { ...found, tasks };
+async function withWaitingWork<Items>(call: Call, items: Promise<Items>): Promise<Items & WaitingWork> {
+  const [found, tasks, workflows] = await Promise.all([items, loadTasksToReview(call), loadFailingWorkflows(call)]);
+  return { ...found, tasks, workflows };
 }
 
 function findDeclined(tx: Transaction, caller: string, id: string): Delivery {
@@ -122,8 +131,8 @@ function findDeclined(tx: Transaction, caller: string, id: string): Delivery {
 }
 
 export const inboxHandlers: OperationHandlers<'inbox' | 'needs' | 'needs.dismiss' | 'deliveries.stuck'> = {
-  inbox: (call) => withTasks(call, inbox(call)),
-  needs: (call) => withTasks(call, needs(call)),
+  inbox: (call) => withWaitingWork(call, inbox(call)),
+  needs: (call) => withWaitingWork(call, needs(call)),
 
   'needs.dismiss'({ node, caller }, { delivery: id }) {
     node.rates.take('write', caller);
@@ -140,10 +149,11 @@ export const inboxHandlers: OperationHandlers<'inbox' | 'needs' | 'needs.dismiss
   'deliveries.stuck': ({ node, caller }) =>
     node.store.read(caller, { type: 'readOwn' }, (tx) => {
       const own = tx.directory
-        .agents()
+        .findAgents()
         .flatMap(({ pubkey, owner }) =>
           tx.ledger.store.openTo(pubkey).filter(({ from, chain }) => [owner, from, chain.origin].includes(caller)),
         );
-      return deliveryViews(tx, sortBySeq(own.filter(isStuck)), caller).slice(0, MAX_LISTED);
+      const stuck = sortBySeq(own.filter((it) => isStuck(it) && maySeeDelivery(tx, caller, it)));
+      return firstThatFit(deliveryViews(tx, stuck.slice(0, MAX_LISTED), caller));
     }),
 };

@@ -5,15 +5,15 @@ import { needsOwner, presenceOf } from '../../../ledger/presence.ts';
 import type { ApprovalView } from '../../../protocol/approvals.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import type { QuestionView } from '../../../protocol/questions.ts';
-import type { WorkflowView } from '../../../protocol/workflows.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { Call } from '../../core/operation.ts';
+import { firstThatFit } from '../../core/reply-size.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { approvalsFor } from '../commands/operations.ts';
 import { maySeeDelivery } from '../deliveries/views.ts';
 import { questionsFor } from '../questions/operations.ts';
-import { failingWorkflows } from '../workflows/views.ts';
 
+export const MAX_PER_SECTION = 100;
 const MAX_ESCALATED_SHOWN = 5;
 
 export interface Escalation {
@@ -31,7 +31,6 @@ export interface WaitingItems {
   runtimeQuestions: QuestionView[];
   /** The viewer's agents that have crashed or need a login. */
   agents: Agent[];
-  workflows: WorkflowView[];
 }
 
 /** An owner who cannot read the channel still learns that their agent's work is stuck, because they can fix that. */
@@ -44,25 +43,27 @@ function wasNotified(tx: Transaction, viewer: string, delivery: Delivery): boole
 }
 
 /** `escalated` is every escalated delivery in the workspace. */
-export function findWaitingItems({ node, caller }: Call, tx: Transaction, escalated: Delivery[]): WaitingItems {
-  const own = tx.directory.agents().filter(({ owner }) => owner === caller);
+export function findWaitingItems({ caller }: Call, tx: Transaction, escalated: Delivery[]): WaitingItems {
+  const own = tx.directory.agentsOf(caller);
   return {
     escalated: escalated.filter((delivery) => wasNotified(tx, caller, delivery)),
-    approvals: approvalsFor(tx, caller),
-    runtimeQuestions: questionsFor(tx, caller),
+    approvals: firstThatFit(approvalsFor(tx, caller)),
+    runtimeQuestions: firstThatFit(questionsFor(tx, caller)),
     agents: own.filter((agent) => needsOwner(presenceOf(agent, liveLeases(tx.data)).hold)),
-    workflows: failingWorkflows(node, tx, caller),
   };
 }
 
 export function groupByAgent(tx: Transaction, viewer: string, escalated: Delivery[]): Escalation[] {
-  return [...new Set(escalated.map(({ to }) => to))].map((agent) => {
-    const stuck = escalated.filter(({ to }) => to === agent);
-    return {
-      agent,
-      count: stuck.length,
-      since: Math.min(...stuck.map(({ stuckSince, since }) => stuckSince ?? since)),
-      deliveries: stuck.filter((delivery) => maySeeDelivery(tx, viewer, delivery)).slice(0, MAX_ESCALATED_SHOWN),
-    };
-  });
+  const byAgent = new Map<string, Delivery[]>();
+  for (const delivery of escalated) {
+    const stuck = byAgent.get(delivery.to) ?? [];
+    stuck.push(delivery);
+    byAgent.set(delivery.to, stuck);
+  }
+  return [...byAgent].slice(0, MAX_PER_SECTION).map(([agent, stuck]) => ({
+    agent,
+    count: stuck.length,
+    since: Math.min(...stuck.map(({ stuckSince, since }) => stuckSince ?? since)),
+    deliveries: stuck.filter((delivery) => maySeeDelivery(tx, viewer, delivery)).slice(0, MAX_ESCALATED_SHOWN),
+  }));
 }

@@ -6,7 +6,7 @@ import type { Transaction } from '../../core/transaction.ts';
 import { republishChannel } from '../channels/changes.ts';
 import { appendHiddenDmsEvent } from '../channels/dms.ts';
 import { handleFailedCommand } from '../commands/kinds.ts';
-import { openLinks, revokeLink } from '../members/invites.ts';
+import { openLinksBy, revokeLink } from '../members/invites.ts';
 import { appendRosterEvent } from '../members/roster.ts';
 import { revokeTokensOf } from '../tokens/revoke.ts';
 import { notifyOfChange } from './notifications.ts';
@@ -48,7 +48,7 @@ export function recordChange(tx: Transaction, person: Person, change: KeyChange,
   notifyOfChange(tx, person, change);
   if (change.type === 'addRecovery') return;
 
-  for (const link of openLinks(tx)) if (link.by === account) revokeLink(tx, link, account, 'key_change');
+  for (const link of openLinksBy(tx, account)) revokeLink(tx, link, account, 'key_change');
   revokeTokensOf(tx, account, account, 'key_change');
   failPendingCommands(tx, account);
   republishLists(tx, account);

@@ -3,18 +3,20 @@ import type { RevocationCause } from '../../../protocol/audit.ts';
 import type { Person } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { InviteView } from '../../../protocol/operations/invites.ts';
-import type { Link } from '../../../store/records.ts';
+import type { Link } from '../../../store/link-records.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
 /** The links that still work, the first to expire first. */
-export const openLinks = ({ data, now }: Transaction): Link[] =>
-  data.links
-    .where('state', 'open')
-    .filter(({ expiresAt }) => expiresAt > now)
-    .sort((a, b) => a.expiresAt - b.expiresAt);
+const unexpired = (links: Link[], now: number): Link[] =>
+  links.filter(({ expiresAt }) => expiresAt > now).sort((a, b) => a.expiresAt - b.expiresAt);
 
-export const openInvites = (tx: Transaction): Link[] => openLinks(tx).filter(({ type }) => type === 'invite');
+export const openLinks = ({ data, now }: Transaction): Link[] => unexpired(data.links.where('state', 'open'), now);
+
+export const openLinksBy = ({ data, now }: Transaction, creator: string): Link[] =>
+  unexpired(data.links.where('open_by', creator), now);
+
+const openInvites = (tx: Transaction): Link[] => openLinks(tx).filter(({ type }) => type === 'invite');
 
 export function revokeLink(tx: Transaction, { id, type, by }: Link, actor: string, cause: RevocationCause): void {
   tx.data.links.remove(id);

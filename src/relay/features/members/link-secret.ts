@@ -1,6 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
 import { Refusal } from '../../../protocol/errors.ts';
-import type { Link } from '../../../store/records.ts';
+import type { Link } from '../../../store/link-records.ts';
 
 /** A sign-in link that was created with its secret's hash is given only to a caller who has the same hash. */
 export function requireSecret({ secretHash }: Link, given: string | undefined): void {

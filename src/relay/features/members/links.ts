@@ -7,8 +7,8 @@ import { freeHandle } from '../../../protocol/handles.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { formatLink, type LinkType, LOOPBACK_WARNING, NEW_LINK_ADVICE } from '../../../protocol/links.ts';
 import type { Input, Output } from '../../../protocol/operations/index.ts';
-import { DAY, MINUTE } from '../../../protocol/time.ts';
-import type { Link } from '../../../store/records.ts';
+import { MINUTE } from '../../../protocol/time.ts';
+import { type Link, linkDueAt } from '../../../store/link-records.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import { takeQuota } from '../../core/quotas.ts';
@@ -33,10 +33,14 @@ interface NewLink extends Pick<Link, 'usesLeft' | 'sealed' | 'secretHash'> {
   ttlMs: number;
 }
 
-/** Unused links are read together, so they must not pile up. A recent one stays, to tell its user that it has expired. */
-function removeStaleLinks({ data, now }: Transaction): void {
-  for (const { id, type, expiresAt } of data.links.where('state', 'open'))
-    if (type !== 'invite' && expiresAt < now - DAY) data.links.remove(id);
+/** An expired link loses its sealed key at once, and is deleted later. */
+export function sweepLink({ data, now }: Transaction, id: string): void {
+  const link = data.links.get(id);
+  if (!link) return;
+  const swept: Link = link.expiresAt < now ? { ...link, sealed: null, hasExpired: true } : link;
+  if (linkDueAt(swept) < now) data.links.remove(id);
+  // Even if it is unchanged, so that its row gets the right due time.
+  else data.links.put({ ...swept });
 }
 
 export async function createLink(
@@ -48,7 +52,6 @@ export async function createLink(
   const code = randomHex(16);
   const expiresAt = await node.store.write(by, { type: 'link', for: type }, (tx) => {
     takeQuota(tx, by, 'link');
-    removeStaleLinks(tx);
     tx.data.links.put({ id: digest(code), type, by, expiresAt: tx.now + ttlMs, seq: tx.data.head, ...rest });
     if (type === 'invite')
       tx.audit({
@@ -75,7 +78,7 @@ export function requireValidLink(tx: Transaction, caller: string, code: string, 
   if (!link || (type && link.type !== type) || !isStillAllowed(tx, link))
     throw invalidLink('invite_invalid', 'has a wrong character, belongs to another workspace, or was withdrawn', type);
   if (link.usesLeft === 0) throw invalidLink('invite_exhausted', 'has been used', link.type);
-  if (link.expiresAt <= tx.now) throw invalidLink('invite_expired', 'has expired', link.type);
+  if (link.hasExpired || link.expiresAt <= tx.now) throw invalidLink('invite_expired', 'has expired', link.type);
   const known = tx.directory.identities.get(caller);
   if (link.type === 'invite' && known?.type === 'person' && predatesRemoval(link, known))
     throw invalidLink('invite_invalid', 'was made before you were removed from this workspace');

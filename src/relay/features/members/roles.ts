@@ -2,7 +2,7 @@
 import type { Person } from '../../../protocol/directory.ts';
 import type { RelayRole } from '../../../protocol/shapes.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { openInvites, revokeLink } from './invites.ts';
+import { openLinksBy, revokeLink } from './invites.ts';
 
 function stepDown(tx: Transaction, owner: Person): void {
   tx.putIdentity({ ...owner, role: 'admin' } satisfies Person);
@@ -19,6 +19,7 @@ export function setRole(tx: Transaction, person: Person, role: RelayRole, actor:
   const owner = tx.directory.workspaceOwner();
   if (role === 'owner' && owner) stepDown(tx, owner);
   if (role === 'member')
-    for (const invite of openInvites(tx)) if (invite.by === person.pubkey) revokeLink(tx, invite, actor, 'demotion');
+    for (const invite of openLinksBy(tx, person.pubkey))
+      if (invite.type === 'invite') revokeLink(tx, invite, actor, 'demotion');
   tx.putIdentity({ ...person, role });
 }

@@ -4,14 +4,20 @@ import { findExternalWork } from '../../../ledger/external.ts';
 import { inheritedCause, recordWorking } from '../../../ledger/inference.ts';
 import { isAckedByReading } from '../../../ledger/steering.ts';
 import { Refusal } from '../../../protocol/errors.ts';
-import { tagValue, tagValues } from '../../../protocol/event.ts';
+import { byteLength, type NostrEvent, tagValue, tagValues } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
+import { limits } from '../../../protocol/limits.ts';
 import { readMessageTags } from '../../../protocol/message-tags.ts';
 import { findVisibleEntry, type KindHandlers } from '../../core/handler.ts';
-import { reactionAddress } from '../../core/transaction.ts';
+import { claimReactionAddress } from '../../core/reaction-address.ts';
 import { triggerWorkflows } from '../workflows/triggers.ts';
 
-const MAX_REACTION_LENGTH = 64;
+function checkReactionSize({ content, tags }: NostrEvent): void {
+  if ([...content].length > limits.reactionLength)
+    throw new Refusal('invalid', `a reaction is at most ${limits.reactionLength} characters`);
+  if (byteLength(JSON.stringify(tags)) > limits.reactionTagBytes)
+    throw new Refusal('invalid', `a reaction's tags have at most ${limits.reactionTagBytes} bytes`);
+}
 
 export const reactionKinds: KindHandlers = {
   [Kind.reaction]: (incoming) => {
@@ -22,13 +28,11 @@ export const reactionKinds: KindHandlers = {
     return {
       act: channel === null ? { type: 'publishOutsideChannel' } : { type: 'post', channel },
       apply() {
-        if ([...event.content].length > MAX_REACTION_LENGTH)
-          throw new Refusal('invalid', `a reaction is at most ${MAX_REACTION_LENGTH} characters`);
+        checkReactionSize(event);
         if ((tagValue(event, 'h') ?? channel) !== channel)
           throw new Refusal('invalid', "the h tag is not the target's channel");
-        const address = reactionAddress(actor, target.event.id, event.content);
-        if (tx.data.events.where('address', address).length > 0)
-          throw new Refusal('duplicate', 'reaction already exists');
+        const address = claimReactionAddress(tx, actor, target.event.id, event.content);
+        if (address === null) throw new Refusal('duplicate', 'reaction already exists');
         const entry = saveEvent({ channel, target: target.event.id, address });
         if (channel && target.thread) {
           const place = { channel, thread: target.thread };

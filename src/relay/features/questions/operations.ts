@@ -8,6 +8,7 @@ import { shortId } from '../../../protocol/explain.ts';
 import type { QuestionView } from '../../../protocol/questions.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
+import { firstThatFit } from '../../core/reply-size.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
 export function questionsFor({ data, directory, ledger, timers }: Transaction, viewer: string): QuestionView[] {
@@ -31,7 +32,7 @@ export function questionsFor({ data, directory, ledger, timers }: Transaction, v
 
 export const questionHandlers: OperationHandlers<'questions.list' | 'questions.get'> = {
   'questions.list': ({ node, caller }) =>
-    node.store.read(caller, { type: 'readOwn' }, (tx) => questionsFor(tx, caller)),
+    node.store.read(caller, { type: 'readOwn' }, (tx) => firstThatFit(questionsFor(tx, caller))),
 
   async 'questions.get'({ node, caller }, { id }) {
     const all = await node.store.read(caller, { type: 'readOwn' }, (tx) => questionsFor(tx, caller));

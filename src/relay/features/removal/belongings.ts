@@ -2,7 +2,7 @@
 import { awaitsOwner, type TaskBranch } from '../../../ledger/tasks.ts';
 import { personBehind } from '../../../policy/workflows.ts';
 import type { Person } from '../../../protocol/directory.ts';
-import type { Link } from '../../../store/records.ts';
+import type { Link } from '../../../store/link-records.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { mayKnowLink, openLinks } from '../members/invites.ts';

@@ -5,16 +5,15 @@ import { gate } from '../../../policy/gate.ts';
 import { checkAttester } from '../../../policy/keys.ts';
 import { checkNewHost } from '../../../policy/reset-keys.ts';
 import type { JoinRequest } from '../../../protocol/chat-reports.ts';
-import { type Channel, type Chat, isChat, isSolo, leftAt } from '../../../protocol/directory.ts';
+import { type Channel, type Chat, isChat, isSolo } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
-import { RESUMABLE_FOR_MS } from '../../../protocol/terminal-chats.ts';
 import { applyEvent } from '../../core/ingest.ts';
 import { takeQuota } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import type { AttestedAgent } from '../agents/register.ts';
 import { addToChannel, createChannel, derivedChannelId, removeFromChannel } from '../channels/changes.ts';
 import { allFileLeases, releaseFileLeases } from '../file-leases/file-leases.ts';
-import { addAgent, joinDefaultChannels, nearestFreeHandle, removeMember } from '../members/roster.ts';
+import { addAgent, joinDefaultChannels, nearestFreeHandle } from '../members/roster.ts';
 
 /** Rooms are per owner. Otherwise anyone could capture another person's chats by creating a room with that name. */
 const findRoom = ({ directory }: Transaction, owner: string, name: string): Channel | undefined =>
@@ -112,6 +111,4 @@ export function leaveChat(tx: Transaction, chat: Chat): void {
     allFileLeases(tx).filter(({ holder }) => holder === pubkey),
   );
   tx.ledger.markForReview(pubkey);
-  for (const agent of tx.directory.findAgents('endedChat'))
-    if ((leftAt(agent) ?? tx.now) < tx.now - RESUMABLE_FOR_MS) removeMember(tx, agent, agent.pubkey);
 }

@@ -16,8 +16,9 @@ import { bylineTags } from '../../../protocol/workflows.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Run } from '../../../store/workflow-records.ts';
 import { findChannel } from '../../core/lookup.ts';
+import { claimReactionAddress } from '../../core/reaction-address.ts';
 import { checkSize } from '../../core/size-limits.ts';
-import { reactionAddress, type Transaction } from '../../core/transaction.ts';
+import type { Transaction } from '../../core/transaction.ts';
 import { logChannelChange, saveChannel } from '../channels/changes.ts';
 import { recipientsOfMessage } from '../deliveries/create.ts';
 import { postThreadNotice } from '../deliveries/notices.ts';
@@ -137,8 +138,8 @@ export function addReaction({ tx, run, subject }: RunContext, step: Action<'add_
   // A manual run has no message to react to, but should still go on to its later steps.
   if (!subject) return;
   const target = subject.event.id;
-  const address = reactionAddress(workflowAuthor(tx, run), target, step.emoji);
-  if (tx.data.events.where('address', address).length > 0) return;
+  const address = claimReactionAddress(tx, workflowAuthor(tx, run), target, step.emoji);
+  if (address === null) return;
   const tags = [...bylineOf(run, step), ['h', channel], ['e', target]];
   tx.data.append({
     event: tx.unsignedEvent({ kind: Kind.reaction, tags, content: step.emoji }),

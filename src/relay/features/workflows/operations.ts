@@ -3,10 +3,12 @@
 import { didYouMean } from '../../../protocol/did-you-mean.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
+import { limits } from '../../../protocol/limits.ts';
 import { parseWorkflow } from '../../../protocol/workflow/parse.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
 import { findChannel } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
+import { firstThatFit } from '../../core/reply-size.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { workflowAuthor } from './author.ts';
 import { takeFileCheck } from './files.ts';
@@ -40,9 +42,11 @@ export const workflowHandlers: OperationHandlers<`workflows.${'list' | 'get' | '
   'workflows.list': ({ node, caller }, input) =>
     node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
       const channel = input.channel && findChannel(tx.directory, caller, input.channel).id;
-      return visibleWorkflows(tx, caller)
-        .filter((workflow) => !channel || workflow.channel === channel)
-        .map((workflow) => workflowView(node, tx, workflow, caller));
+      const listed = visibleWorkflows(tx, caller).filter((workflow) => !channel || workflow.channel === channel);
+      return firstThatFit(
+        listed.map((workflow) => workflowView(node, tx, workflow, caller)),
+        limits.historyBytes,
+      );
     }),
 
   'workflows.get': ({ node, caller }, { workflow }) =>

@@ -4,7 +4,6 @@ import { type Context, Hono } from 'hono';
 import { personBehind } from '../../../policy/workflows.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { randomHex } from '../../../protocol/keys.ts';
-import { limits } from '../../../protocol/limits.ts';
 import { bytesForReading, charactersReadBy } from '../../../protocol/workflow/costs.ts';
 import { filterOf, namesIn, triggerMatches } from '../../../protocol/workflow/definition.ts';
 import { valuesInBody } from '../../../protocol/workflow/values.ts';
@@ -14,9 +13,10 @@ import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { errorResponse } from '../../http/api.ts';
 import { type Env, isSameSecret, parseBody, readBytes } from '../../http/request.ts';
+import { findRunLimit } from './active-runs.ts';
 import { charge, findOverdraft, overdraftRefusal } from './allowance.ts';
 import { workflowAuthor } from './author.ts';
-import { hasTooManyRuns, runId, startRun, valuesOf } from './runs.ts';
+import { runId, startRun, valuesOf } from './runs.ts';
 import { webhookSecret } from './views.ts';
 
 function findWebhookWorkflow(tx: Transaction, id: string): Workflow {
@@ -72,8 +72,8 @@ function triggerWebhook(tx: Transaction, id: string, triggerKey: string, body: u
   const values = valuesInBody(body, namesIn(definition));
   charge(tx, workflowAuthor(tx, workflow), bytesForReading(charactersReadBy(filterOf(definition.trigger), values)));
   if (!triggerMatches(definition.trigger, valuesOf({ ...workflow, values }))) return null;
-  if (hasTooManyRuns(tx, workflow))
-    return new Refusal('rate-limited', `${limits.activeRuns} runs are already in progress`);
+  const limit = findRunLimit(tx, workflow);
+  if (limit) return new Refusal('rate-limited', limit);
   const refusal = refuseIfOverdrawn(tx, workflow);
   if (!refusal) startRun(tx, workflow, run, { trigger: 'webhook', values });
   return refusal ?? run;

@@ -10,6 +10,7 @@ import type { LogEntry } from '../../../store/log-entry.ts';
 import { isActiveRun, type Run, triggerKey } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { addReaction, type RunContext, sendMessage, setTopic } from './actions.ts';
+import { removeRun } from './active-runs.ts';
 import { charge, findOverdraft } from './allowance.ts';
 import { workflowAuthor } from './author.ts';
 import { endRun, failOverdrawnRun, removeWorkflow, saveRun, valuesOf } from './runs.ts';
@@ -79,7 +80,7 @@ function executeStep(tx: Transaction, { awaitsFilter, ...run }: Run, step: Step)
     bytesForReading(bodyLength + charactersReadBy(filter, values) + charactersReadBy(step.if, values)),
   );
   if (awaitsFilter && !triggerMatches(run.definition.trigger, values)) {
-    tx.data.runs.remove(run.id);
+    removeRun(tx, run);
     return;
   }
   // Checked even if the step posts elsewhere, as an author who has lost this channel cannot delete the workflow.
@@ -98,7 +99,7 @@ export function advanceRun(tx: Transaction, id: string): void {
   if (!run || run.dueAt > tx.now) return;
   const step = run.definition.steps[run.step];
   if (!step || !isActiveRun(run)) {
-    tx.data.runs.remove(id);
+    removeRun(tx, run);
     return;
   }
   const author = workflowAuthor(tx, run);

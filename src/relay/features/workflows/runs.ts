@@ -4,8 +4,6 @@ import { originsOf } from '../../../policy/turn-scope.ts';
 import { personBehind } from '../../../policy/workflows.ts';
 import { digest } from '../../../protocol/event.ts';
 import { shortId } from '../../../protocol/explain.ts';
-
-import { limits } from '../../../protocol/limits.ts';
 import { DAY } from '../../../protocol/time.ts';
 import { namesIn } from '../../../protocol/workflow/definition.ts';
 import { type Values, valuesInEvent } from '../../../protocol/workflow/values.ts';
@@ -14,6 +12,7 @@ import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Run, Workflow } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { enqueueNotification } from '../notifiers/queue.ts';
+import { findRunLimit, putRun } from './active-runs.ts';
 import { charge, claimReport, findOverdraft, type Overdraft, sizeOfRun } from './allowance.ts';
 import { workflowAuthor } from './author.ts';
 
@@ -50,11 +49,8 @@ type RunStart = Pick<Run, 'trigger'> & Partial<Pick<Run, 'cause' | 'chain' | 'va
 
 export const runId = (workflow: Workflow, triggerKey: string): string => digest(`run:${workflow.seed}:${triggerKey}`);
 
-export const hasTooManyRuns = ({ data }: Transaction, { id }: Workflow): boolean =>
-  data.runs.where('under_way_in', id).length >= limits.activeRuns;
-
 export function saveRun(tx: Transaction, run: Run): void {
-  tx.data.runs.put(run);
+  putRun(tx, run);
   charge(tx, workflowAuthor(tx, run), sizeOfRun(run));
 }
 
@@ -88,8 +84,10 @@ export function startRun(tx: Transaction, workflow: Workflow, id: string, start:
     const isRecorded =
       lastRun?.state === 'failed' && lastRun.at >= overdraft.budget.since && lastRun.error === overdraft.error;
     if (!isRecorded) failOverdrawnRun(tx, run, overdraft);
-  } else if (hasTooManyRuns(tx, workflow))
-    endRun(tx, run, 'failed', `${limits.activeRuns} runs are already in progress`);
+    return;
+  }
+  const limit = findRunLimit(tx, workflow);
+  if (limit) endRun(tx, run, 'failed', limit);
   else saveRun(tx, run);
 }
 

@@ -15,7 +15,7 @@ import { valuesInEvent } from '../../../protocol/workflow/values.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { type Run, triggerKey } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { workflowsBehindLateEvent, workflowsOf } from '../deliveries/ancestry.ts';
+import { recentWorkflowsOf, workflowsBehindLateEvent, workflowsOf } from '../deliveries/ancestry.ts';
 import { charge, findOverdraft } from './allowance.ts';
 import { workflowAuthor } from './author.ts';
 import { partiesServedBy, removeWorkflow, runId, startRun } from './runs.ts';
@@ -36,7 +36,8 @@ function workflowsBehind(tx: Transaction, author: string, { event, target }: Log
   const isMessage = event.kind === Kind.message;
   if (cause && (isMessage || cause.session.thread === thread)) return workflowsOf([cause, ...answers]);
   const respondsTo = isMessage ? readReply(event)?.parent : (target ?? undefined);
-  const earlier = thread === undefined ? [] : workflowsBehindLateEvent(tx, author, thread, respondsTo);
+  const earlier =
+    thread === undefined ? recentWorkflowsOf(tx, author) : workflowsBehindLateEvent(tx, author, thread, respondsTo);
   return [...new Set([...earlier, ...workflowsOf([cause, ...workUnderWay(tx.ledger.store, author)])])];
 }
 

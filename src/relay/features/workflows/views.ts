@@ -10,6 +10,8 @@ import { HOOKS_PATH, type WorkflowView } from '../../../protocol/workflows.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
 import { channelView } from '../../core/channel-view.ts';
 import type { RelayNode } from '../../core/node.ts';
+import type { Call } from '../../core/operation.ts';
+import { firstThatFit } from '../../core/reply-size.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { workflowAuthor } from './author.ts';
 import { partiesServedBy } from './runs.ts';
@@ -18,9 +20,12 @@ export const webhookSecret = (tx: Transaction, { seed, secretSeed = seed }: Work
   tx.secretFor(`webhook:${secretSeed}`);
 
 /** A person sees their own workflows even in a channel that they have lost, since that is why those have stopped. */
-export const visibleWorkflows = (tx: Transaction, viewer: string): Workflow[] =>
-  tx.data.workflows
-    .where('state', 'saved')
+export const visibleWorkflows = (
+  tx: Transaction,
+  viewer: string,
+  among = tx.data.workflows.where('state', 'saved'),
+): Workflow[] =>
+  among
     .filter((it) => tx.directory.channel(it.channel) && tx.directory.member(workflowAuthor(tx, it)))
     .filter(
       (it) =>
@@ -66,11 +71,13 @@ export function workflowView(node: RelayNode, tx: Transaction, workflow: Workflo
   };
 }
 
-/** The workflows that the viewer manages and whose last run failed. */
-export const failingWorkflows = (node: RelayNode, tx: Transaction, viewer: string): WorkflowView[] =>
-  visibleWorkflows(tx, viewer)
-    .filter(
-      (workflow) =>
-        workflow.lastRun?.state === 'failed' && managesWorkflow(tx.directory, viewer, workflowAuthor(tx, workflow)),
-    )
-    .map((workflow) => workflowView(node, tx, workflow, viewer));
+/** The workflows that the caller manages and whose last run failed. Nobody else's are loaded. */
+export async function loadFailingWorkflows({ node, caller }: Call): Promise<WorkflowView[]> {
+  const [{ store }, act] = [node, { type: 'readOwn' } as const];
+  const failing = await store.query(caller, act).scheduled.failingWorkflows();
+  const own = failing.filter(({ key }) => managesWorkflow(store.directory, caller, store.directory.accountOf(key)));
+  return store.read(caller, act, (tx) => {
+    const found = own.flatMap(({ id }) => tx.data.workflows.get(id) ?? []);
+    return firstThatFit(visibleWorkflows(tx, caller, found).map((it) => workflowView(node, tx, it, caller)));
+  });
+}

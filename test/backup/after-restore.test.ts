@@ -52,7 +52,7 @@ onBothEngines('after a restore', (engine) => {
     const queued = await wilco.send('general', '@scout migrate');
     const question = await wilco.send('general', '@bo lunch?');
     await backUp();
-    const lost = await host.take();
+    const [lost] = (await host.beat([turn])).turns;
     await restoreBackup(database);
 
     const held = await untilDelivery(wilco, queued.id, { state: 'held', reason: 'restored' });

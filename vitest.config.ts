@@ -9,6 +9,7 @@ const ISOLATED = [
   'test/host/dispatcher.test.ts',
   'test/operations/clock.slow.test.ts',
   'test/relay/other-clients.slow.test.ts',
+  'test/retention/relay.slow.test.ts',
 ];
 
 // `npm test` passes `--mode quick`. Without it, everything runs.

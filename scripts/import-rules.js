@@ -48,6 +48,7 @@ export const folders = {
     'features/deliveries': [...core, ...features('members', 'steps')],
     'features/questions': core,
     'features/files': [...core, 'http'],
+    'features/retention': [...core, ...features('files')],
     'features/tokens': [...core, ...features('channels', 'deliveries', 'files')],
     'features/tasks': [...core, ...features('deliveries', 'files')],
     'features/commands': [...core, ...features('deliveries', 'questions', 'tasks')],
@@ -74,7 +75,7 @@ export const folders = {
     background: [
       ...core,
       'socket',
-      ...features('deliveries', 'hosts', 'files', 'huddles', 'notifiers', 'steps', 'tasks', 'workflows'),
+      ...features('deliveries', 'hosts', 'files', 'huddles', 'notifiers', 'retention', 'steps', 'workflows'),
       ...features('members', 'terminal-chats'),
     ],
   },

@@ -7,7 +7,7 @@ import { Home } from '../home/home.ts';
  * relay's gate, and those that decide approvals, answer questions, manage rules or act on a task's branch.
  */
 const PEOPLE_ONLY =
-  /^(key|open|login|up|keeper|down|relay|host|service|uninstall|backup|restore|relocate|setup|join|leave|recv|approve|deny|answer|rules|tokens|land|auto-push|discard|check|members reset|hosts (pair|confirm|remove)|agents (add|edit|login|remove))\b/;
+  /^(key|open|login|up|keeper|down|relay|host|service|uninstall|backup|restore|relocate|setup|join|leave|recv|approve|deny|answer|rules|tokens|land|auto-push|discard|check|members reset|retention (set|off|resume)|hosts (pair|confirm|remove)|agents (add|edit|login|remove))\b/;
 
 export const commandPath = (command: Command): string[] =>
   command.parent ? [...commandPath(command.parent), command.name()] : [];

@@ -63,6 +63,7 @@ const groups: CommandGroup[] = [
   { heading: 'Terminal chats:', commands: ['lease'], load: () => import('./commands/file-leases.ts') },
   { heading: 'Run:', commands: ['up', 'keeper', 'down'], load: () => import('./commands/up.ts') },
   { heading: 'Run:', commands: ['backup', 'restore', 'relocate'], load: () => import('./commands/backup.ts') },
+  { heading: 'Run:', commands: ['retention'], load: () => import('./commands/retention.ts') },
   { heading: 'Run:', commands: ['service'], load: () => import('./commands/service.ts') },
   { heading: 'Run:', commands: ['status', 'report'], load: () => import('./commands/status.ts') },
   { heading: 'Run:', commands: ['doctor'], load: () => import('./commands/doctor.ts') },

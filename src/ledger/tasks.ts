@@ -119,8 +119,6 @@ export interface Revision {
   /** A stored file. Only a branch's newest revision has one. */
   pack: string | null;
   check: Check | null;
-  /** When its files and its check's output are deleted. Null while its branch is open, and afterwards. */
-  keptUntil: number | null;
 }
 
 export const revisionId = (task: string, commit: string): string => digest(`revision:${task}:${commit}`);

@@ -66,6 +66,7 @@ export type WorkspaceAct =
   | { type: 'replaceHostKey'; owner: string }
   | { type: 'replaceWebhookSecret'; author: string }
   | { type: 'replaceAllWebhookSecrets' }
+  | { type: 'setRetention' }
   | { type: 'command'; target: string; action: Action | 'rotate' }
   | { type: 'answerQuestion'; delivery: AskingDelivery }
   /** A private event between an agent and its owner, or an owner's report about their own agents. */
@@ -104,6 +105,8 @@ export type ReadAct =
   /** `isInOwnAsk` is for a token: whether the file is attached to one of its asks, or to the answer. */
   | { type: 'readFile'; channels: string[]; uploaders: string[]; isInOwnAsk?: boolean }
   | { type: 'readAudit' }
+  /** How much is stored, and how much retention deletes. That counts what is in private channels too. */
+  | { type: 'readStorage' }
   /** The key history of the account that `key` signs for or recovers. */
   | { type: 'readKeys'; key: string }
   /** What resetting a person's key would do. */

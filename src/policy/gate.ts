@@ -61,6 +61,8 @@ export function readGate(directory: Directory, pubkey: string, act: ReadAct): Po
         reader.type === 'person' && reader.role !== 'member',
         "the workspace's owner and admins can read the audit trail",
       );
+    case 'readStorage':
+      return allowOnly(mayInvite(reader), "the workspace's owner and admins can see what retention would delete");
     case 'readReset':
       return checkWorkspaceAct(directory, reader, { type: 'resetKey', target: act.target });
     case 'readMemory':

@@ -166,6 +166,8 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
       );
     case 'replaceAllWebhookSecrets':
       return allowOnly(roleOf(actor) === 'owner', "the workspace's owner can replace every webhook's secret");
+    case 'setRetention':
+      return allowOnly(outranks(actor, null), "the workspace's owner and admins can change retention");
     case 'command':
       return checkCommandAct(directory, actor, act);
     case 'answerQuestion':

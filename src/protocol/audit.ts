@@ -2,6 +2,8 @@
 import { z } from 'zod';
 import { hex64 } from './event.ts';
 import { shortId } from './explain.ts';
+import { agesSchema } from './retention.ts';
+import { describeAgeChanges } from './retention-text.ts';
 import { relayRoleSchema } from './shapes.ts';
 
 const party = z.object({
@@ -63,6 +65,8 @@ export const auditChangeSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent_added'), ...owned, hosts: z.array(party) }),
   z.object({ type: z.literal('agent_removed'), ...owned }),
   z.object({ type: z.literal('damaged') }).describe('Stands in for an entry that cannot be read.'),
+  z.object({ type: z.literal('retention_changed'), actor: party, from: agesSchema, to: agesSchema }),
+  z.object({ type: z.literal('retention_resumed'), actor: party }),
 ]);
 
 export type AuditChange = z.infer<typeof auditChangeSchema>;
@@ -144,6 +148,10 @@ export function describeChange(change: AuditChange): string {
       return `${actor} created the token ${change.subject.name}, which can ask ${change.agents.map(({ name }) => name).join(', ')} until ${utcMinute(change.expiresAt)}`;
     case 'token_revoked':
       return describeTokenRevocation(change);
+    case 'retention_changed':
+      return `${actor} set retention to keep ${describeAgeChanges(change.from, change.to)}`;
+    case 'retention_resumed':
+      return `${actor} resumed retention`;
     case 'host_paired':
       return `${actor} paired the host ${change.subject.name}`;
     case 'host_unpaired':

@@ -1,7 +1,6 @@
 // What an agent did in a turn: its plan, and each step.
 import { z } from 'zod';
 import { hex64 } from './event.ts';
-import { DAY } from './time.ts';
 
 /** Lengths are in characters. The host cuts what is longer, and says so in the text. */
 export const stepLimits = {
@@ -13,7 +12,6 @@ export const stepLimits = {
   stepsPerTurn: 1000,
   /** All of a turn's inputs, outputs and diffs. Later steps keep only their titles. */
   detailsPerTurn: 2_000_000,
-  keptMs: 30 * DAY,
 };
 
 /** Leaves room for the note that says what was cut. */

@@ -6,7 +6,6 @@ import { displayNames } from './display-names.ts';
 import { hex64, jsonOf } from './event.ts';
 
 import { feedbackSchema, pullRequestSchema } from './pull-requests.ts';
-import { DAY } from './time.ts';
 
 export const branchIdSchema = z.string().regex(/^[0-9a-f]{32}$/);
 
@@ -19,8 +18,6 @@ export const taskLimits = {
   checkOutputLength: 16_000,
   conflictFiles: 100,
   messageLength: 20_000,
-  /** How long a diff is stored once there is nothing to land. */
-  keptMs: 30 * DAY,
 } as const;
 
 export const taskStateSchema = z.enum(['working', 'blocked', 'review', 'done', 'failed', 'landed', 'discarded']);

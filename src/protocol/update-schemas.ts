@@ -12,6 +12,8 @@ const topicSchema = z.enum([
   'channel',
   'posts',
   'huddles',
+  /** A channel's id, if retention has deleted some of its posts. No event in the log shows that. */
+  'removedPosts',
   /** A message's id, if its text or one of its deliveries has changed. */
   'message',
   'delivery',
@@ -28,6 +30,7 @@ const topicSchema = z.enum([
   'invites',
   'notifiers',
   'audit',
+  'retention',
 ]);
 export type Topic = z.infer<typeof topicSchema>;
 

@@ -27,6 +27,7 @@ import { notifierHandlers } from './features/notifiers/operations.ts';
 import { outageHandlers } from './features/notifiers/outage.ts';
 import { questionHandlers } from './features/questions/operations.ts';
 import { removalHandlers } from './features/removal/operations.ts';
+import { retentionHandlers } from './features/retention/operations.ts';
 import { stepHandlers } from './features/steps/operations.ts';
 import { taskMessageHandlers } from './features/tasks/for-messages.ts';
 import { taskHistoryHandlers } from './features/tasks/history.ts';
@@ -71,6 +72,7 @@ export const operationHandlers: OperationHandlers = {
   ...taskMessageHandlers,
   ...usageHandlers,
   ...auditHandlers,
+  ...retentionHandlers,
   ...healthHandlers,
   ...inboxHandlers,
   ...memoryHandlers,

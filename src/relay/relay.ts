@@ -162,6 +162,13 @@ async function openNode(
   };
 }
 
+/** The relay works without this, and tries again at its next start. */
+const makeDatabaseShrinkable = ({ store, log }: RelayNode): Promise<void> =>
+  store
+    .queryAsRelay()
+    .space.makeShrinkable()
+    .catch((err) => log.warn({ err }, 'could not rewrite the database so that retention can shrink it'));
+
 function createRequestListener(node: RelayNode, metrics: MetricsEndpoint | undefined): RequestListener {
   const handle = getRequestListener(httpApp(node, metrics).fetch, { overrideGlobalObjects: false });
   return (request, response) => {
@@ -189,6 +196,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   };
   try {
     node = await openNode(options, schnorr, new Addresses({ ...options, port }), metrics);
+    await makeDatabaseShrinkable(node);
     const general = crypto.randomUUID();
     const { log_id } = node.store.head;
     await node.store.writeAsRelay((tx) => holdRestoredWork(tx, log_id));

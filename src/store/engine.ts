@@ -16,7 +16,7 @@ export interface Engine {
   name: 'sqlite' | 'postgres';
   writer: Db;
   reader: Db;
-  /** Gives `work` the writer's connection. `work` must begin and end its own transaction. */
+  /** Gives `work` the writer's connection, once it is free. `work` must begin and end its own transaction. */
   withWriter<Result>(work: (roundTrip: RoundTrip) => Promise<Result>): Promise<Result>;
   /** Runs read statements outside any transaction. */
   lookUp: RoundTrip;

@@ -15,6 +15,7 @@ import * as tokens from './migrations/0008-tokens.ts';
 import * as unreadIndexes from './migrations/0009-unread-indexes.ts';
 import * as clockAndDamage from './migrations/0010-clock-and-damage.ts';
 import * as smallerRows from './migrations/0011-smaller-rows.ts';
+import * as retention from './migrations/0012-retention.ts';
 import * as lookUpIndexes from './migrations/0013-look-up-indexes.ts';
 
 interface Migration {
@@ -34,6 +35,7 @@ export const migrations: Record<string, Migration> = {
   '0009-unread-indexes': unreadIndexes,
   '0010-clock-and-damage': clockAndDamage,
   '0011-smaller-rows': smallerRows,
+  '0012-retention': retention,
   '0013-look-up-indexes': lookUpIndexes,
 };
 

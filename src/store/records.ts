@@ -5,6 +5,7 @@ import type { Delivery, Place } from '../ledger/delivery.ts';
 import type { History } from '../ledger/history.ts';
 import type { Lease } from '../ledger/presence.ts';
 import { nextDueAt, type Reminder } from '../ledger/reminders.ts';
+import type { Retention } from '../ledger/retention/setting.ts';
 import type { SeenTasks } from '../ledger/seen-tasks.ts';
 import { finishedStateOf, type Revision, type Task, type TaskBranch } from '../ledger/tasks.ts';
 import type { Action } from '../protocol/control.ts';
@@ -263,11 +264,7 @@ export const recordTables = {
     ({ task, owner, outcome }: TaskBranch) => ({ task, owner, landed_as: outcome?.commit ?? null }),
     ['task', 'owner'],
   ),
-  revisions: indexed(
-    'revision',
-    ({ task, keptUntil }: Revision) => ({ task, kept_until: keptUntil && Math.ceil(keptUntil) }),
-    ['task'],
-  ),
+  revisions: indexed('revision', ({ task }: Revision) => ({ task }), ['task']),
   reminders: indexed(
     'reminder',
     (reminder: Reminder) => ({ state: nextDueAt(reminder) === null ? null : 'pending', due_at: nextDueAt(reminder) }),
@@ -296,4 +293,5 @@ export const recordTables = {
   histories: byId<History>('history'),
   dismissals: byId<Dismissal>('dismissal'),
   tokenUses: byId<TokenUse>('token_use'),
+  retention: byId<Retention>('retention'),
 };

@@ -7,6 +7,7 @@ import type { Chunk } from './file-records.ts';
 import { type LogEntry, searchWords, tagTerms, toRow } from './log-entry.ts';
 import { chunks, upsertStatements } from './record-sql.ts';
 import { channels, identities } from './records.ts';
+import { deleteEvents } from './retention/delete-events.ts';
 import { type BulkSql, compileStatement, type Statement } from './statements.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 
@@ -54,6 +55,10 @@ export function addedEntries(data: UnitOfWork): LogEntry[] {
   return [...data.events.changed].flatMap(([id, stored]) => (stored ? [] : (data.events.get(id) ?? [])));
 }
 
+/** The entries that the batch took out of the log altogether. */
+const removedEntries = (data: UnitOfWork): LogEntry[] =>
+  [...data.events.changed].flatMap(([id, stored]) => (stored && !data.events.get(id) ? stored : []));
+
 export function* saveStatements(
   engine: Engine,
   data: UnitOfWork,
@@ -66,6 +71,7 @@ export function* saveStatements(
   yield* insertEvents(bulk, addedEntries(data));
   for (const entry of erased) yield* eraseEvent(engine, entry);
   yield* updateSearchIndex(bulk, data, erased, before.head + 1);
+  yield* deleteEvents(engine, removedEntries(data));
   for (const chunk of data.chunks) yield saveChunk(engine, chunk);
   for (const change of data.audited) yield compileStatement(insertAuditEntry(engine.writer, data.now, change));
   const changed = data.directory.changesSince(before.directory);

@@ -126,7 +126,7 @@ export interface Schema {
   step: StepColumns & { place: number };
   task: TaskRow;
   task_branch: RecordRow & { task: string; owner: string; landed_as: string | null };
-  revision: RecordRow & { task: string; kept_until: number | null };
+  revision: RecordRow & { task: string };
   kept_answer: RecordRow;
   turn_usage: TurnUsageRow;
   reminder: RecordRow & { state: string | null; due_at: number | null };
@@ -140,6 +140,7 @@ export interface Schema {
   rotation: RecordRow;
   restoration: RecordRow;
   token_use: RecordRow;
+  retention: RecordRow;
   audit_entry: AuditRow;
   damaged_record: RecordRow & { found_at: number };
 }

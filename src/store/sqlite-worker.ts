@@ -15,6 +15,8 @@ class Connection {
 
   constructor() {
     const { database } = this;
+    // Lets retention shrink the file. Only an empty one can be given this mode without being rewritten.
+    if (database.pragma('page_count', { simple: true }) === 0) database.pragma('auto_vacuum = incremental');
     database.pragma('journal_mode = WAL');
     // better-sqlite3 is built to default to NORMAL under WAL, which does not sync on commit.
     database.pragma('synchronous = FULL');

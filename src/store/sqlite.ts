@@ -122,11 +122,16 @@ export function openSqlite(path: string): Engine {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   closeSync(openSync(path, 'a', 0o600));
   const [writer, reader] = [new ThreadDriver(path), new ThreadDriver(path)];
+  let lastUse: Promise<unknown> = Promise.resolve();
   return {
     name: 'sqlite',
     writer: kyselyFor(writer),
     reader: kyselyFor(reader),
-    withWriter: (work) => work(writer.roundTrip),
+    withWriter(work) {
+      const result = lastUse.then(() => work(writer.roundTrip));
+      lastUse = Promise.allSettled([result]).then(() => undefined);
+      return result;
+    },
     lookUp: reader.roundTrip,
     withSnapshot: (work) => reader.withSnapshot(work),
     bulk,

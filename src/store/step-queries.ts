@@ -1,4 +1,4 @@
-// Reads turns' plans and steps, and finds those that are due for deletion.
+// Reads turns' plans and steps.
 import { type Step, stepSchema } from '../protocol/steps.ts';
 import type { RecordReader } from './damage/record-reader.ts';
 import { turnShape } from './damage/shapes.ts';
@@ -45,14 +45,10 @@ export class StepQueries {
     );
   }
 
-  /** The ids of some turns that started before `time`, or are in these channels. */
-  async dueForRemoval(time: number, channels: string[]): Promise<string[]> {
+  /** The ids of some turns in these channels. */
+  async turnsIn(channels: string[]): Promise<string[]> {
     const turns = this.#db.selectFrom('step_turn').select('turn').limit(BATCH_SIZE);
-    const queries = [
-      turns.where('started_at', '<', time),
-      ...[...chunks(channels)].map((some) => turns.where('channel', 'in', some)),
-    ];
-    const found = await Promise.all(queries.map((query) => query.execute()));
+    const found = await Promise.all([...chunks(channels)].map((some) => turns.where('channel', 'in', some).execute()));
     return found.flat().map(({ turn }) => turn);
   }
 }

@@ -15,6 +15,8 @@ import { MessageQueries } from './message-queries.ts';
 import { migrate } from './migrate.ts';
 import { PostQueries } from './post-queries.ts';
 import { loadDirectory } from './record-sql.ts';
+import { RetentionQueries } from './retention/retention-queries.ts';
+import { DatabaseSpace } from './retention/space.ts';
 import type { Head } from './schema.ts';
 import { StepQueries } from './step-queries.ts';
 import { TaskQueries } from './task-queries.ts';
@@ -75,6 +77,8 @@ export class Store {
   readonly usage: UsageQueries;
   readonly audit: AuditQueries;
   readonly damage: DamageQueries;
+  readonly retention: RetentionQueries;
+  readonly space: DatabaseSpace;
   readonly #engine: Engine;
   readonly #records: RecordReader;
   readonly #writer: Writer;
@@ -102,6 +106,8 @@ export class Store {
     this.usage = new UsageQueries(engine.reader);
     this.audit = new AuditQueries(engine.reader, records);
     this.damage = new DamageQueries(engine.reader, records);
+    this.retention = new RetentionQueries(engine.reader, records);
+    this.space = new DatabaseSpace(engine);
   }
 
   static async open(options: StoreOptions): Promise<Store> {

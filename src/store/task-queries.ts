@@ -35,7 +35,6 @@ export interface FinishedRange {
 type Tasks = SelectQueryBuilder<Schema, 'task', object>;
 
 const MAX_MATCHES = 100;
-const BATCH_SIZE = 200;
 
 export class TaskQueries {
   readonly #db: Db;
@@ -77,12 +76,6 @@ export class TaskQueries {
   async withIdLike(prefix: string): Promise<Task[]> {
     const query = this.#db.selectFrom('task').select(['id', 'body']).where(idStartsWith('id', prefix));
     return this.#records.records(recordTables.tasks, await query.orderBy('id').limit(MAX_MATCHES).execute());
-  }
-
-  /** The ids of some revisions whose files are due for deletion. */
-  async expiredRevisions(now: number): Promise<string[]> {
-    const query = this.#db.selectFrom('revision').select('id').where('kept_until', '<', Math.floor(now));
-    return (await query.limit(BATCH_SIZE).execute()).map(({ id }) => id);
   }
 
   /** The first few branches that landed as a commit that begins with a prefix of hex digits. */

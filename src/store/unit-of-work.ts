@@ -7,7 +7,7 @@ import { type LogEntry, logEntrySource } from './log-entry.ts';
 import { type RecordTable, recordTables } from './records.ts';
 import { type Journal, Rows } from './rows.ts';
 import type { EventRow, RecordRow } from './schema.ts';
-import type { BulkSql, RoundTrip } from './statements.ts';
+import type { BulkSql, RoundTrip, Statement } from './statements.ts';
 import type { StepChange } from './step-records.ts';
 
 export type NewLogEntry = Pick<LogEntry, 'event'> & Partial<Omit<LogEntry, 'seq' | 'storedAt' | 'erased'>>;
@@ -60,6 +60,7 @@ export class UnitOfWork {
   readonly histories = this.#rowsOf(recordTables.histories);
   readonly dismissals = this.#rowsOf(recordTables.dismissals);
   readonly tokenUses = this.#rowsOf(recordTables.tokenUses);
+  readonly retention = this.#rowsOf(recordTables.retention);
   readonly damagedRecords = this.#rowsOf(recordTables.damagedRecords);
 
   /** New texts for the search index, by sequence number. */
@@ -76,6 +77,8 @@ export class UnitOfWork {
   #head = 0;
   #directory = new Directory();
   readonly #reader: RecordReader;
+  /** The rows of each query that the batch has made. Null until they are loaded. */
+  readonly #selected = new Map<Statement, unknown[] | null>();
 
   constructor(reader: RecordReader) {
     this.#reader = reader;
@@ -111,6 +114,15 @@ export class UnitOfWork {
   /** Erases an event, and its edits with it. */
   erase(entry: LogEntry): void {
     this.events.put({ ...entry, address: null, erased: true });
+  }
+
+  /**
+   * Runs a query as the database was when the batch began. Like a look-up, it finds nothing until it has been loaded.
+   * Every run of the write must pass the same object.
+   */
+  select<Row>(query: Statement): Row[] {
+    if (!this.#selected.has(query)) this.#selected.set(query, null);
+    return (this.#selected.get(query) ?? []) as Row[];
   }
 
   /** Sets the text by which a search finds an event. */
@@ -167,12 +179,15 @@ export class UnitOfWork {
           ),
         ),
       ];
-      if (misses.length === 0) return result;
-      const found = await roundTrip(misses.map(({ select, column, keys }) => bulk.where(select, column, keys)));
+      const queries = [...this.#selected].flatMap(([query, rows]) => (rows ? [] : query));
+      if (misses.length + queries.length === 0) return result;
+      const lookUps = misses.map(({ select, column, keys }) => bulk.where(select, column, keys));
+      const found = await roundTrip([...lookUps, ...queries]);
       // A missed look-up returned nothing. If the database has nothing either, as for a new event, that was correct.
       const isValid = found.every((rows) => rows.length === 0);
       if (!isValid) this.#undoTo(0);
       for (const [at, { fill }] of misses.entries()) fill(found[at] ?? []);
+      for (const [at, query] of queries.entries()) this.#selected.set(query, found[misses.length + at] ?? []);
       if (isValid) return result;
     }
   }
@@ -190,6 +205,7 @@ export class UnitOfWork {
     for (const list of [this.#journal, this.texts, this.chunks, this.stepChanges, this.audited, this.hints])
       list.length = 0;
     this.events.clearCache();
+    this.#selected.clear();
     for (const { rows } of this.records) {
       if (rows.size > MAX_CACHED_ROWS) rows.clearCache();
       if (rows.changed.size > 0) rows.changed.clear();

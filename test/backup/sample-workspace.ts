@@ -49,6 +49,7 @@ async function damageOneRow({ database, errors, ada }: TestRelay) {
 /** Fills every table. The relay needs a short `retryPause`. */
 export async function populateWorkspace(relay: TestRelay, scope?: Scope) {
   const { wilco } = relay.ada;
+  await wilco.call('retention.set', { days: { steps: 3650 } });
   const bo = await relay.person('bo');
   const host = await createManualHost(relay);
   const scout = await host.place('scout');
@@ -95,4 +96,5 @@ export async function populateWorkspace(relay: TestRelay, scope?: Scope) {
   await save(wilco, 'general', workflow('Yearly', { on: 'schedule', cron: '0 0 1 1 *' }, greeting));
   await sendOneNotification(relay, scope);
   await damageOneRow(relay);
+  await until('retention has run', async () => (await wilco.call('retention.get', {})).lastRun);
 }

@@ -3,6 +3,7 @@ import { expect, test, vi } from 'vitest';
 import { save } from '../../src/client/workflows.ts';
 import { Ledger } from '../../src/ledger/ledger.ts';
 import { DeliveryQueries } from '../../src/store/delivery-queries.ts';
+import { RetentionQueries } from '../../src/store/retention/retention-queries.ts';
 import { StepQueries } from '../../src/store/step-queries.ts';
 import { makeRelayHome, workflow } from '../backup/sample-workspace.ts';
 import { changeRows, runSql } from '../support/database.ts';
@@ -69,7 +70,7 @@ test('a delivery whose deadline throws fails after three tries, and other deadli
 
 test('loops that hang or fail are reported and stop no other, and only an essential one fails /ready', async () => {
   let release = (_: string[]): void => undefined;
-  const hung = vi.spyOn(StepQueries.prototype, 'dueForRemoval').mockReturnValue(new Promise((end) => (release = end)));
+  const hung = vi.spyOn(StepQueries.prototype, 'turnsIn').mockReturnValue(new Promise((end) => (release = end)));
   const failing = vi.spyOn(DeliveryQueries.prototype, 'due').mockRejectedValue(new Error('no such index'));
   const relay = await relayOn(sqlite, { timers: { lease: 1000 } });
   testScope.atEnd(() => [release([]), hung.mockRestore(), failing.mockRestore()]);
@@ -92,4 +93,15 @@ test('loops that hang or fail are reported and stop no other, and only an essent
   failing.mockRestore();
   await expect.poll(() => readiness(relay)).toEqual({ status: 200, ok: true, stalled: ['old_steps'] });
   expect(takeLog(relay)).toMatchObject([{ loop: 'deadlines' }]);
+});
+
+test('retention that keeps failing part of the way is reported, and so is its pause', async () => {
+  const leftovers = vi.spyOn(RetentionQueries.prototype, 'leftovers').mockThrow(new Error('no such table'));
+  const relay = await relayOn(sqlite, { timers: { lease: 1000 } });
+  testScope.atEnd(() => leftovers.mockRestore());
+  await relay.ada.wilco.call('retention.set', { days: { messages: 30 } });
+  await until('it is stalled', async () => (await readiness(relay)).stalled?.includes('retention'));
+  expect(takeLog(relay)).toMatchObject([{ loop: 'retention' }]);
+  await relay.restart(() => changeRows(relay.database, 'retention', 'true', (row) => ({ ...row, checkedAt: 1 })));
+  finds('retention.paused', await diagnose(relay), 'wilco retention resume');
 });

@@ -192,6 +192,7 @@ const WRITES = {
     [{ author: 'member' }, 'member'],
   ],
   replaceAllWebhookSecrets: [[{}, 'owner']],
+  setRetention: [[{}, 'owner admin']],
   removeHost: [
     [{ owner: OWNER }, 'owner'],
     [{ owner: RESET }, 'reset'],
@@ -252,6 +253,7 @@ const READS = {
     [{ channels: [], uploaders: ['member', 'removed'] }, 'member'],
   ],
   readAudit: [[{}, 'owner admin']],
+  readStorage: [[{}, 'owner admin']],
   readKeys: [[(key) => ({ key }), `${PEOPLE} recovery`]],
   readReset: [[{ target: 'member' }, 'owner admin']],
   readMemory: [[{ agent: 'agent' }, 'owner agent']],

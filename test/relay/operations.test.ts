@@ -98,6 +98,7 @@ onBothEngines('the table of operations', (engine) => {
     await call('approvals.get', request);
     await call('hosts.list');
     await call('usage', { by: 'task' });
+    for (const name of ['set', 'dryRun', 'resume', 'get']) await call(`retention.${name}`, { days: { files: 90 } });
     await call('audit.list');
     await call('relay.problems');
     await call('workspace');

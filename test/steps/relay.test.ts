@@ -1,8 +1,7 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { refreshSteps } from '../../src/client/steps.ts';
 import { OPT_IN_KINDS } from '../../src/protocol/filter.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
-import { stepLimits } from '../../src/protocol/steps.ts';
 import { tablesOf } from '../backup/tables.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
@@ -108,16 +107,5 @@ onBothEngines('steps', (engine) => {
     await ada.wilco.delete(message);
     await reportSteps(host, turn, [{ version: 2 }]);
     expect(await storedRows()).toBe(0);
-  });
-
-  test('steps outlast a restart, but not their time', async () => {
-    const { relay, host, turn, storedRows } = await startTurn();
-    await reportSteps(host, turn, [{}]);
-    await relay.restart();
-    expect(await storedRows()).toBe(2);
-    const keptMs = vi.spyOn(stepLimits, 'keptMs', 'get').mockReturnValue(0);
-    onTestFinished(() => keptMs.mockRestore());
-    await relay.restart();
-    await until('they are removed', storedRows, (rows) => rows === 0);
   });
 });

@@ -1,12 +1,10 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { discard, readPatch } from '../../src/client/tasks.ts';
 import type { Wilco } from '../../src/client/wilco.ts';
 import { fileTags } from '../../src/protocol/files.ts';
 import { OPT_IN_KINDS } from '../../src/protocol/filter.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
-import { taskLimits } from '../../src/protocol/tasks.ts';
 import * as templates from '../../src/protocol/templates.ts';
-import { tablesOf } from '../backup/tables.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
@@ -235,22 +233,5 @@ onBothEngines('tasks', (engine) => {
     });
     const list = async (since?: number) => (await ada.call('tasks.list', { since })).map(({ state }) => state);
     expect([await list(), await list(Date.now() + 60_000)]).toEqual([['review', 'landed'], ['review']]);
-  });
-
-  test("a diff is deleted some time after its branch has ended, and an open branch's stays", async () => {
-    const keptMs = vi.spyOn(taskLimits, 'keptMs', 'get').mockReturnValue(0);
-    onTestFinished(() => keptMs.mockRestore());
-    const { relay, ada, host, id, turn, get } = await startTask();
-    await addRevision(host, turn, '+open');
-    await host.answer(turn, 'Done.');
-    const ended = await ada.send('general', '@builder and another');
-    await addRevision(host, await host.take(), '+discarded');
-    await host.beat([], { mode: 'goodbye' });
-    await discard(ada, await get(ended.id), (await get(ended.id)).branches[0]);
-    await relay.restart();
-    const countFiles = async () => (await tablesOf(relay.database)).file.length;
-    await until("only the open branch's diff and pack are left", countFiles, (count) => count === 2);
-    await expect(patchOf(ada, ended.id)).rejects.toMatchObject({ code: 'not_found' });
-    expect([await patchOf(ada, id), (await get(ended.id)).files]).toEqual(['+open', 1]);
   });
 });

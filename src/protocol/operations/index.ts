@@ -20,6 +20,7 @@ import { messageOperations } from './messages.ts';
 import { notifierOperations } from './notifiers.ts';
 import { postOperations } from './posts.ts';
 import { questionOperations } from './questions.ts';
+import { retentionOperations } from './retention.ts';
 import { stepOperations } from './steps.ts';
 import { taskHistoryOperations } from './task-history.ts';
 import { taskListOperations } from './task-lists.ts';
@@ -50,6 +51,7 @@ export const operations = {
   ...taskHistoryOperations,
   ...usageOperations,
   ...auditOperations,
+  ...retentionOperations,
   ...healthOperations,
   ...inboxOperations,
   ...memoryOperations,

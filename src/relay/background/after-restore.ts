@@ -4,6 +4,7 @@ import { liveLeases } from '../core/ledger-store.ts';
 import type { Transaction } from '../core/transaction.ts';
 import { endLease } from '../features/hosts/leases.ts';
 import { dropDueReminders } from '../features/notifiers/reminders.ts';
+import { pauseRetentionAfterRestore } from '../features/retention/setting.ts';
 import { cancelRuns } from '../features/workflows/runs.ts';
 
 const REASON = 'the workspace was restored from a backup, and it may have been done since';
@@ -22,6 +23,7 @@ export function holdRestoredWork(tx: Transaction, log: string): void {
   }
   for (const lease of liveLeases(data)) endLease(tx, lease);
   dropDueReminders(tx);
+  pauseRetentionAfterRestore(tx);
   for (const workflow of data.workflows.where('state', 'saved')) {
     cancelRuns(tx, workflow.id, REASON);
     if (workflow.dueAt !== null && workflow.dueAt <= now)

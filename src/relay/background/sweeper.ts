@@ -8,8 +8,8 @@ import { endOrphanedHuddles } from '../features/huddles/orphaned.ts';
 import { sweepLink } from '../features/members/links.ts';
 import { Pusher } from '../features/notifiers/pusher.ts';
 import { queueDueReminders } from '../features/notifiers/reminders.ts';
-import { removeOldSteps } from '../features/steps/retention.ts';
-import { removeOldDiffs } from '../features/tasks/retention.ts';
+import { RetentionRunner } from '../features/retention/runner.ts';
+import { removeStepsOfDeletedChannels } from '../features/steps/cleaner.ts';
 import { removeOldChats } from '../features/terminal-chats/old-chats.ts';
 import { runDueWorkflows } from '../features/workflows/rounds.ts';
 import type { OutsideAgents } from '../socket/outside-agents.ts';
@@ -26,6 +26,7 @@ export class Sweeper {
     this.#node = node;
     this.#deadlines = new DeadlineRunner(node);
     this.#pusher = new Pusher(node);
+    const retention = new RetentionRunner(node);
     node.loops.start([
       { name: 'deadlines', run: () => this.#deadlines.run() },
       { name: 'feed', run: () => node.cluster.catchUp().then(() => node.feed.catchUp()) },
@@ -37,9 +38,10 @@ export class Sweeper {
       { name: 'huddles', intervalMs: SECOND, run: () => this.#endOrphanedHuddles() },
       { name: 'clock', intervalMs: SECOND, run: () => this.#recordTime() },
       { name: 'old_files', intervalMs: 5 * SECOND, run: () => removeUnusedFiles(node) },
-      { name: 'old_steps', intervalMs: MINUTE, run: () => removeOldSteps(node, node.store.now()) },
-      { name: 'old_diffs', intervalMs: MINUTE, run: () => removeOldDiffs(node, node.store.now()) },
+      { name: 'old_steps', intervalMs: MINUTE, run: () => removeStepsOfDeletedChannels(node) },
       { name: 'old_records', intervalMs: MINUTE, run: () => this.#removeOldRecords() },
+      { name: 'retention', intervalMs: SECOND, run: () => retention.step() },
+      { name: 'free_space', intervalMs: 5 * SECOND, run: () => retention.giveSpaceBack() },
     ]);
   }
 

@@ -15,7 +15,7 @@ import type { UnitOfWork } from '../../store/unit-of-work.ts';
 export type Change =
   | { type: 'inChannel'; channel: string; topic: Topic; id: string }
   | { type: 'personal'; member: string; topic: Topic }
-  | { type: 'workspace'; topic: 'invites' | 'audit' | 'tokens' }
+  | { type: 'workspace'; topic: 'invites' | 'audit' | 'tokens' | 'retention' }
   /** `affectsWork`: the reason that its deliveries wait may have changed too. */
   | { type: 'agent'; agent: string; affectsWork: boolean }
   | { type: 'host'; host: string }
@@ -102,10 +102,14 @@ const fromRecord: { [Name in keyof Tables]: Derive<RowOf<Name>> | null } = {
     const [member = '', place = ''] = id.split(':');
     return [{ type: 'unread', member, place }];
   },
-  tasks: ({ id }, { before }) => [
-    { type: 'task', task: id },
-    ...(before?.reviewers ?? []).map((member) => ({ type: 'needs' as const, member })),
-  ],
+  *tasks({ id, channel, owners }, { before, after }) {
+    yield { type: 'task', task: id };
+    for (const member of before?.reviewers ?? []) yield { type: 'needs', member };
+    if (after) return;
+    // Its record can no longer show who may see it.
+    yield { type: 'inChannel', channel, topic: 'task', id };
+    for (const member of owners) yield { type: 'personal', member, topic: 'task' };
+  },
   taskBranches: ({ task }) => [{ type: 'task', task }],
   revisions: ({ task }) => [{ type: 'task', task }],
   seenTasks: ({ id }) => [{ type: 'personal', member: id, topic: 'seenTasks' }],
@@ -123,6 +127,7 @@ const fromRecord: { [Name in keyof Tables]: Derive<RowOf<Name>> | null } = {
   tokenUses: ({ id }) => [{ type: 'token', token: id }],
   notifiers: ({ person }) => [{ type: 'personal', member: person, topic: 'notifiers' }],
   notifications: ({ notifier }) => [{ type: 'notifier', notifier }],
+  retention: () => [{ type: 'workspace', topic: 'retention' }],
   // What the row held cannot be read, so neither can whom it concerned.
   damagedRecords: () => [{ type: 'unknown' }],
   // These change together with a delivery, a task or a message.
@@ -173,11 +178,20 @@ function* fromEvent({ event, channel, audience, thread, target, erased }: LogEnt
   yield { type: 'rewritten', message: rewritten };
 }
 
+/** What hangs on a message is removed together with it, so only the message counts. */
+function* fromRemovedEvent({ event, channel, thread, target }: LogEntry): Generator<Change> {
+  if (channel === null || thread === null || target !== null) return;
+  yield { type: 'inChannel', channel, topic: 'removedPosts', id: channel };
+  yield { type: 'inChannel', channel, topic: 'message', id: event.id };
+  yield { type: 'post', channel, thread: thread === event.id ? null : thread, isErased: true };
+}
+
 /** `data` is a batch that has just been committed. The cost depends only on the size of the batch. */
 export function* changesIn(data: UnitOfWork): Generator<Change> {
-  for (const id of data.events.changed.keys()) {
+  for (const [id, stored] of data.events.changed) {
     const entry = data.events.get(id);
     if (entry) yield* fromEvent(entry);
+    else if (stored) yield* fromRemovedEvent(stored);
   }
   for (const name of TABLE_NAMES) yield* fromTable(data, name);
   if (data.audited.length > 0) yield { type: 'workspace', topic: 'audit' };

@@ -26,6 +26,8 @@ export type Queries = Pick<
   | 'usage'
   | 'audit'
   | 'damage'
+  | 'retention'
+  | 'space'
   | 'expiredRecords'
 >;
 

@@ -17,7 +17,12 @@ export type Resolved =
   | Exclude<Change, { type: 'host' | 'token' | 'cause' | 'task' | 'rewritten' | 'notifier' }>
   | { type: 'task'; task: TaskScope };
 
-const READ_ACTS = { audit: 'readAudit', invites: 'readInvites', tokens: 'readAllTokens' } as const;
+const READ_ACTS = {
+  audit: 'readAudit',
+  invites: 'readInvites',
+  tokens: 'readAllTokens',
+  retention: 'readMembers',
+} as const;
 
 const deliveryChanges = ({ id, channel, message }: { id: string; channel: string; message: string }): Resolved[] => [
   { type: 'inChannel', channel, topic: 'delivery', id },

@@ -2,6 +2,7 @@
 // A record that fails here is taken out of use, so each shape must accept all that any release has stored.
 import { z } from 'zod';
 import { purposeSchema, stateSchema } from '../../protocol/delivery.ts';
+import { agesSchema } from '../../protocol/retention.ts';
 import { relayRoleSchema } from '../../protocol/shapes.ts';
 import { turnProgressSchema } from '../../protocol/steps.ts';
 import type { RecordTable } from '../records.ts';
@@ -145,7 +146,8 @@ export const recordShapes: Partial<Record<RecordTable<unknown>['name'], z.ZodTyp
     updatedAt: time,
   }),
   task_branch: z.object({ task: text, owner: text, revision: text, agents: texts }),
-  revision: z.object({ task: text, diffs: object, keptUntil: time.nullable() }),
+  revision: z.object({ task: text, diffs: object }),
+  retention: z.object({ days: agesSchema, state: text, checkedAt: time }),
   turn_usage: z.object({ agent: text, owner: text, person: text, task: text, at: time }),
   history: z.object({ phase: text, since: time, slots: z.array(object), answers: z.array(object) }),
   budget: z.object({ spent: number, since: time }),

@@ -64,6 +64,8 @@ export class Timeline {
 
   handleUpdate(update: Update): void {
     if (hasChanged(update, 'posts', this.#conversation.channel)) this.sync();
+    if (update.changed !== 'everything' && hasChanged(update, 'removedPosts', this.#conversation.channel))
+      this.#reload();
   }
 
   /** Fetches the loaded posts again that show one of these members, whose name or key has changed. */
@@ -72,6 +74,8 @@ export class Timeline {
   }
 
   readonly sync = coalesce(() => this.#enqueue(() => this.#catchUp()), SECOND / 20);
+
+  readonly #reload = coalesce(() => this.#enqueue(() => this.#refetch(() => true)), SECOND);
 
   async loadMore(end: 'older' | 'newer'): Promise<void> {
     if (this.#isPaging) return;
@@ -101,7 +105,8 @@ export class Timeline {
       ),
     );
     const fresh = new Map(pages.flatMap(({ posts }) => posts.map((post) => [post.id, post])));
-    this.range.set({ ...range, posts: range.posts.map((post) => fresh.get(post.id) ?? post) });
+    const posts = range.posts.flatMap((post) => fresh.get(post.id) ?? (stale.includes(post) ? [] : post));
+    this.range.set({ ...range, posts });
   }
 
   async #catchUp(): Promise<void> {

@@ -8,6 +8,7 @@ import { theme, themes } from '../ui/theme.ts';
 import { Devices, SignOut } from './account.tsx';
 import { Hosts } from './hosts.tsx';
 import { People } from './people.tsx';
+import { Retention } from './retention.tsx';
 import { Section } from './section.tsx';
 import { Tokens } from './tokens.tsx';
 
@@ -36,6 +37,7 @@ export default function SettingsPage(): ReactNode {
       <Account />
       <Devices />
       <People />
+      <Retention />
       <SignOut />
     </Page>
   );

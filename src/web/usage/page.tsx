@@ -85,7 +85,8 @@ function ByDay({ days }: { days: Day[] }): ReactNode {
 }
 
 function TaskLabel({ name, title }: UsageRow): ReactNode {
-  if (title === undefined) return <span className="muted">A task that you cannot see ({shortId(name)})</span>;
+  if (title === undefined)
+    return <span className="muted">A task that is deleted, or that you cannot see ({shortId(name)})</span>;
   return <Link href={title ? paths.message(name) : paths.task(name)}>{title || `Task ${shortId(name)}`}</Link>;
 }
 

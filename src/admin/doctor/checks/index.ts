@@ -17,6 +17,7 @@ import { profilesCheck } from './profiles.ts';
 import { programsCheck } from './programs.ts';
 import { recoveryCodeCheck } from './recovery-code.ts';
 import { relayCheck } from './relay.ts';
+import { retentionCheck } from './retention.ts';
 import { roomsCheck } from './rooms.ts';
 import { sandboxCheck } from './sandbox.ts';
 import { settingsCheck } from './settings.ts';
@@ -29,6 +30,7 @@ export const checks: Check<unknown>[] = [
   hostCheck,
   databaseCheck,
   backgroundCheck,
+  retentionCheck,
   clockCheck,
   programsCheck,
   sandboxCheck,

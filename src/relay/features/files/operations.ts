@@ -1,7 +1,9 @@
 // Looks up a file by its hash.
+import { RETENTION_ID } from '../../../ledger/retention/setting.ts';
 import type { ReadAct } from '../../../policy/act.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
+import { KEEP_FOR_EVER } from '../../../protocol/retention.ts';
 import type { StoredFile } from '../../../store/file-records.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { fileReadAct, fileView, findVisibleFile } from './attachments.ts';
@@ -12,7 +14,12 @@ export function findFile({ node, caller }: Call, sha256: string): Promise<{ file
   return node.store.read(caller, { type }, ({ data }) => {
     const file = findVisibleFile(data, caller, sha256);
     if (file) return { file, act: fileReadAct(data, caller, file) };
-    throw new WilcoError('not_found', `The file ${shortId(sha256)} is not attached to any message that you can read.`);
+    const { files: days } = data.retention.get(RETENTION_ID)?.days ?? KEEP_FOR_EVER;
+    const hint = days === null ? '' : ` This workspace deletes files after ${days} days.`;
+    throw new WilcoError(
+      'not_found',
+      `The file ${shortId(sha256)} is not attached to any message that you can read.${hint}`,
+    );
   });
 }
 

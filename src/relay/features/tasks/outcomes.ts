@@ -7,7 +7,6 @@ import { discardRequestSchema } from '../../../protocol/tasks.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { announceOutcome } from './notices.ts';
 import { branchesOf, openDeliveriesOf, putBranch, requireBranch, requireRevision, requireTask } from './records.ts';
-import { scheduleDiffRemoval } from './retention.ts';
 
 type Outcome = NonNullable<TaskBranch['outcome']>;
 
@@ -18,7 +17,6 @@ export function endAutomaticTurn({ ledger }: Transaction, id: string): void {
 
 function closeBranch(tx: Transaction, branch: TaskBranch, outcome: Outcome): void {
   putBranch(tx, { ...branch, conflict: null, outcome });
-  scheduleDiffRemoval(tx, branch);
   const task = requireTask(tx, branch.task);
   // Work on another of the task's repositories goes on.
   const stopsAll = outcome.type === 'discarded' && branchesOf(tx, task).every((it) => it.outcome);
@@ -47,7 +45,6 @@ export function recordBaseConflict(tx: Transaction, branch: TaskBranch, files: s
 export function abandonBranch(tx: Transaction, branch: TaskBranch, by: string): void {
   const outcome: Outcome = { type: 'discarded', by, at: tx.now, commit: null, command: null };
   putBranch(tx, { ...branch, conflict: null, outcome });
-  scheduleDiffRemoval(tx, branch);
   announceOutcome(tx, branch, outcome);
 }
 

@@ -13,7 +13,6 @@ import type { Host } from '../../../protocol/directory.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import type { HostInput } from '../../../protocol/host-operations.ts';
 import type { BranchOrigin, UploadedDiff } from '../../../protocol/host-task-operations.ts';
-import { taskLimits } from '../../../protocol/tasks.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { checkedBy, queueCheck } from './checks.ts';
 import { findAskInThread } from './find.ts';
@@ -50,7 +49,6 @@ function storeRevision(
     diffs: { task: stored(diffs.task), turn: stored(diffs.turn) },
     pack: pack && fileOf(pack),
     check: null,
-    keptUntil: input.branch ? null : tx.now + taskLimits.keptMs,
   };
   tx.data.revisions.put(revision);
   tx.data.tasks.put({ ...task, revisions: number, newestRevision: id, updatedAt: tx.now });

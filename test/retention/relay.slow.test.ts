@@ -87,7 +87,8 @@ onBothEngines('retention', (engine) => {
     await ada.call('needs.dismiss', { delivery: reply.deliveries[0].id });
     await bo.wilco.edit(reply.id, 'never mind');
     await bo.wilco.delete(reply.id);
-    await bo.wilco.delete((await bo.wilco.publish(templates.reaction(task.id, '👍'))).id);
+    const reaction = await bo.wilco.publish(templates.reaction(task.id, '👍'));
+    await bo.wilco.publish(templates.deletion(relay.general, reaction.id));
     await ada.send('general', '@scout !rotate', { replyTo: task.id });
     await ada.call('unread.mark', { channel: 'general', thread: task.id, upTo: 1000 });
     await ada.send('general', '@bo you never read this');
@@ -137,7 +138,7 @@ onBothEngines('retention', (engine) => {
       ({ file }) => file.length === 0,
     );
     const changed = Object.keys(after).filter((table) => after[table].length !== before[table].length);
-    expect(changed).toEqual(['audit_entry', 'history', 'last_error', 'lease', 'retention', 'turn_usage']);
+    expect(changed).toEqual(['audit_entry', 'history', 'lease', 'retention', 'turn_usage']);
     expect(node?.errors ?? []).toEqual([]);
   });
 
@@ -151,9 +152,9 @@ onBothEngines('retention', (engine) => {
     await ada.publish(templates.message('@bo may I?', [['h', relay.general], ['question']]));
     const pause = { action: 'delay', duration: '1d' };
     const trigger = { on: 'reaction_added', emoji: '⏰' };
-    await save(ada, 'general', workflow('Later', trigger, pause, { action: 'send_message', text: 'now' }));
+    const later = await save(ada, 'general', workflow('Later', trigger, pause, { action: 'send_message', text: 'now' }));
     await ada.publish(templates.reaction((await ada.send('general', 'remind me')).id, '⏰'));
-    await until('the run waits', async () => (await ada.call('workflows.list', {}))[0].lastRun?.state === 'waiting');
+    await until('the run waits', async () => (await ada.call('workflows.runs', { workflow: later.id }))[0].state === 'waiting');
     const unseen = await ada.send('general', '@bo nobody waits for this');
     const discarded = await startTask('discarded');
     const lively = await ada.send('general', 'old, with a new reply');

@@ -16,7 +16,12 @@ import {
 const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 
-export const describeAge = (days: number | null): string => (days === null ? 'for ever' : `for ${days} days`);
+/** A thread takes its files, steps and patches with it, whatever their own ages. */
+export function describeAge(days: Ages, kind: RetentionKind): string {
+  const { [kind]: own, messages } = days;
+  if (own === null) return messages === null ? 'for ever' : 'as long as their thread';
+  return messages !== null && messages < own ? `as long as their thread, up to ${own} days` : `for ${own} days`;
+}
 
 export const WHAT_IS_DELETED: Record<RetentionKind, string> = {
   messages: 'whole threads, from their last activity',
@@ -26,7 +31,7 @@ export const WHAT_IS_DELETED: Record<RetentionKind, string> = {
 };
 
 export const describeAgeChanges = (from: Ages, to: Ages): string =>
-  retentionKinds.flatMap((kind) => (from[kind] === to[kind] ? [] : `${kind} ${describeAge(to[kind])}`)).join(', ');
+  retentionKinds.flatMap((kind) => (from[kind] === to[kind] ? [] : `${kind} ${describeAge(to, kind)}`)).join(', ');
 
 export const PAUSE_TEXT: Record<PauseReason, string> = {
   clock: `Retention is paused, because the relay's clock has moved more than ${retentionLimits.clockJumpDays} days since it last ran.`,

@@ -45,11 +45,8 @@ describeInBrowser('retention', ({ signIn }) => {
     await page.keyboard.press('Enter');
     await untilText(page.getByRole('list', { name: 'Deleted now' }), '1 message in 1 thread');
     expect(await page.locator(':focus').innerText()).toBe('Back');
-    await page.screenshot({ path: '/tmp/w/ret-1.png' });
     await page.getByRole('button', { name: 'Start deleting' }).click();
     await untilText(section, 'It deleted 1 message in 1 thread');
-    await section.scrollIntoViewIfNeeded();
-    await page.screenshot({ path: '/tmp/w/ret-2.png' });
     await channel.getByText('long ago').waitFor({ state: 'detached' });
     await channel.getByText('today', { exact: true }).waitFor();
   });

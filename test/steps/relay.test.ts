@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { refreshSteps } from '../../src/client/steps.ts';
 import { OPT_IN_KINDS } from '../../src/protocol/filter.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
+import { stepLimits } from '../../src/protocol/steps.ts';
 import { tablesOf } from '../backup/tables.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';

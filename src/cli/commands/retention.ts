@@ -52,7 +52,7 @@ const changesIn = (options: AgeOptions): Partial<Ages> =>
 const agesTable = (days: Ages): string[] =>
   table([
     headings('KIND', 'KEPT', 'WHAT IS DELETED'),
-    ...retentionKinds.map((kind) => [kind, describeAge(days[kind]), WHAT_IS_DELETED[kind]]),
+    ...retentionKinds.map((kind) => [kind, describeAge(days, kind), WHAT_IS_DELETED[kind]]),
   ]);
 
 function renderStatus({ days, paused, isRunning, lastRun, database }: RetentionView, now: number): string[] {

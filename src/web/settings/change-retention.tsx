@@ -35,7 +35,7 @@ interface ConfirmProps {
 function ConfirmDeleting({ result, onConfirm, onBack }: ConfirmProps): ReactNode {
   const close = useCloseOwnDialog();
   const deleted = describeDeleted(result.deleted);
-  const ages = retentionKinds.map((kind) => `${kind} ${describeAge(result.days[kind])}`).join(', ');
+  const ages = retentionKinds.map((kind) => `${kind} ${describeAge(result.days, kind)}`).join(', ');
   // The first element with `data-autofocus` gets the focus, so a second Enter deletes nothing.
   const leave = (
     <Button data-autofocus onClick={onBack ?? close}>
@@ -76,14 +76,14 @@ export function ChangeRetention({ current }: { current: Ages }): ReactNode {
         submit={needsDryRun ? 'See what it deletes' : 'Save'}
         extraActions={<Button onClick={close}>Cancel</Button>}
       >
-        <p>Give the days for which to keep each kind. An empty field keeps it for ever.</p>
+        <p>Give the days for which to keep each kind. An empty field sets no limit.</p>
         {retentionKinds.map((kind) => (
           <TextField
             key={kind}
             label={KIND_LABELS[kind]}
             hint={`Deletes ${WHAT_IS_DELETED[kind]}.`}
             type="number"
-            placeholder="For ever"
+            placeholder="No limit"
             min={retentionLimits.minDays}
             max={retentionLimits.maxDays}
             value={days[kind] ?? ''}

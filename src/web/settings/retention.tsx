@@ -24,7 +24,7 @@ function Status({ days, paused, isRunning, lastRun, database }: RetentionView): 
         {retentionKinds.map((kind) => (
           <Fragment key={kind}>
             <dt className="muted">{KIND_LABELS[kind]}</dt>
-            <dd>kept {describeAge(days[kind])}</dd>
+            <dd>kept {describeAge(days, kind)}</dd>
           </Fragment>
         ))}
       </dl>

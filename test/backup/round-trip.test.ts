@@ -57,7 +57,10 @@ onBothEngines('a backup', (source) => {
 
       const second = await relayOn(target, { database, key: relay.options.key, ownerKey: relay.ada.key });
       expect(await readVisibleState(second.ada.wilco)).toEqual(visibleState);
-      expect(await second.ada.wilco.call('retention.get', {})).toMatchObject({ days: { steps: 3650 }, paused: 'restore' });
+      expect(await second.ada.wilco.call('retention.get', {})).toMatchObject({
+        days: { steps: 3650 },
+        paused: 'restore',
+      });
       expect(Object.keys(visibleState.search).filter((word) => !visibleState.search[word].length)).toEqual([
         'walrus',
         'regretted',

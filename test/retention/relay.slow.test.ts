@@ -152,9 +152,16 @@ onBothEngines('retention', (engine) => {
     await ada.publish(templates.message('@bo may I?', [['h', relay.general], ['question']]));
     const pause = { action: 'delay', duration: '1d' };
     const trigger = { on: 'reaction_added', emoji: '⏰' };
-    const later = await save(ada, 'general', workflow('Later', trigger, pause, { action: 'send_message', text: 'now' }));
+    const later = await save(
+      ada,
+      'general',
+      workflow('Later', trigger, pause, { action: 'send_message', text: 'now' }),
+    );
     await ada.publish(templates.reaction((await ada.send('general', 'remind me')).id, '⏰'));
-    await until('the run waits', async () => (await ada.call('workflows.runs', { workflow: later.id }))[0].state === 'waiting');
+    await until(
+      'the run waits',
+      async () => (await ada.call('workflows.runs', { workflow: later.id }))[0].state === 'waiting',
+    );
     const unseen = await ada.send('general', '@bo nobody waits for this');
     const discarded = await startTask('discarded');
     const lively = await ada.send('general', 'old, with a new reply');
@@ -259,34 +266,38 @@ test('a clock that jumps by years pauses retention, until it is corrected or an 
   ]);
 });
 
-test.for(['new', 'of the last release'])('a SQLite file that is %s shrinks, even after a restart midway', async (age) => {
-  const { relay, ada, status, untilDone, passDays, upload, textsIn } = await start(sqlite);
-  const { database } = relay;
-  const size = () => ['', '-wal'].reduce((sum, end) => sum + (statSync(database + end, { throwIfNoEntry: false })?.size ?? 0), 0);
-  let empty = 0;
-  await relay.restart(async () => {
-    empty = size();
-    if (age === 'new') return;
-    const older = new Database(database);
-    older.exec('pragma auto_vacuum = none; vacuum');
-    older.close();
-  });
-  const { id } = await ada.send('general', 'a long thread', { files: await upload(randomBytes(2 ** 20)) });
-  const words = () => randomBytes(4000).toString('hex').replace(/.{8}/g, '$& ');
-  await Promise.all(Array.from({ length: 300 }, () => ada.send('general', words(), { replyTo: id })));
-  await passDays(40);
-  expect(size()).toBeGreaterThan(empty + 6 * 2 ** 20);
+test.for(['new', 'of the last release'])(
+  'a SQLite file that is %s shrinks, even after a restart midway',
+  async (age) => {
+    const { relay, ada, status, untilDone, passDays, upload, textsIn } = await start(sqlite);
+    const { database } = relay;
+    const size = () =>
+      ['', '-wal'].reduce((sum, end) => sum + (statSync(database + end, { throwIfNoEntry: false })?.size ?? 0), 0);
+    let empty = 0;
+    await relay.restart(async () => {
+      empty = size();
+      if (age === 'new') return;
+      const older = new Database(database);
+      older.exec('pragma auto_vacuum = none; vacuum');
+      older.close();
+    });
+    const { id } = await ada.send('general', 'a long thread', { files: await upload(randomBytes(2 ** 20)) });
+    const words = () => randomBytes(4000).toString('hex').replace(/.{8}/g, '$& ');
+    await Promise.all(Array.from({ length: 300 }, () => ada.send('general', words(), { replyTo: id })));
+    await passDays(40);
+    expect(size()).toBeGreaterThan(empty + 6 * 2 ** 20);
 
-  const { step } = RetentionRun.prototype;
-  const stopped = vi.spyOn(RetentionRun.prototype, 'step').mockImplementationOnce(step).mockResolvedValue(true);
-  testScope.atEnd(() => stopped.mockRestore());
-  await ada.call('retention.set', { days: { messages: 30 } });
-  await until('one batch is written', () => stopped.mock.calls.length > 1);
-  expect(await textsIn()).toEqual(['a long thread']);
-  await relay.restart(async () => stopped.mockRestore());
-  expect((await untilDone())?.messages.count).toBeLessThan(300);
-  await relay.restart();
-  await until('the file has shrunk', size, (bytes) => bytes < empty + 2 ** 19);
-  expect([await textsIn(), (await status()).database?.shrinks]).toEqual([[], true]);
-  expect(await runSql(database, 'pragma integrity_check')).toEqual([{ integrity_check: 'ok' }]);
-});
+    const { step } = RetentionRun.prototype;
+    const stopped = vi.spyOn(RetentionRun.prototype, 'step').mockImplementationOnce(step).mockResolvedValue(true);
+    testScope.atEnd(() => stopped.mockRestore());
+    await ada.call('retention.set', { days: { messages: 30 } });
+    await until('one batch is written', () => stopped.mock.calls.length > 1);
+    expect(await textsIn()).toEqual(['a long thread']);
+    await relay.restart(async () => stopped.mockRestore());
+    expect((await untilDone())?.messages.count).toBeLessThan(300);
+    await relay.restart();
+    await until('the file has shrunk', size, (bytes) => bytes < empty + 2 ** 19);
+    expect([await textsIn(), (await status()).database?.shrinks]).toEqual([[], true]);
+    expect(await runSql(database, 'pragma integrity_check')).toEqual([{ integrity_check: 'ok' }]);
+  },
+);

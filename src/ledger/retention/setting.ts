@@ -44,7 +44,11 @@ export function pauseOf({ days, state, checkedAt }: Retention, now: number): Pau
   return now - checkedAt > retentionLimits.clockJumpDays * DAY ? 'clock' : null;
 }
 
-export function isRunDue(retention: Retention, now: number, { mayRunElsewhere }: { mayRunElsewhere: boolean }): boolean {
+export function isRunDue(
+  retention: Retention,
+  now: number,
+  { mayRunElsewhere }: { mayRunElsewhere: boolean },
+): boolean {
   const { days, state, checkedAt } = retention;
   if (!isRetentionOn(days) || pauseOf(retention, now)) return false;
   if (state === 'done') return !isWithin(RUN_INTERVAL_MS, checkedAt, now);

@@ -66,7 +66,10 @@ export class RetentionQueries {
     return pagesOf(async (after) => {
       const rows = await page.where('id', '>', after).execute();
       const threads = rows.flatMap(({ id }) => threadIn(id) ?? []);
-      const roots = this.#db.selectFrom('event').select('id').where('id', 'in', ['', ...threads]);
+      const roots = this.#db
+        .selectFrom('event')
+        .select('id')
+        .where('id', 'in', ['', ...threads]);
       const deleted = new Set<string | undefined>(threads);
       for (const { id } of await roots.execute()) deleted.delete(id);
       return rows.map(({ id }) => ({ key: id, found: deleted.has(threadIn(id)) ? id : null }));

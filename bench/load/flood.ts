@@ -34,7 +34,7 @@ async function checkStored(peer: Peer, posts: SignedPost[]): Promise<void> {
   assert.equal(missing.size, 0, `${missing.size} events were accepted and cannot be read back.`);
 }
 
-/** The first round is a warm-up, and is not reported. */
+/** The first round is the relay's cold start, and `rounds` more follow. */
 export async function flood(users: LoadUsers, { connections = 50, window = 10, events = 5000, rounds = 5 }) {
   const eventsPerUser = Math.ceil(events / connections);
   const peers = await users.connect(connections);
@@ -46,5 +46,5 @@ export async function flood(users: LoadUsers, { connections = 50, window = 10, e
     timed.push(stop(eventsPerUser * connections));
   }
   await checkStored(peers[0] as Peer, signed.flat(2));
-  return timed.slice(1);
+  return timed;
 }

@@ -1,4 +1,5 @@
 // The results that other targets are relative to. Each is measured once per run, when a benchmark first needs it.
+import type { RoundResult } from '../load/timing.ts';
 import { medianRate, runLoad } from './load.ts';
 import { median } from './measure.ts';
 import type { RelayType } from './relays.ts';
@@ -15,9 +16,14 @@ function memoize<Result>(compute: (relayType: RelayType) => Result): (relayType:
 }
 
 /** Each round lasts about a second. */
-export const measureFlood = memoize((relayType) =>
+const measureFlood = memoize((relayType) =>
   runLoad('flood', { connections: 50, events: relayType === 'baseline' ? 500 : 5000 }, relayType),
 );
+
+export const coldFlood = async (relayType: RelayType): Promise<RoundResult[]> =>
+  (await measureFlood(relayType)).slice(0, 1);
+export const warmFlood = async (relayType: RelayType): Promise<RoundResult[]> =>
+  (await measureFlood(relayType)).slice(1);
 
 /** The delays from publish to subscriber, in milliseconds. */
 export const measureDelays = memoize(async (relayType) => {
@@ -25,8 +31,7 @@ export const measureDelays = memoize(async (relayType) => {
   return { delays: delays.slice(RATE * WARM_UP_SECONDS), cpuShare };
 });
 
-export const eventsPerSecond = async (relayType: RelayType): Promise<number> =>
-  medianRate(await measureFlood(relayType));
+export const eventsPerSecond = async (relayType: RelayType): Promise<number> => medianRate(await warmFlood(relayType));
 
 export const medianDelay = async (relayType: RelayType): Promise<number> =>
   median((await measureDelays(relayType)).delays);

@@ -55,7 +55,10 @@ export interface ReadPosition {
   seq: number;
 }
 
-/** The last `!rotate` for one agent in one thread. */
+/** Names one agent's work in one thread. */
+export const sessionKey = (agent: string, { thread }: Pick<Place, 'thread'>): string => `${agent}:${thread}`;
+
+/** The last `!rotate` for one agent in one thread, by its `sessionKey`. */
 export interface Rotation {
   id: string;
   seq: number;

@@ -20,7 +20,7 @@ import { tagTerms, toEntry } from '../../src/store/log-entry.ts';
 import { applyMigrations, migrations } from '../../src/store/migrate.ts';
 import { bodyText } from '../../src/store/packing.ts';
 import { untyped } from '../../src/store/record-sql.ts';
-import { recordTables } from '../../src/store/records.ts';
+import { recordTables, sessionKey } from '../../src/store/records.ts';
 import { openEngine } from '../../src/store/store.ts';
 import { readVisibleState } from '../backup/visible-state.ts';
 import { changeRows, runSql } from '../support/database.ts';
@@ -63,6 +63,8 @@ describe.each(readdirSync(FIXTURES))('format %s', (format) => {
       for (const row of await runSql(database, `select id, body from ${name}`))
         expect(findProblem(name, row.id, JSON.parse(bodyText(name, row))), name).toBeNull();
     await expectEventsIntact(database);
+    const [{ id: rotated }] = await runSql(database, 'select id from rotation');
+    expect(sessionKey(rotated.slice(0, 64), { thread: rotated.slice(65) })).toBe(rotated);
     expect(await readVisibleState(ada.wilco)).toEqual(JSON.parse(readFileSync(path('visible-state.json'), 'utf8')));
     const tasks = await ada.wilco.call('tasks.list', {});
     const states = Object.fromEntries(tasks.map(({ title, state }) => [title, state]));

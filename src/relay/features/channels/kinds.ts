@@ -7,7 +7,7 @@ import { findTag, type NostrEvent, tagValue, tagValues } from '../../../protocol
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { type Autonomy, isRoom } from '../../../protocol/terminal-chats.ts';
-import { recipientChannelKey } from '../../../store/unread-queries.ts';
+import { recipientChannelKey } from '../../../store/records.ts';
 import { channelOf, type KindHandler, type KindHandlers, pubkeysOf, readChoiceTag } from '../../core/handler.ts';
 import { takeQuota } from '../../core/quotas.ts';
 import type { Transaction } from '../../core/transaction.ts';

@@ -2,7 +2,7 @@
 import type { Place } from '../../../ledger/delivery.ts';
 import type { ThreadCommand } from '../../../protocol/control.ts';
 import type { Agent } from '../../../protocol/directory.ts';
-import { recipientThreadKey } from '../../../store/records.ts';
+import { sessionKey } from '../../../store/records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { postThreadNotice } from '../deliveries/notices.ts';
 import { setStopped } from './kinds.ts';
@@ -33,7 +33,7 @@ function runCommand(
       return `@${agent.name} is stopped, and its work is held. Run \`wilco agents start ${agent.name}\` to resume it.`;
     case 'rotate':
       for (const thread of new Set([place.thread, ...affected.map(({ session }) => session.thread)])) {
-        data.rotations.put({ id: recipientThreadKey(agent.pubkey, { thread }), seq: data.head });
+        data.rotations.put({ id: sessionKey(agent.pubkey, { thread }), seq: data.head });
       }
       for (const { id } of affected) ledger.apply(id, { type: 'release' });
       return `@${agent.name} continues here in a fresh session.`;

@@ -6,7 +6,7 @@ import type { Host } from '../../../protocol/directory.ts';
 import type { HostInput, HostOutput } from '../../../protocol/host-operations.ts';
 import { type Feedback, type PullRequest, pullRequestLimits } from '../../../protocol/pull-requests.ts';
 import { taskLimits } from '../../../protocol/tasks.ts';
-import { recipientThreadKey } from '../../../store/records.ts';
+import { sessionKey } from '../../../store/records.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -63,7 +63,7 @@ export function queueFeedback(tx: Transaction, branch: TaskBranch, reported: Fee
     return;
   }
   const task = requireTask(tx, branch.task);
-  const sessions = new Set([...(task.feedbackSessions ?? []), recipientThreadKey(earlier.to, earlier.session)]);
+  const sessions = new Set([...(task.feedbackSessions ?? []), sessionKey(earlier.to, earlier.session)]);
   tx.data.tasks.put({ ...task, feedbackSessions: [...sessions] });
   tx.ledger.queueAutomaticTurn(earlier, { type: 'feedback', ...turn, feedback }, { costsAsk: true });
 }

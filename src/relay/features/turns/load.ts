@@ -11,7 +11,7 @@ import { readExternalTag } from '../../../protocol/external.ts';
 import type { AskResult, Proof, Turn, TurnMessage } from '../../../protocol/host-operations.ts';
 import { authorOf } from '../../../protocol/workflows.ts';
 import type { MessageWithEdit } from '../../../store/message-queries.ts';
-import { recipientThreadKey } from '../../../store/records.ts';
+import { sessionKey } from '../../../store/records.ts';
 import { channelView } from '../../core/channel-view.ts';
 import { findAsk } from '../../core/find-ask.ts';
 import type { Queries } from '../../core/gated-store.ts';
@@ -90,7 +90,7 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     .filter(({ about, state }) => !isOpen(state) && about && !isOpen(about.state));
   // An agent that was handed an ask in a DM is shown that DM only up to the ask.
   const isOutsider = first.automatic && !mayReadChannel(tx.directory, first.to, channel.id);
-  const session = recipientThreadKey(first.to, first.session);
+  const session = sessionKey(first.to, first.session);
   return {
     agent: first.to,
     delivery: first.id,

@@ -31,6 +31,8 @@ export interface PostRange {
 const PAGE_SIZE = 50;
 const MAX_PAGE_SIZE = 200;
 
+const isNotFound = (error: unknown): boolean => error instanceof WilcoError && error.code === 'not_found';
+
 function applyChanges(range: PostRange, changed: Post[], deleted: string[]): Post[] {
   const { posts, hasOlder, hasNewer } = range;
   const first = hasOlder ? (posts[0]?.seq ?? 0) : 0;
@@ -64,8 +66,8 @@ export class Timeline {
 
   handleUpdate(update: Update): void {
     if (hasChanged(update, 'posts', this.#conversation.channel)) this.sync();
-    if (update.changed !== 'everything' && hasChanged(update, 'removedPosts', this.#conversation.channel))
-      this.#reload();
+    // What retention deletes leaves no event, so it is not among the changes.
+    if (hasChanged(update, 'removedPosts', this.#conversation.channel)) this.#reload();
   }
 
   /** Fetches the loaded posts again that show one of these members, whose name or key has changed. */
@@ -75,7 +77,7 @@ export class Timeline {
 
   readonly sync = coalesce(() => this.#enqueue(() => this.#catchUp()), SECOND / 20);
 
-  readonly #reload = coalesce(() => this.#enqueue(() => this.#refetch(() => true)), SECOND);
+  readonly #reload = coalesce(() => this.#enqueue(() => this.#refetchAll()), SECOND);
 
   async loadMore(end: 'older' | 'newer'): Promise<void> {
     if (this.#isPaging) return;
@@ -95,16 +97,28 @@ export class Timeline {
     }
   }
 
+  async #refetchAll(): Promise<void> {
+    try {
+      await this.#refetch(() => true);
+    } catch (error) {
+      // The whole thread has gone.
+      if (isNotFound(error)) this.range.set(null);
+      throw error;
+    }
+  }
+
   async #refetch(isStale: (post: Post) => boolean): Promise<void> {
     const range = this.range.get();
     const stale = range?.posts.slice(range.posts.findIndex(isStale), range.posts.findLastIndex(isStale) + 1) ?? [];
     if (!range || stale.length === 0) return;
-    const pages = await Promise.all(
-      stale.flatMap(({ seq }, index) =>
-        index % MAX_PAGE_SIZE === 0 ? this.#list(seq - 1, 0, Math.min(MAX_PAGE_SIZE, stale.length - index)) : [],
-      ),
-    );
-    const fresh = new Map(pages.flatMap(({ posts }) => posts.map((post) => [post.id, post])));
+    const fresh = new Map<string, Post>();
+    // A page of long posts has fewer than were asked for.
+    for (let left = stale; left[0]; ) {
+      const { posts, hasNewer } = await this.#list(left[0].seq - 1, 0, Math.min(MAX_PAGE_SIZE, left.length));
+      for (const post of posts) fresh.set(post.id, post);
+      const end = hasNewer ? posts.at(-1) : undefined;
+      left = end ? left.filter(({ seq }) => seq > end.seq) : [];
+    }
     const posts = range.posts.flatMap((post) => fresh.get(post.id) ?? (stale.includes(post) ? [] : post));
     this.range.set({ ...range, posts });
   }
@@ -132,8 +146,7 @@ export class Timeline {
       (error: unknown) => {
         this.error.set(error);
         // A missing message will never load, so the next try starts at the end.
-        if (error instanceof WilcoError && error.code === 'not_found')
-          this.#opening = { count: this.#opening.count + 1 };
+        if (isNotFound(error)) this.#opening = { count: this.#opening.count + 1 };
       },
     );
     return this.#queue;

@@ -66,14 +66,17 @@ export function ChangeRetention({ current }: { current: Ages }): ReactNode {
   if (result)
     return <ConfirmDeleting result={result} onConfirm={() => save(result.days)} onBack={() => setResult(undefined)} />;
 
-  const needsDryRun = deletesMore(current, days);
-  const submit = (): Promise<void> =>
-    needsDryRun ? dryRunRetention(wilco, days).then(setResult) : save(days).then(close);
+  async function submit(): Promise<void> {
+    // Another admin may have made an age longer since this dialog opened.
+    const saved = await wilco.call('retention.get', {});
+    if (deletesMore(saved.days, days)) setResult(await dryRunRetention(wilco, days));
+    else await save(days).then(close);
+  }
   return (
     <Dialog title="Retention" onClose={close}>
       <Form
         onSubmit={submit}
-        submit={needsDryRun ? 'See what it deletes' : 'Save'}
+        submit={deletesMore(current, days) ? 'See what it deletes' : 'Save'}
         extraActions={<Button onClick={close}>Cancel</Button>}
       >
         <p>Give the days for which to keep each kind. An empty field sets no limit.</p>

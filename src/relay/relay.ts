@@ -166,7 +166,7 @@ async function openNode(
 const makeDatabaseShrinkable = ({ store, log }: RelayNode): Promise<void> =>
   store
     .queryAsRelay()
-    .space.makeShrinkable()
+    .space.makeShrinkable(() => log.info('rewriting the database, once, so that retention can shrink it'))
     .catch((err) => log.warn({ err }, 'could not rewrite the database so that retention can shrink it'));
 
 function createRequestListener(node: RelayNode, metrics: MetricsEndpoint | undefined): RequestListener {

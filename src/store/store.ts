@@ -1,4 +1,5 @@
 import type { Directory } from '../protocol/directory.ts';
+import { isOutOfSpace } from '../protocol/disk-space.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { AuditQueries } from './audit-trail.ts';
@@ -127,9 +128,10 @@ export class Store {
       // A URL is not shown, because it may contain a password.
       const which = isPostgres(options.database) ? 'the PostgreSQL database' : options.database;
       const why = messageOf(error);
-      throw new WilcoError('user_error', `Cannot open ${which}: ${why}. Check the database setting (WILCO_DATABASE).`, {
-        cause: error,
-      });
+      const fix = isOutOfSpace(error)
+        ? 'Free some space on its disk, and start again.'
+        : 'Check the database setting (WILCO_DATABASE).';
+      throw new WilcoError('user_error', `Cannot open ${which}: ${why}. ${fix}`, { cause: error });
     }
   }
 

@@ -1,5 +1,6 @@
 // Gives the space of deleted rows back to the disk. PostgreSQL cannot do that without locking a table, so it only reuses it.
 import { sql } from 'kysely';
+import { formatSize } from '../../protocol/files.ts';
 import type { Space } from '../../protocol/retention.ts';
 import type { Engine } from '../engine.ts';
 import { freeBytesOnDisk } from '../free-space.ts';
@@ -33,10 +34,15 @@ const readFileState = async (roundTrip: RoundTrip): Promise<FileState> =>
 
 /** The file shrinks only at a checkpoint. That must not wait long for a backup, since every write waits meanwhile. */
 async function checkpoint(roundTrip: RoundTrip): Promise<boolean> {
-  const pragmas = ['busy_timeout', 'busy_timeout = 50', 'wal_checkpoint(truncate)'];
-  const [[before] = [], , [result] = []] = await roundTrip(pragmas.map((it) => rawStatement(`pragma ${it}`)));
-  await roundTrip([rawStatement(`pragma busy_timeout = ${(before as { timeout: number }).timeout}`)]);
-  return (result as { busy: number }).busy === 0;
+  const pragma = async <Row>(text: string): Promise<Row> =>
+    (await roundTrip([rawStatement(`pragma ${text}`)]))[0]?.[0] as Row;
+  const { timeout } = await pragma<{ timeout: number }>('busy_timeout');
+  await pragma('busy_timeout = 50');
+  try {
+    return (await pragma<{ busy: number }>('wal_checkpoint(truncate)')).busy === 0;
+  } finally {
+    await pragma(`busy_timeout = ${timeout}`);
+  }
 }
 
 /** FTS5 only marks a deleted row, until it next merges that part of its index. Resolves to true if there is more to merge. */
@@ -84,14 +90,17 @@ export class DatabaseSpace {
    * Rewrites a SQLite file of an earlier release, so that it can shrink from then on. That stops all writes and cannot
    * be done in steps, so call it before serving anyone. If it throws, the file is as it was.
    */
-  async makeShrinkable(): Promise<void> {
+  async makeShrinkable(onRewrite: () => void): Promise<void> {
     if (this.#engine.name !== 'sqlite') return;
     await this.#engine.withWriter(async (roundTrip) => {
       const { path, mode, pages, freePages, pageBytes } = await readFileState(roundTrip);
       if (mode === INCREMENTAL || path === '') return;
+      // The migrations have just left most of the database in the WAL as well.
+      await checkpoint(roundTrip);
       // One copy goes to a temporary file, and one to the WAL.
       const needed = 2 * (pages - freePages) * pageBytes;
-      if (freeBytesOnDisk(path) < needed) throw new Error(`that needs ${needed} bytes free on the disk`);
+      if (freeBytesOnDisk(path) < needed) throw new Error(`that needs ${formatSize(needed)} free on the disk`);
+      onRewrite();
       try {
         await roundTrip([rawStatement('pragma auto_vacuum = incremental'), rawStatement('vacuum')]);
       } finally {

@@ -43,7 +43,7 @@ const KEPT_BECAUSE: Record<KeepReason, string> = {
   unlanded: 'with changes that have not landed',
   pull_request: 'with an open pull request',
   workflow: 'with a workflow that is still running',
-  host: 'with discarded work that its host, being offline, has not deleted yet',
+  host: 'with work that an offline host has yet to send or clean up',
   damaged: 'with a damaged record',
   recent: 'with recent activity',
 };

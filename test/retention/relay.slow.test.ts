@@ -12,6 +12,7 @@ import * as templates from '../../src/protocol/templates.ts';
 import { DAY } from '../../src/protocol/time.ts';
 import { RetentionRun } from '../../src/relay/features/retention/run.ts';
 import { RetentionQueries } from '../../src/store/retention/retention-queries.ts';
+import { Timeline } from '../../src/web/conversation/timeline.ts';
 import { workflow } from '../backup/sample-workspace.ts';
 import { tablesOf } from '../backup/tables.ts';
 import { startNode } from '../cluster/support.ts';
@@ -124,6 +125,7 @@ onBothEngines('retention', (engine) => {
     expect([await textsIn(), await textsIn(solo.id), await ada.call('tasks.list', {})]).toEqual([[], [], []]);
     for (const name of ['why', 'tasks.get', 'messages.get'] as const)
       await expect(ada.call(name, { id: task.id })).rejects.toMatchObject(NOT_FOUND);
+    await expect(ada.call('why', { id: task.id })).rejects.toThrow(/deletes idle threads after 30 days/);
     await expect(reader.send('general', 'late', { replyTo: task.id })).rejects.toMatchObject(NOT_FOUND);
     await expect(ada.call('publish', { event: ask })).rejects.toThrow(/too far from server time/);
     for (const name of ['needs', 'inbox', 'sent', 'workspace', 'unread.list'] as const) await ada.call(name, {});
@@ -137,7 +139,8 @@ onBothEngines('retention', (engine) => {
       () => tablesOf(relay.database),
       ({ file }) => file.length === 0,
     );
-    const changed = Object.keys(after).filter((table) => after[table].length !== before[table].length);
+    // Links expire with or without retention.
+    const changed = Object.keys(after).filter((it) => it !== 'link' && after[it].length !== before[it].length);
     expect(changed).toEqual(['audit_entry', 'history', 'lease', 'retention', 'turn_usage']);
     expect(node?.errors ?? []).toEqual([]);
   });
@@ -239,6 +242,43 @@ onBothEngines('retention', (engine) => {
   });
 });
 
+test("a workflow's open ask keeps the message that triggered it, which its host must verify", async () => {
+  const { relay, ada, host, scout, passDays, apply, textsIn } = await start(sqlite);
+  await host.place('helper');
+  const trigger = { on: 'message_posted', filter: 'str_contains(trigger.text, "ship it")' };
+  await save(ada, 'general', workflow('Ship', trigger, { action: 'send_message', text: '@helper release' }));
+  await ada.send('general', '@scout decide');
+  const turn = await host.take();
+  await scout.publish(
+    templates.message('ship it', [
+      ['h', relay.general],
+      ['turn', turn.delivery, '1'],
+    ]),
+  );
+  await host.answer(turn, 'Done.');
+  const before = await until('the workflow has asked', textsIn, (texts) => texts.includes('@helper release'));
+  await passDays(10);
+  await apply({ messages: 7 });
+  expect(await textsIn()).toEqual(before);
+});
+
+test('a timeline that has missed the deletion drops what was deleted, and no long post that stays', async () => {
+  const { relay, ada, passDays, apply } = await start(sqlite);
+  const gone = await ada.send('general', 'gone');
+  await passDays(40);
+  for (let count = 0; count < 20; count++) await ada.send('general', '.'.repeat(250_000));
+  const [channel, thread] = [undefined, gone.id].map((thread) => new Timeline(ada, { channel: relay.general, thread }));
+  await Promise.all([channel.open(), thread.open()]);
+  await channel.loadMore('older');
+  expect(channel.range.get()?.posts.length).toBe(21);
+  await apply({ messages: 30 });
+
+  for (const timeline of [channel, thread]) timeline.handleUpdate({ changed: 'everything' } as never);
+  await until('the old post has gone', () => channel.range.get()?.posts[0].id !== gone.id);
+  expect(channel.range.get()?.posts.length).toBe(20);
+  await until('the thread has gone', () => thread.range.get() === null);
+});
+
 test('a clock that jumps by years pauses retention, until it is corrected or an admin resumes', async () => {
   const { ada, bo, status, untilDone, passDays, apply, textsIn } = await start(sqlite);
   await ada.send('general', 'precious');
@@ -267,7 +307,7 @@ test('a clock that jumps by years pauses retention, until it is corrected or an 
 });
 
 test.for(['new', 'of the last release'])(
-  'a SQLite file that is %s shrinks, even after a restart midway',
+  'a SQLite file that is %s shrinks, even after a restart midway and with retention off again',
   async (age) => {
     const { relay, ada, status, untilDone, passDays, upload, textsIn } = await start(sqlite);
     const { database } = relay;
@@ -293,8 +333,11 @@ test.for(['new', 'of the last release'])(
     await ada.call('retention.set', { days: { messages: 30 } });
     await until('one batch is written', () => stopped.mock.calls.length > 1);
     expect(await textsIn()).toEqual(['a long thread']);
+    await expect(ada.send('general', 'too late', { replyTo: id })).rejects.toThrow(/retention is deleting it/);
+    await expect(ada.publish(templates.reaction(id, '👍'))).rejects.toThrow(/retention is deleting it/);
     await relay.restart(async () => stopped.mockRestore());
     expect((await untilDone())?.messages.count).toBeLessThan(300);
+    await ada.call('retention.set', { days: { messages: null } });
     await relay.restart();
     await until('the file has shrunk', size, (bytes) => bytes < empty + 2 ** 19);
     expect([await textsIn(), (await status()).database?.shrinks]).toEqual([[], true]);

@@ -17,9 +17,17 @@ function weightOf(removal: Removal): number {
   return removal.type === 'task' ? 1 : 2 * removal.files.length;
 }
 
+export const isLastSlice = ({ plan, removals }: Slice): boolean => removals.at(-1) === plan.removals.at(-1);
+
+/** Cuts only a plan that is larger than a batch, so that any other is carried out whole or not at all. */
 export function* batchesOf(plans: Plan[]): Generator<Slice[]> {
   let [batch, weight]: [Slice[], number] = [[], 0];
   for (const plan of plans) {
+    const planWeight = plan.removals.reduce((sum, removal) => sum + weightOf(removal), 0);
+    if (batch.length > 0 && weight + planWeight > ROWS_PER_BATCH) {
+      yield batch;
+      [batch, weight] = [[], 0];
+    }
     for (const removal of plan.removals) {
       const last = batch.at(-1);
       if (last?.plan === plan) last.removals.push(removal);

@@ -1,7 +1,8 @@
 // Decides what retention deletes of a group of threads. A dry run counts the same plans that a real run carries out.
-import { isOpen } from '../../protocol/delivery.ts';
+import { isBad, isOpen } from '../../protocol/delivery.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { KeepReason } from '../../protocol/retention.ts';
+import type { Delivery } from '../delivery.ts';
 import { awaitsOwner, countsForTask, type TaskBranch } from '../tasks.ts';
 import type { Cutoffs } from './setting.ts';
 import type { FileReference, StoredMessage, ThreadGroup, TurnOutline } from './threads.ts';
@@ -17,6 +18,8 @@ export interface Plan {
   group: ThreadGroup;
   /** In the order in which they are carried out. */
   removals: Removal[];
+  /** Whether they leave nothing of the threads. */
+  isWhole: boolean;
   /** Why something stays although it is old enough. */
   keptFor: KeepReason | null;
 }
@@ -28,6 +31,7 @@ export interface OpenWork {
   ofRuns: Set<string>;
   /** The last heartbeat of each paired host that is offline. */
   offlineSince: Map<string, number>;
+  hostsOf(agent: string): string[];
 }
 
 const ALL_TIME = Number.POSITIVE_INFINITY;
@@ -36,19 +40,33 @@ const EVERYTHING: Cutoffs = { messages: ALL_TIME, files: ALL_TIME, steps: ALL_TI
 const hasOpenPullRequest = ({ outcome, pullRequest }: TaskBranch): boolean =>
   !outcome && ['opening', 'pushed', 'open'].includes(pullRequest?.state ?? 'closed');
 
+/** A host neither sends nor cleans up the work of a task that the relay no longer has. */
+function awaitsHost({ messages, branches }: ThreadGroup, { offlineSince, hostsOf }: OpenWork): boolean {
+  const wentOffline = (host: string, from: number, to: number): boolean => {
+    const lastBeat = offlineSince.get(host);
+    return lastBeat !== undefined && from <= lastBeat && lastBeat <= to;
+  };
+  const mayHaveUnsentWork = ({ reached, state, to, createdAt, since }: Delivery): boolean =>
+    reached && isBad(state) && hostsOf(to).some((host) => wentOffline(host, createdAt, since));
+  // The branch's own host reports a landing, so it can miss only a discard.
+  const hasMissedOutcome = ({ host, agents, outcome, createdAt }: TaskBranch): boolean =>
+    outcome !== null &&
+    ((outcome.type === 'discarded' && wentOffline(host, 0, outcome.at)) ||
+      agents.flatMap(hostsOf).some((other) => other !== host && wentOffline(other, createdAt, outcome.at)));
+  return messages.some(({ deliveries }) => deliveries.some(mayHaveUnsentWork)) || branches.some(hasMissedOutcome);
+}
+
 /** A mention that is only unseen is not work. Otherwise one absent person would keep every thread that names them. */
-function findOpenWork({ messages, tasks, branches, isDamaged }: ThreadGroup, open: OpenWork): KeepReason | null {
+function findOpenWork(group: ThreadGroup, open: OpenWork): KeepReason | null {
+  const { messages, tasks, branches, isDamaged } = group;
   const hasEventIn = (ids: Set<string>): boolean => messages.some(({ events }) => events.some(({ id }) => ids.has(id)));
   const isAwaited = messages.some(({ deliveries }) => deliveries.some((it) => isOpen(it.state) && countsForTask(it)));
-  // A host deletes discarded work only once it has seen the owner's signed command, which is in the branch's record.
-  const awaitsHost = ({ host, outcome }: TaskBranch): boolean =>
-    outcome?.type === 'discarded' && (open.offlineSince.get(host) ?? ALL_TIME) <= outcome.at;
 
   if (branches.some(hasOpenPullRequest)) return 'pull_request';
   if (branches.some(awaitsOwner)) return 'unlanded';
   if (isAwaited || tasks.some((task) => task.open.length > 0) || hasEventIn(open.ofDeliveries)) return 'delivery';
   if (hasEventIn(open.ofRuns)) return 'workflow';
-  if (branches.some(awaitsHost)) return 'host';
+  if (awaitsHost(group, open)) return 'host';
   return isDamaged ? 'damaged' : null;
 }
 
@@ -90,9 +108,9 @@ function everythingIn(group: ThreadGroup): Removal[] {
 
 export function planRemovals(group: ThreadGroup, before: Cutoffs, open: OpenWork): Plan {
   const hasOldThread = group.messages.some(({ isRoot, storedAt }) => isRoot && storedAt < before.messages);
-  const goesWhole = hasOldThread && isIdleSince(group, before.messages);
-  const removals = goesWhole ? everythingIn(group) : oldContents(group, before);
+  const isWhole = hasOldThread && isIdleSince(group, before.messages);
+  const removals = isWhole ? everythingIn(group) : oldContents(group, before);
   const work = findOpenWork(group, open);
-  if (work) return { group, removals: [], keptFor: hasOldThread || removals.length > 0 ? work : null };
-  return { group, removals, keptFor: hasOldThread && !goesWhole ? 'recent' : null };
+  if (work) return { group, removals: [], isWhole: false, keptFor: hasOldThread || removals.length > 0 ? work : null };
+  return { group, removals, isWhole, keptFor: hasOldThread && !isWhole ? 'recent' : null };
 }

@@ -17,6 +17,8 @@ export interface Retention {
   /** The last time that a run or an admin has vouched for. */
   checkedAt: number;
   lastRun: { at: number; deleted: Tally } | null;
+  /** The threads of which the run has deleted a part, and is about to delete the rest. */
+  deleting?: string[];
 }
 
 export const RETENTION_ID = 'workspace';
@@ -43,6 +45,9 @@ export function pauseOf({ days, state, checkedAt }: Retention, now: number): Pau
   if (state === 'restored') return 'restore';
   return now - checkedAt > retentionLimits.clockJumpDays * DAY ? 'clock' : null;
 }
+
+export const isBeingDeleted = (retention: Retention, thread: string, now: number): boolean =>
+  retention.state === 'running' && (retention.deleting ?? []).includes(thread) && !pauseOf(retention, now);
 
 export function isRunDue(
   retention: Retention,

@@ -4,7 +4,7 @@ import { liveLeases } from '../core/ledger-store.ts';
 import type { Transaction } from '../core/transaction.ts';
 import { endLease } from '../features/hosts/leases.ts';
 import { dropDueReminders } from '../features/notifiers/reminders.ts';
-import { pauseRetentionAfterRestore } from '../features/retention/setting.ts';
+import { pauseRetentionAfterRestore } from '../features/retention/restore.ts';
 import { cancelRuns } from '../features/workflows/runs.ts';
 
 const REASON = 'the workspace was restored from a backup, and it may have been done since';

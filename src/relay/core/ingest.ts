@@ -9,6 +9,7 @@ import type { LogEntry } from '../../store/log-entry.ts';
 import { describeClockSkew } from '../auth/authenticator.ts';
 import type { HandlerResult, KindTable } from './handler.ts';
 import type { RelayNode } from './node.ts';
+import { checkThreadStays } from './retention.ts';
 import { checkSize } from './size-limits.ts';
 import { addressOf, type Placement, type Transaction } from './transaction.ts';
 
@@ -90,6 +91,7 @@ export function applyEvent(
   const [previous] = address === null ? [] : tx.data.events.where('address', address);
   let entry: LogEntry | undefined;
   const saveEvent = (placement: Placement = {}): LogEntry => {
+    checkThreadStays(tx, placement);
     if (previous) tx.data.erase(previous);
     entry = tx.data.append({ address, ...placement, event, writeKey: writeKeyOf(tx, event) });
     return entry;

@@ -7,6 +7,7 @@ import { shortId } from '../../protocol/explain.ts';
 import { normalizeHandle } from '../../protocol/handles.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { Call } from './operation.ts';
+import { retentionHint } from './retention.ts';
 
 function refuseRemoved(directory: Directory, name: string, fix: string): void {
   const removed = directory.removedMember(name);
@@ -125,5 +126,6 @@ export async function findId(call: Call, typed: string): Promise<FoundId> {
     prefix,
     near.map(({ id }) => id.slice(0, Math.max(8, prefix.length))),
   );
-  throw new WilcoError('not_found', `No message or delivery has the id ${prefix}.${nearest} ${fix}`);
+  const hint = await call.node.store.readAsRelay((tx) => retentionHint(tx, 'messages'));
+  throw new WilcoError('not_found', `No message or delivery has the id ${prefix}.${hint}${nearest} ${fix}`);
 }

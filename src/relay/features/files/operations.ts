@@ -1,21 +1,20 @@
 // Looks up a file by its hash.
-import { RETENTION_ID } from '../../../ledger/retention/setting.ts';
 import type { ReadAct } from '../../../policy/act.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
-import { KEEP_FOR_EVER } from '../../../protocol/retention.ts';
 import type { StoredFile } from '../../../store/file-records.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
+import { retentionHint } from '../../core/retention.ts';
 import { fileReadAct, fileView, findVisibleFile } from './attachments.ts';
 
 /** Returns the file, and the act that authorizes reading its bytes. */
 export function findFile({ node, caller }: Call, sha256: string): Promise<{ file: StoredFile; act: ReadAct }> {
   const type = node.store.directory.token(caller) ? 'readOwn' : 'readAcrossChannels';
-  return node.store.read(caller, { type }, ({ data }) => {
+  return node.store.read(caller, { type }, (tx) => {
+    const { data } = tx;
     const file = findVisibleFile(data, caller, sha256);
     if (file) return { file, act: fileReadAct(data, caller, file) };
-    const { files: days } = data.retention.get(RETENTION_ID)?.days ?? KEEP_FOR_EVER;
-    const hint = days === null ? '' : ` This workspace deletes files after ${days} days.`;
+    const hint = retentionHint(tx, 'files');
     throw new WilcoError(
       'not_found',
       `The file ${shortId(sha256)} is not attached to any message that you can read.${hint}`,

@@ -7,6 +7,7 @@ import { takeWithin, totalBytes } from '../../../store/sizes.ts';
 import type { Queries } from '../../core/gated-store.ts';
 import { findChannel } from '../../core/lookup.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
+import { retentionHint } from '../../core/retention.ts';
 import { measurePosts } from './measure.ts';
 import { postViews } from './views.ts';
 
@@ -21,7 +22,8 @@ export async function findPlace(
   if (thread === undefined) return { channel };
   const [root] = await store.query(caller, { type: 'readChannel', channel }).posts.byIds([thread]);
   if (root?.channel === channel && root.thread === thread) return { channel, thread };
-  throw new WilcoError('not_found', `No thread in this channel begins with the message ${shortId(thread)}.`);
+  const hint = await store.readAsRelay((tx) => retentionHint(tx, 'messages'));
+  throw new WilcoError('not_found', `No thread in this channel begins with the message ${shortId(thread)}.${hint}`);
 }
 
 const parentOf = ({ id, target, thread }: Outline): string[] =>

@@ -4,8 +4,8 @@ import { pauseOf } from '../../../ledger/retention/setting.ts';
 import { readGate } from '../../../policy/gate.ts';
 import { isRetentionOn, type RetentionView, withAges } from '../../../protocol/retention.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
+import { retentionOf } from '../../core/retention.ts';
 import { continueDryRun } from './dry-run.ts';
-import { retentionOf } from './setting.ts';
 
 const READ_STORAGE = { type: 'readStorage' } as const;
 

@@ -1,6 +1,6 @@
 // One run of retention. It keeps no place in the database: after a crash, the next run finds what is left.
 import { isDeepStrictEqual } from 'node:util';
-import { batchesOf, type Slice } from '../../../ledger/retention/batches.ts';
+import { batchesOf, isLastSlice, type Slice } from '../../../ledger/retention/batches.ts';
 import { RemovalCounter } from '../../../ledger/retention/counter.ts';
 import type { Plan } from '../../../ledger/retention/plan.ts';
 import { pauseOf, type Retention } from '../../../ledger/retention/setting.ts';
@@ -10,10 +10,10 @@ import { MINUTE } from '../../../protocol/time.ts';
 import type { Placing } from '../../../store/retention/retention-queries.ts';
 import type { Statement } from '../../../store/statements.ts';
 import type { RelayNode } from '../../core/node.ts';
+import { retentionOf } from '../../core/retention.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { applyRemoval } from './remove.ts';
 import { type PlannedPage, scanThreads } from './scan.ts';
-import { retentionOf } from './setting.ts';
 
 /** Whether anything has happened in the threads since they were read. Any new work adds an event or changes a task. */
 function hasChanged({ data }: Transaction, { messages, tasks }: ThreadGroup, laterEvents: Statement): boolean {
@@ -25,6 +25,12 @@ function hasChanged({ data }: Transaction, { messages, tasks }: ThreadGroup, lat
     messages.some(({ events }) => events.some(({ id }) => touched.has(id))) ||
     tasks.some(({ id, updatedAt }) => (data.tasks.get(id)?.updatedAt ?? updatedAt) !== updatedAt)
   );
+}
+
+function markAsBeingDeleted(tx: Transaction, threads: string[], isMarked: boolean): void {
+  const { deleting: before = [], ...retention } = retentionOf(tx);
+  const deleting = [...before.filter((thread) => !threads.includes(thread)), ...(isMarked ? threads : [])];
+  if (!isDeepStrictEqual(deleting, before)) tx.data.retention.put({ ...retention, deleting });
 }
 
 export class RetentionRun {
@@ -79,13 +85,16 @@ export class RetentionRun {
     }
   }
 
-  async #write({ plan: { group }, removals }: Slice, laterEvents: Statement): Promise<boolean> {
+  async #write(slice: Slice, laterEvents: Statement): Promise<boolean> {
+    const { group, isWhole } = slice.plan;
     const [isWritten = false] = await this.#node.items.writeEach(group.threads.slice(0, 1), {
       type: 'old thread',
       apply: (tx) => {
-        if (!this.isValid(retentionOf(tx), tx.now) || hasChanged(tx, group, laterEvents)) return false;
-        for (const removal of removals) applyRemoval(tx.data, removal);
-        return true;
+        if (!this.isValid(retentionOf(tx), tx.now)) return false;
+        const isUnchanged = !hasChanged(tx, group, laterEvents);
+        if (isUnchanged) for (const removal of slice.removals) applyRemoval(tx.data, removal);
+        markAsBeingDeleted(tx, group.threads, isUnchanged && isWhole && !isLastSlice(slice));
+        return isUnchanged;
       },
     });
     return isWritten;

@@ -1,11 +1,11 @@
 // Starts a run of retention when one is due, on one node at a time, and takes it forward.
 import { isRunDue, pauseOf, RENEW_INTERVAL_MS, type Retention } from '../../../ledger/retention/setting.ts';
-import { isRetentionOn, type PauseReason } from '../../../protocol/retention.ts';
+import type { PauseReason } from '../../../protocol/retention.ts';
 import { describeDeleted, PAUSE_TEXT } from '../../../protocol/retention-text.ts';
 import { isWithin } from '../../../protocol/time.ts';
 import type { RelayNode } from '../../core/node.ts';
+import { retentionOf } from '../../core/retention.ts';
 import { RetentionRun } from './run.ts';
-import { retentionOf } from './setting.ts';
 
 export class RetentionRunner {
   readonly #node: RelayNode;
@@ -33,10 +33,14 @@ export class RetentionRunner {
     }
   }
 
-  /** Resolves to true if there is more to give back. */
+  /**
+   * Resolves to true if there is more to give back. It goes on once retention is off, because an admin who cleans up
+   * just once turns it off before the file has shrunk.
+   */
   async giveSpaceBack(): Promise<boolean> {
     const { store } = this.#node;
-    return isRetentionOn((await store.readAsRelay(retentionOf)).days) && store.queryAsRelay().space.shrink();
+    const hasEverBeenOn = (await store.readAsRelay(retentionOf)).checkedAt > 0;
+    return hasEverBeenOn && store.queryAsRelay().space.shrink();
   }
 
   async #advance(): Promise<boolean> {
@@ -63,7 +67,9 @@ export class RetentionRunner {
     return this.#node.store.writeAsRelay((tx) => {
       const retention = retentionOf(tx);
       if (!this.#isDue(retention, tx.now)) return false;
-      tx.data.retention.put({ ...retention, state: 'running', checkedAt: tx.now });
+      // A run that takes over from one that has died finishes its threads.
+      const deleting = retention.state === 'running' ? (retention.deleting ?? []) : [];
+      tx.data.retention.put({ ...retention, state: 'running', checkedAt: tx.now, deleting });
       return new RetentionRun(this.#node, retention.days, tx.now);
     });
   }

@@ -1,7 +1,9 @@
 // Goes through the workspace, and plans what to delete. It changes nothing.
+import type { Delivery } from '../../../ledger/delivery.ts';
 import { type OpenWork, type Plan, planRemovals } from '../../../ledger/retention/plan.ts';
 import { cutoffsOf } from '../../../ledger/retention/setting.ts';
 import type { Ages } from '../../../protocol/retention.ts';
+import { readByline } from '../../../protocol/workflows.ts';
 import type { GatedStore } from '../../core/gated-store.ts';
 import { allLeases, liveLeases } from '../../core/ledger-store.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -27,15 +29,27 @@ function findOfflineHosts({ data, directory }: Transaction): Map<string, number>
   return lastBeats;
 }
 
+/**
+ * A host refuses a turn unless it is shown the event that began the chain and, for a workflow's ask, the event that
+ * triggered the run. Either may be in any thread.
+ */
+function proofsOf({ data, relay }: Transaction, { message, chain }: Delivery): string[] {
+  const entry = chain.workflows?.length ? data.events.get(message) : undefined;
+  const byline = entry && readByline(entry.event, relay);
+  const trigger = byline && data.runs.get(byline.run)?.cause?.event;
+  return trigger ? [chain.event, trigger] : [chain.event];
+}
+
 async function loadOpenWork(store: GatedStore): Promise<OpenWork> {
-  // A host refuses a turn unless it is shown the event that began the chain, which may be in any thread.
-  const origins = (await store.queryAsRelay().deliveries.pending()).map(({ chain }) => chain.event);
+  const pending = await store.queryAsRelay().deliveries.pending();
   return store.readAsRelay((tx) => {
     const stillRunning = liveLeases(tx.data).flatMap(({ closedTurns }) => closedTurns.map(({ thread }) => thread));
+    const { directory } = tx;
     return {
-      ofDeliveries: new Set([...origins, ...stillRunning]),
+      ofDeliveries: new Set([...pending.flatMap((delivery) => proofsOf(tx, delivery)), ...stillRunning]),
       ofRuns: eventsOfActiveRuns(tx),
       offlineSince: findOfflineHosts(tx),
+      hostsOf: (agent) => directory.agent(agent)?.hosts ?? [],
     };
   });
 }

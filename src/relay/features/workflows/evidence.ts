@@ -17,7 +17,7 @@ export async function loadEvidence({ store, pubkey }: RelayNode, message: NostrE
   const { name, step } = byline;
   const run = await store.readAsRelay(({ data }) => data.runs.get(byline.run));
   const causes = run?.cause ? await store.queryAsRelay().log.byIds([run.cause.event]) : [];
-  const isComplete = run !== undefined && causes.every(({ erased }) => !erased);
+  const isComplete = run !== undefined && (!run.cause || causes.some(({ erased }) => !erased));
   // Only the values that the step had when it ran: a placeholder for a later step's message was left unfilled.
   const steps = run?.definition.steps.map(({ id }) => id) ?? [];
   const later = steps.slice(steps.indexOf(step)).map((id) => `steps.${id}.output.message_id`);

@@ -94,8 +94,10 @@ async function status(): Promise<void> {
 }
 
 async function dryRun(options: AgeOptions): Promise<void> {
-  show(await dryRunRetention(connect(), changesIn(options)), renderDryRun);
-  if (!isJson()) note('Nothing was changed.');
+  const result = await dryRunRetention(connect(), changesIn(options));
+  show(result, renderDryRun);
+  const hint = isRetentionOn(result.days) ? '' : ' To try an age, give one, as in `--messages 365d`.';
+  if (!isJson()) note(`Nothing was changed.${hint}`);
 }
 
 async function change(changes: Partial<Ages>, yes = false): Promise<void> {

@@ -17,20 +17,20 @@ export interface SeenTasks {
 }
 
 /** Beyond this, the oldest show as unseen again. */
-const MAX_LATER = 2000;
-/** `upTo` stays this far in the past, so that it cannot pass a task that is finishing, even if a clock is set back. */
+export const MAX_LATER = 2000;
+/** `upTo` stays this far in the past, so that it cannot pass a task that is finishing. */
 const MARGIN_MS = HOUR;
 
 export const noneSeen = (person: string): SeenTasks => ({ id: person, upTo: 0, later: {} });
 
-/** Times are compared in whole milliseconds, as they are indexed. */
+/** Times are in whole milliseconds, as they are indexed. After the clock is set back, a newer version has an earlier time. */
 export const hasSeen = ({ upTo, later }: SeenTasks, { id, updatedAt }: TaskVersion): boolean =>
-  Math.ceil(updatedAt) <= Math.max(upTo, later[id] ?? 0);
+  Math.ceil(updatedAt) <= upTo || Math.ceil(updatedAt) === later[id];
 
 /** Adds these tasks, and all that finished by `upTo`. */
 export function withSeen(seen: SeenTasks, tasks: TaskVersion[], upTo = 0): SeenTasks {
   const all = { ...seen.later };
-  for (const { id, updatedAt } of tasks) all[id] = Math.max(all[id] ?? 0, Math.ceil(updatedAt));
+  for (const { id, updatedAt } of tasks) all[id] = Math.ceil(updatedAt);
   const limit = Math.max(seen.upTo, Math.ceil(upTo));
   const later = Object.entries(all)
     .filter(([, at]) => at > limit)
@@ -41,3 +41,9 @@ export function withSeen(seen: SeenTasks, tasks: TaskVersion[], upTo = 0): SeenT
 /** How far `upTo` can move without hiding a task. */
 export const safeUpTo = (oldestUnseen: TaskVersion | undefined, now: number): number =>
   Math.min(now - MARGIN_MS, (oldestUnseen?.updatedAt ?? now) - 1);
+
+/** Moves `upTo` before `now`, where tasks will finish again. Those of `finished` that it passes stay seen. */
+export function rewindSeen(seen: SeenTasks, finished: TaskVersion[], now: number): SeenTasks {
+  const seenBefore = finished.filter((task) => hasSeen(seen, task));
+  return withSeen({ ...seen, upTo: Math.min(seen.upTo, now - 1) }, seenBefore);
+}

@@ -104,6 +104,31 @@ onBothEngines('the clock', (engine) => {
     expect(await jumps()).toBe(1);
   });
 
+  test('is set back: a task that finishes then is unseen, and the others stay as they were', async () => {
+    const { host, wilco, setSkew, untilNoticed } = await start(engine, { lease: 10 * MINUTE });
+    async function finish(text: string, replyTo?: string) {
+      const { id } = await wilco.send('general', `@scout ${text}`, { replyTo });
+      await host.answer(await host.take(), 'done');
+      return id;
+    }
+    const unseen = async () => (await wilco.call('tasks.overview', {})).tasks;
+    const unseenTitles = async () => (await unseen()).map(({ title }) => title).sort();
+    await finish('older');
+    await finish('marked with the older');
+    await wilco.call('tasks.markSeen', { tasks: (await unseen()).slice(0, 1), withOlder: true });
+    const continued = await finish('continued');
+    await wilco.call('tasks.markSeen', { tasks: await unseen() });
+    await finish('skipped');
+    await setSkew(-HOUR / 2);
+    await untilNoticed();
+    await finish('new');
+    await finish('go on', continued);
+
+    expect(await unseenTitles()).toEqual(['continued', 'new', 'skipped']);
+    await wilco.call('tasks.markSeen', { tasks: await unseen() });
+    expect(await unseenTitles()).toEqual([]);
+  });
+
   test("runs on during a sleep: only a sender's own limit passes, and shown times stay", async () => {
     const { host, wilco, setSkew, untilNoticed, deliveryOf } = await start(engine, { lease: 10 * MINUTE });
     const asking = await wilco.send('general', '@scout deploy');

@@ -1,5 +1,6 @@
 // Adjusts the times that something waits for to a jump of the clock. The writer does this before any write sees them.
 import { type ClockJump, shiftDelivery } from '../../ledger/clock-jump.ts';
+import { MAX_LATER, rewindSeen, type TaskVersion } from '../../ledger/seen-tasks.ts';
 import { nextScheduledTime } from '../../protocol/workflow/definition.ts';
 import type { Rows } from '../rows.ts';
 import { type RoundTrip, rawStatement } from '../statements.ts';
@@ -19,9 +20,14 @@ const CONDITIONS = {
   link: "state = 'open'",
   upload: 'true',
   file: 'check_at is not null',
+  seen_tasks: 'true',
 };
 type Table = keyof typeof CONDITIONS;
 export type TimedRows = Map<Table, string[]>;
+
+const NEWEST_FINISHED_TASKS = rawStatement(
+  `select id, updated_at as "updatedAt" from task where is_open = 0 order by updated_at desc limit ${MAX_LATER}`,
+);
 
 export async function findTimedRows(roundTrip: RoundTrip): Promise<TimedRows> {
   const tables = Object.keys(CONDITIONS) as Table[];
@@ -39,6 +45,13 @@ function shiftSchedule({ definition: { trigger }, dueAt }: Workflow, setMs: numb
     // A damaged schedule must not fail every write. It is reported when it comes due.
     return dueAt;
   }
+}
+
+/** Otherwise a task that finishes in the repeated time would count as seen. */
+function rewindSeenTasks(data: UnitOfWork, people: string[] = []): void {
+  for (const seen of people.flatMap((id) => data.seenTasks.get(id) ?? []))
+    if (seen.upTo >= data.now)
+      data.seenTasks.put(rewindSeen(seen, data.select<TaskVersion>(NEWEST_FINISHED_TASKS), data.now));
 }
 
 /** A pause moves only the limits on someone's response. Links, delays and reminders are about time that really passes. */
@@ -76,4 +89,5 @@ export function shiftTimes(data: UnitOfWork, ids: TimedRows, jump: ClockJump): v
   if (setMs < 0) update(data.links, ids.get('link'), ({ expiresAt }) => ({ expiresAt: expiresAt + setMs }));
   update(data.uploads, ids.get('upload'), ({ until }) => ({ until: until + setMs }));
   update(data.files, ids.get('file'), ({ checkAt }) => ({ checkAt: checkAt && checkAt + setMs }));
+  if (setMs < 0) rewindSeenTasks(data, ids.get('seen_tasks'));
 }

@@ -97,10 +97,13 @@ export const taskListHandlers: OperationHandlers<`tasks.${'list' | 'overview' | 
     const marked = withSeen(await loadSeenTasks(call), tasks, olderUpTo);
     const oldestUnseen = await new TaskSearch(call, {}).oldestUnseen(marked);
     return node.store.write(caller, { type: 'markRead' }, ({ data, now }) => {
+      const unchanged = tasks.flatMap(({ id, updatedAt }) => {
+        const task = data.tasks.get(id);
+        return task && task.updatedAt <= updatedAt ? task : [];
+      });
       // Nobody has seen what is yet to happen.
-      const past = tasks.map(({ id, updatedAt }) => ({ id, updatedAt: Math.min(updatedAt, now) }));
       const upTo = Math.max(Math.min(olderUpTo, now), safeUpTo(oldestUnseen, now));
-      data.seenTasks.put(withSeen(data.seenTasks.get(caller) ?? noneSeen(caller), past, upTo));
+      data.seenTasks.put(withSeen(data.seenTasks.get(caller) ?? noneSeen(caller), unchanged, upTo));
       return {};
     });
   },

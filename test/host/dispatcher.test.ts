@@ -188,6 +188,13 @@ test('a command fails with its cause if it is not the owner’s, or if the runti
   expect(runtime.start).toHaveBeenCalledOnce();
 });
 
+test('a command that fails on a full disk says what to do', async () => {
+  const { heartbeat, runtime } = setUp();
+  runtime.start.mockRejectedValue(new Error('EFBIG: file too large, write'));
+  const { commandsDone } = await heartbeat({ commands: [signed('start')] });
+  expect(commandsDone).toMatchObject([{ error: expect.stringMatching(/disk is full. Free some space.*EFBIG/) }]);
+});
+
 test('a new list of agents ends a runtime only if its agent is gone or has other settings', async () => {
   const { heartbeat, loadAgent, runtime } = setUp();
   const agents = [{ pubkey: scout.pubkey, name: 'scout', stopped: false }];

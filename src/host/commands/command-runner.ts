@@ -1,5 +1,6 @@
 // Verifies each signed command, runs it once, and reports its result until the relay confirms it.
 import type { OwnerKeys } from '../../home/pairing.ts';
+import { isOutOfSpace } from '../../protocol/disk-space.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { type HostInput, MAX_DETAIL_LENGTH } from '../../protocol/host-operations.ts';
 import type { Records } from '../core/records.ts';
@@ -15,6 +16,11 @@ export interface CommandRunnerDeps {
   runCommand(command: Command): Promise<unknown>;
   onChange(): void;
 }
+
+const explainFailure = (error: unknown): string =>
+  isOutOfSpace(error)
+    ? `The host's disk is full. Free some space there, and run the command again. (${messageOf(error)})`
+    : messageOf(error);
 
 export class CommandRunner {
   readonly #deps: CommandRunnerDeps;
@@ -65,7 +71,7 @@ export class CommandRunner {
       const result = await runCommand(command);
       return { id, error: null, ...(typeof result === 'string' && { result }) };
     } catch (error) {
-      return { id, error: messageOf(error).slice(0, MAX_DETAIL_LENGTH) };
+      return { id, error: explainFailure(error).slice(0, MAX_DETAIL_LENGTH) };
     } finally {
       this.#running.delete(id);
     }

@@ -98,7 +98,7 @@ export const hostTaskOperations = {
     output: z.object({ base64: z.string() }),
   },
   check: {
-    summary: "Save the result of an automatic turn's check. Null means that the agent no longer has a check.",
+    summary: "Save the result of an automatic turn's check, or null if the agent no longer has one. Safe to repeat.",
     input: z.object({ delivery: hex64, check: checkSchema.nullable() }),
     output: nothing,
   },

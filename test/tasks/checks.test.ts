@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import type { Turn } from '../../src/protocol/host-operations.ts';
 import { randomHex } from '../../src/protocol/keys.ts';
 import { sqlite } from '../support/engines.ts';
+import type { Check } from '../../src/protocol/tasks.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { addRevision, branchOf } from './manual-revisions.ts';
@@ -66,6 +67,25 @@ test('a check that an agent was given after its revision can be run, and only on
   await recheck();
   await host.finish(check, SILENT);
   expect(await get()).toMatchObject({ state: 'review', check: FAILED });
+});
+
+test("a late copy of a check's report does not replace the result of the next check", async () => {
+  const { ada, host, get } = await startTask();
+  const turn = await host.take();
+  await addRevision(host, turn, '+0', CHECKED);
+  await host.answer(turn, 'Done.');
+  async function runCheck(check: Check) {
+    const taken = await host.take();
+    const report = { delivery: taken.delivery, check };
+    await host.call('check', report);
+    await host.finish(taken, SILENT);
+    return report;
+  }
+  const first = await runCheck({ status: 'passed', output: '' });
+  await ada.call('tasks.check', { branch: branchOf(turn).id });
+  await runCheck(FAILED);
+  await host.call('check', first);
+  expect((await get()).check).toEqual(FAILED);
 });
 
 test("another person's host cannot take the owner's check away", async () => {

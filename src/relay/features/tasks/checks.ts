@@ -1,6 +1,7 @@
 // A check is a delivery, so it has deadlines, waits for its host and runs again after a crash, like any other turn.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { type CheckCounts, type Revision, revisionId, type TaskBranch } from '../../../ledger/tasks.ts';
+import { isOpen } from '../../../protocol/delivery.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { type Check, taskLimits } from '../../../protocol/tasks.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -40,6 +41,8 @@ export function recheck(tx: Transaction, branch: TaskBranch): void {
 export function saveCheck(tx: Transaction, delivery: Delivery, check: Check | null): void {
   const revision = checkedBy(tx, delivery);
   if (!revision?.branch) throw new WilcoError('user_error', 'That turn is not a check.');
+  // A copy of the report may arrive after the result of a later check.
+  if (!isOpen(delivery.state)) return;
   tx.data.revisions.put({ ...revision, check });
   const branch = requireBranch(tx, revision.branch);
   // An agent that no longer has a check says nothing about another's.

@@ -141,7 +141,9 @@ export class Transport {
     if (reply.status === 200 && reply.fromRelay) return JSON.parse(reply.text) as Result;
     const tokenRefused = token !== undefined && reply.status === 401;
     if (tokenRefused) this.#token = undefined;
-    const mayPass = tokenRefused || Math.abs(clockOffset() - signedWith) > MAX_CLOCK_SKEW_MS;
+    // After any other failure the request may have been carried out, and it may not be safe to repeat.
+    const wasRefused = reply.fromRelay && reply.status < 500;
+    const mayPass = tokenRefused || (wasRefused && Math.abs(clockOffset() - signedWith) > MAX_CLOCK_SKEW_MS);
     if (!mayPass) throw this.#refusal(reply.status, reply.text);
     if (resends > 0) return this.#sendCopy(path, body, options, undefined, resends - 1);
     // A cluster's nodes do not all learn of a jump at the same moment.

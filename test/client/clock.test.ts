@@ -9,24 +9,33 @@ import { sqlite } from '../support/engines.ts';
 import { relayOn } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';
 
-test('a call succeeds though the nodes that it reaches disagree about the time for a while', async () => {
+/** A client behind a load balancer, whose next replies are `changes`: a skew of the time, and perhaps another status. */
+async function connectThroughBalancer(changes: Array<{ skew: number; status?: number }>) {
   const relay = await relayOn(sqlite);
-  const skews = [HOUR, -HOUR, HOUR];
   const statuses: unknown[] = [];
   const balancer = createServer((request, response) => {
     const upstream = forward(relay.url + request.url, { method: 'POST', headers: request.headers }, (reply) => {
       statuses.push(reply.statusCode);
-      const headers = { ...reply.headers, [TIME_HEADER]: Date.now() + (skews.shift() ?? 0) };
-      reply.pipe(response.writeHead(reply.statusCode as number, headers));
+      const { skew = 0, status = reply.statusCode as number } = changes.shift() ?? {};
+      reply.pipe(response.writeHead(status, { ...reply.headers, [TIME_HEADER]: Date.now() + skew }));
     });
     request.pipe(upstream);
   });
   await once(balancer.listen(0, '127.0.0.1'), 'listening');
   testScope.atEnd(() => balancer.close().closeAllConnections());
   const url = `http://127.0.0.1:${(balancer.address() as AddressInfo).port}`;
-  const wilco = connect({ url, key: relay.ada.key.exportNsec() });
+  return { wilco: connect({ url, key: relay.ada.key.exportNsec() }), statuses };
+}
 
+test('a call succeeds though the nodes that it reaches disagree about the time for a while', async () => {
+  const { wilco, statuses } = await connectThroughBalancer([{ skew: HOUR }, { skew: -HOUR }, { skew: HOUR }]);
   await wilco.call('me', {});
   expect(await wilco.call('me', {})).toMatchObject({ me: { name: 'ada' } });
   expect(statuses).toEqual([200, 401, 401, 401, 200]);
+});
+
+test('a call that may have been carried out is not repeated because the clock has jumped', async () => {
+  const { wilco, statuses } = await connectThroughBalancer([{ skew: HOUR, status: 504 }]);
+  await expect(wilco.call('links.invite', {})).rejects.toThrow('HTTP 504');
+  expect(statuses).toEqual([200]);
 });

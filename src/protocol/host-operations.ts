@@ -198,7 +198,7 @@ const turn = turnRef.extend({
   /** Whether a pull request's feedback has gone to the agent in this thread, so that its session may hold that text. */
   followsFeedback: z.boolean().optional(),
   /** The agent's memory under the `d` tags that the heartbeat gave in `coreMemory`, in the order in which it was stored. */
-  coreMemory: z.object({ addresses: z.array(hex64), events: z.array(eventSchema) }).optional(),
+  coreMemory: z.object({ addresses: z.array(hex64), events: z.array(eventSchema), readAt: z.number() }).optional(),
 });
 export type Turn = z.infer<typeof turn>;
 

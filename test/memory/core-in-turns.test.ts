@@ -1,10 +1,14 @@
 import { expect, test } from 'vitest';
 import { type Caller, memoryRoute } from '../../src/client/memory.ts';
 import { MemoryCipher } from '../../src/client/memory-cipher.ts';
+import { Home } from '../../src/home/home.ts';
+import { openMemory } from '../../src/host/memory/memory.ts';
 import type { Turn } from '../../src/protocol/host-operations.ts';
 import { Key } from '../../src/protocol/keys.ts';
+import { MINUTE } from '../../src/protocol/time.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
+import { scratchDir } from '../support/scope.ts';
 import { sharedRelay } from '../support/wire.ts';
 
 onBothEngines('core memory in a turn', (engine) => {
@@ -48,6 +52,15 @@ onBothEngines('core memory in a turn', (engine) => {
     // As when the owner's key changes while the heartbeat is under way.
     const outdated = await takeWith([coreAddress(Key.generate().pubkey)]);
     expect(await coreOf(outdated)).toEqual({ core: ['by scout'], requests: ['memory.list'] });
+
+    const { coreMemory } = await takeWith(own);
+    await ada.wilco.memory('scout').set('core', 'changed while the turn waited');
+    const [agent, owner] = [{ name: 'scout', key: asScout.key }, { current: ada.pubkey, trusted: [ada.pubkey] }];
+    const coreAfter = async (waitedMs: number) => {
+      const preloaded = { ...coreMemory, readAt: scout.now() - waitedMs };
+      return (await openMemory(new Home(scratchDir()), agent, owner, scout, preloaded).recall({ slug: 'core' }))[0].value;
+    };
+    expect([await coreAfter(0), await coreAfter(MINUTE)]).toEqual(['by scout', 'changed while the turn waited']);
 
     await ada.wilco.memory('other').set('core', 'not for scout');
     expect((await takeWith([coreAddress(other.pubkey)])).coreMemory?.events).toEqual([]);

@@ -10,8 +10,12 @@ import type { Home } from '../../home/home.ts';
 import type { OwnerKeys } from '../../home/pairing.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import type { Key } from '../../protocol/keys.ts';
+import { isWithin, SECOND } from '../../protocol/time.ts';
 import { externalSourceOf } from '../trust/external.ts';
 import { findProblemWithTurn } from '../trust/verify.ts';
+
+/** A turn may wait for minutes on its host, as for a worktree's set-up, and the memory may change meanwhile. */
+const MAX_PRELOADED_AGE_MS = 2 * SECOND;
 
 type MemoryAgent = Pick<HostedAgent, 'key' | 'name'>;
 
@@ -48,8 +52,9 @@ export function openMemory(
   agent: MemoryAgent,
   owner: OwnerKeys,
   wilco: Wilco,
-  preloaded?: Turn['coreMemory'],
+  core?: Turn['coreMemory'],
 ): MemoryRoute {
+  const preloaded = core && isWithin(MAX_PRELOADED_AGE_MS, core.readAt, wilco.now()) ? core : undefined;
   const route = memoryRoute({ ...memoryCallerOf(agent.key, owner, wilco), preloaded });
   const markUsed = (): void => {
     if (!hasUsedMemory(home, agent)) writePrivate(markerPath(home, agent), '');

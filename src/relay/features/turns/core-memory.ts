@@ -14,6 +14,7 @@ export async function addCoreMemory(node: RelayNode, turns: Turn[], tags: Record
       (tags[agent] ?? []).flatMap((d) => addressOf(directory, { kind: Kind.memory, pubkey, tags: [['d', d]] }) ?? []),
     );
   const wanted = new Map(turns.map(({ agent }) => [agent, addressesFor(agent)]));
+  const readAt = node.store.now();
   const entries = await node.store
     .queryAsRelay()
     .log.byAddresses([...wanted.values()].flat())
@@ -24,6 +25,6 @@ export async function addCoreMemory(node: RelayNode, turns: Turn[], tags: Record
     const own = entries.filter(
       (it) => !it.erased && wanted.get(turn.agent)?.includes(it.address ?? '') && mayRead(directory, turn.agent, it),
     );
-    return { ...turn, coreMemory: { addresses, events: own.map(({ event }) => event) } };
+    return { ...turn, coreMemory: { addresses, events: own.map(({ event }) => event), readAt } };
   });
 }

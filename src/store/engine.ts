@@ -18,6 +18,8 @@ export interface Engine {
   reader: Db;
   /** Gives `work` the writer's connection, once it is free. `work` must begin and end its own transaction. */
   withWriter<Result>(work: (roundTrip: RoundTrip) => Promise<Result>): Promise<Result>;
+  /** For an upgrade or a restore, in which one statement may rewrite a whole table. Nothing else may be running. */
+  inLongTransaction<Result>(work: (db: Db) => Promise<Result>): Promise<Result>;
   /** Runs read statements outside any transaction. */
   lookUp: RoundTrip;
   /** All of `work`'s round trips read the same commit, which is at least as new as this call. */

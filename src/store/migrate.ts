@@ -104,10 +104,10 @@ async function copySqlite(db: Db, next: string): Promise<void> {
   }
 }
 
-export async function migrate({ writer, name }: Engine): Promise<void> {
+export async function migrate({ writer, name, inLongTransaction }: Engine): Promise<void> {
   const applied = await appliedMigrations(writer, name);
   const next = Object.keys(migrations).find((it) => !applied.includes(it));
   if (next === undefined) return;
   if (name === 'sqlite' && applied.length > 0) await copySqlite(writer, next);
-  await writer.transaction().execute((db) => applyMigrations(db, name));
+  await inLongTransaction((db) => applyMigrations(db, name));
 }

@@ -25,8 +25,8 @@ const bulk: BulkSql = {
     ),
 };
 
-export function openPostgres(url: string, onError: (error: Error) => void): Engine {
-  const pools = new Pools(url, onError);
+export function openPostgres(url: string, onError: (error: Error) => void, queryTimeoutMs?: number): Engine {
+  const pools = new Pools(url, onError, queryTimeoutMs);
   const [writing, reading] = [pools.open('writer', 1), pools.open('reader', 6)];
   const [writer, reader] = [kyselyOn<Schema>(writing), kyselyOn<Schema>(reading)];
   const clock = sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint`;
@@ -36,6 +36,7 @@ export function openPostgres(url: string, onError: (error: Error) => void): Engi
     writer,
     reader,
     withWriter: (work) => withConnection(writing, work),
+    inLongTransaction: (work) => pools.withoutTimeout(() => writer.transaction().execute(work)),
     lookUp: (statements) => withConnection(reading, (roundTrip) => roundTrip(statements)),
     withSnapshot: (work) => withSnapshot(reading, work),
     bulk,

@@ -132,6 +132,7 @@ export function openSqlite(path: string): Engine {
       lastUse = Promise.allSettled([result]).then(() => undefined);
       return result;
     },
+    inLongTransaction: (work) => kyselyFor(writer).transaction().execute(work),
     lookUp: reader.roundTrip,
     withSnapshot: (work) => reader.withSnapshot(work),
     bulk,

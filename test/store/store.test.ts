@@ -286,6 +286,13 @@ describeWith(postgres, 'PostgreSQL with a custom configuration', () => {
     expect(await query(`select ${settings}`)).toEqual([expected]);
   });
 
+  test('only the statements of an upgrade may take longer than the timeout', async () => {
+    const engine = openPostgres(await postgresql.database(), () => undefined, 100);
+    onTestFinished(() => engine.close());
+    await engine.inLongTransaction((db) => sql`select pg_sleep(0.3)`.execute(db));
+    await expect(sql`select pg_sleep(30)`.execute(engine.writer)).rejects.toThrow('PostgreSQL gave no answer');
+  });
+
   test("inspecting a database does not mistake another schema's table for Wilco's", async () => {
     const database = await postgresql.database();
     await direct(postgresql, database)('create schema other create table log_head (id integer)');

@@ -3,8 +3,6 @@ import { Socket } from 'node:net';
 import pg from 'pg';
 import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
 
-const QUERY_TIMEOUT_MS = MINUTE;
-
 /** Each shows as `wilco-<role>` in `pg_stat_activity`. */
 type Role = 'writer' | 'reader' | 'cluster' | 'listen';
 
@@ -22,8 +20,10 @@ export class Pools {
   readonly #url: string;
   readonly #onError: (error: Error) => void;
   readonly #sockets = new Set<Socket>();
+  #queryTimeoutMs: number;
 
-  constructor(url: string, onError: (error: Error) => void) {
+  constructor(url: string, onError: (error: Error) => void, queryTimeoutMs = MINUTE) {
+    this.#queryTimeoutMs = queryTimeoutMs;
     this.#url = url;
     this.#onError = onError;
   }
@@ -38,19 +38,30 @@ export class Pools {
       const { connection, processID } = client as pg.PoolClient & Pick<pg.Client, 'connection'> & { processID: number };
       // With pg's own `query_timeout` the connection would go back into the pool, still waiting.
       connection.stream.on('timeout', () =>
-        connection.stream.destroy(new Error(`PostgreSQL gave no answer in ${formatSpan(QUERY_TIMEOUT_MS)}`)),
+        connection.stream.destroy(new Error(`PostgreSQL gave no answer in ${formatSpan(this.#queryTimeoutMs)}`)),
       );
       if (role !== 'writer') return;
       this.writerPids.add(processID);
       client.once('end', () => this.writerPids.delete(processID));
     });
-    pool.on('acquire', (client) => socketOf(client).setTimeout(QUERY_TIMEOUT_MS));
+    pool.on('acquire', (client) => socketOf(client).setTimeout(this.#queryTimeoutMs));
     pool.on('release', (_, client) => socketOf(client).setTimeout(0));
     return pool;
   }
 
   single(role: Role): pg.Client {
     return new pg.Client(this.#config(role));
+  }
+
+  /** The connections that `work` takes wait for each answer as long as it takes. */
+  async withoutTimeout<Result>(work: () => Promise<Result>): Promise<Result> {
+    const usualMs = this.#queryTimeoutMs;
+    this.#queryTimeoutMs = 0;
+    try {
+      return await work();
+    } finally {
+      this.#queryTimeoutMs = usualMs;
+    }
   }
 
   /** Drops every connection, which fails all waiting queries. The pools then open new connections. */

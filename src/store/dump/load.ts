@@ -76,7 +76,7 @@ export async function loadDump(
   // A dropped connection also fails the next query, which reports it.
   const engine = await openEngine({ database, onError: () => undefined });
   try {
-    return await engine.writer.transaction().execute(async (db) => {
+    return await engine.inLongTransaction(async (db) => {
       const [table] = await tablesIn(db, engine.name);
       if (table !== undefined) {
         const fix =

@@ -9,7 +9,7 @@ import type { Engine } from './engine.ts';
 import { type Column, type Plan, planOf } from './filter-plan.ts';
 import { type LogEntry, searchWords, tagTerm } from './log-entry.ts';
 import type { Schema } from './schema.ts';
-import { takeWithin } from './sizes.ts';
+import { eventBytes, takeWithin } from './sizes.ts';
 
 /** A filter, with its reader and the channels that the gate lets that reader see. */
 export interface Query {
@@ -37,8 +37,8 @@ type Events = SelectQueryBuilder<Schema, 'event', object>;
 /** The largest number that PostgreSQL compares with an `integer` column. */
 const MAX_INTEGER = 2 ** 31 - 1;
 
-/** What an event's columns add to its `json` on the wire, and the usual size of a receipt there. */
-const [COLUMN_BYTES, RECEIPT_BYTES] = [190, 1100];
+/** The usual size of a receipt on the wire. It is stored packed. */
+const RECEIPT_BYTES = 1100;
 
 /** A range of sequence numbers. It excludes `after` and includes `upTo`. */
 interface Span {
@@ -216,7 +216,7 @@ export class LogQueries {
   }
 
   async #findWithinSizeLimit(events: Events): Promise<Match[]> {
-    const bytes = sql<number>`coalesce(octet_length(json) + ${sql.lit(COLUMN_BYTES)}, ${sql.lit(RECEIPT_BYTES)})`;
+    const bytes = sql<number>`coalesce(${eventBytes()}, ${sql.lit(RECEIPT_BYTES)})`;
     const sizes = await events.select(['seq', bytes.as('bytes')]).execute();
     return takeWithin(sizes, limits.historyBytes);
   }

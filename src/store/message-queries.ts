@@ -7,6 +7,7 @@ import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
 import type { LogEntry } from './log-entry.ts';
 import type { EventRow, Schema } from './schema.ts';
+import { eventBytes, takeWithin } from './sizes.ts';
 
 type Place = { channel: string } | { thread: string };
 
@@ -35,16 +36,12 @@ export class MessageQueries {
    * Like `newest`, but only as many as fit in one response. Sizes are read first, so that the rest are never loaded.
    */
   async page(place: Place, limit: number, upTo: number): Promise<{ messages: MessageWithEdit[]; more: boolean }> {
-    const edited = sql<number | null>`(select octet_length(edit.json) from event as edit
+    const edited = sql<number | null>`(select ${eventBytes('edit')} from event as edit
       where edit.target = event.id and edit.kind = ${Kind.edit} and edit.json is not null order by edit.seq desc limit 1)`;
     const sizes = await this.#newest(place, limit + 1, upTo)
-      .select(sql<number>`octet_length(json) + coalesce(${edited}, 0)`.as('bytes'))
+      .select(sql<number>`${eventBytes()} + coalesce(${edited}, 0)`.as('bytes'))
       .execute();
-    let bytesLeft = limits.historyBytes;
-    const fitting = sizes.slice(0, limit).filter(({ bytes }) => {
-      bytesLeft -= bytes;
-      return bytesLeft >= 0;
-    });
+    const fitting = takeWithin(sizes.slice(0, limit), limits.historyBytes);
     return { messages: await this.newest(place, fitting.length, upTo), more: sizes.length > fitting.length };
   }
 

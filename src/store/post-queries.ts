@@ -6,6 +6,7 @@ import type { Db } from './engine.ts';
 import { type LogEntry, toEntry } from './log-entry.ts';
 import { chunks } from './record-sql.ts';
 import type { EventRow, Schema } from './schema.ts';
+import { eventBytes } from './sizes.ts';
 
 /** The exact condition of the index `event_top_level`. The engines use that index only if the query repeats it. */
 const TOP_LEVEL = sql<boolean>`thread = id and target is null`;
@@ -68,9 +69,9 @@ export class PostQueries {
     return inChunks(ids, (some) => this.#events.select(OUTLINE).where('id', 'in', some).execute());
   }
 
-  /** The stored bytes of each of these messages, with its later parts, its reactions and its largest edit. */
+  /** The bytes of each of these messages, with its later parts, its reactions and its largest edit. */
   async sizes(ids: string[]): Promise<Map<string, number>> {
-    const length = sql<number>`coalesce(octet_length(json), 0)`;
+    const length = sql<number>`coalesce(${eventBytes()}, 0)`;
     const bytes = sql<number>`case when kind = ${sql.lit(Kind.edit)} then max(${length}) else sum(${length}) end`;
     const own = this.#events.select(['id', length.as('bytes')]);
     const added = this.#events

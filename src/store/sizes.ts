@@ -1,4 +1,12 @@
 // Cuts a list to a number of bytes. Sizes are read before contents, so that what does not fit is never loaded.
+import { type RawBuilder, sql } from 'kysely';
+
+/** What an event's columns add to its `json` on the wire. */
+const COLUMN_BYTES = 190;
+
+/** An event's size on the wire. Null if it is erased or packed. */
+export const eventBytes = (table = 'event'): RawBuilder<number> =>
+  sql`(octet_length(${sql.ref(`${table}.json`)}) + ${sql.lit(COLUMN_BYTES)})`;
 
 export interface Sized {
   bytes: number;

@@ -55,10 +55,14 @@ onBothEngines('core memory in a turn', (engine) => {
 
     const { coreMemory } = await takeWith(own);
     await ada.wilco.memory('scout').set('core', 'changed while the turn waited');
-    const [agent, owner] = [{ name: 'scout', key: asScout.key }, { current: ada.pubkey, trusted: [ada.pubkey] }];
+    const [agent, owner] = [
+      { name: 'scout', key: asScout.key },
+      { current: ada.pubkey, trusted: [ada.pubkey] },
+    ];
     const coreAfter = async (waitedMs: number) => {
       const preloaded = { ...coreMemory, readAt: scout.now() - waitedMs };
-      return (await openMemory(new Home(scratchDir()), agent, owner, scout, preloaded).recall({ slug: 'core' }))[0].value;
+      return (await openMemory(new Home(scratchDir()), agent, owner, scout, preloaded).recall({ slug: 'core' }))[0]
+        .value;
     };
     expect([await coreAfter(0), await coreAfter(MINUTE)]).toEqual(['by scout', 'changed while the turn waited']);
 

@@ -2,8 +2,8 @@
 import { expect, test } from 'vitest';
 import type { Turn } from '../../src/protocol/host-operations.ts';
 import { randomHex } from '../../src/protocol/keys.ts';
-import { sqlite } from '../support/engines.ts';
 import type { Check } from '../../src/protocol/tasks.ts';
+import { sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { addRevision, branchOf } from './manual-revisions.ts';

@@ -21,6 +21,10 @@ export const limits = {
   mentions: 50,
   /** The asks of one chain that wait for a person to give it a new budget. */
   heldAsks: 200,
+  /** A person's agents together hold as many open asks as this many full queues. */
+  queuesPerPerson: 10,
+  /** Of one message, signed by one key. The same number of reactions, including those that were removed again. */
+  edits: 2000,
   /** On one event, by one member; and by a person and their agents together. */
   reactions: 50,
   reactionsPerPerson: 200,
@@ -57,6 +61,8 @@ export const limits = {
   historyBytes: 16_384 * KiB,
   /** Each list of what waits for a person stops at this size. */
   waitingListBytes: 2048 * KiB,
+  /** One member's list of channels. With the rest of a tab's first update, it must fit in `backlogBytes`. */
+  channelListBytes: 4096 * KiB,
   eventsPerFilter: 1000,
   /** A search ranks only this many of its newest matches. */
   rankedMatches: 5000,

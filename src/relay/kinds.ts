@@ -10,6 +10,7 @@ import { huddleKinds } from './features/huddles/kinds.ts';
 import { memberKinds } from './features/members/kinds.ts';
 import { profileKinds } from './features/members/profiles.ts';
 import { memoryKinds } from './features/memory/kinds.ts';
+import { prepareChangeLimit } from './features/messages/change-limit.ts';
 import { editKinds } from './features/messages/edits.ts';
 import { messageKinds } from './features/messages/kinds.ts';
 import { reactionKinds } from './features/messages/reactions.ts';
@@ -80,6 +81,10 @@ const refusedOnLowDisk = new Set([
   ...Object.keys(buzzKinds).map(Number),
 ]);
 
-const preparations = { [Kind.workflow]: prepareFile };
+const preparations = {
+  [Kind.workflow]: prepareFile,
+  [Kind.edit]: prepareChangeLimit,
+  [Kind.reaction]: prepareChangeLimit,
+};
 
 export const kinds: KindTable = { handlers, preparations, relayOnly, timeSensitive, refusedOnLowDisk };

@@ -1,5 +1,6 @@
 // Queries for the conversation view. Each uses an index, so none gets slower as a channel grows.
 import { type SelectQueryBuilder, sql } from 'kysely';
+import type { NostrEvent } from '../protocol/event.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { unindexed } from './conditions.ts';
 import type { Db } from './engine.ts';
@@ -7,6 +8,7 @@ import { type LogEntry, toEntry } from './log-entry.ts';
 import { chunks } from './record-sql.ts';
 import type { EventRow, Schema } from './schema.ts';
 import { eventBytes } from './sizes.ts';
+import { compileStatement, type Statement } from './statements.ts';
 
 /** The exact condition of the index `event_top_level`. The engines use that index only if the query repeats it. */
 const TOP_LEVEL = sql<boolean>`thread = id and target is null`;
@@ -101,6 +103,17 @@ export class PostQueries {
   about(ids: string[], kind: number): Promise<LogEntry[]> {
     const live = this.#events.where('kind', '=', kind).where('json', 'is not', null).orderBy('seq');
     return inChunks(ids, (some) => entriesOf(live.where('target', 'in', some)));
+  }
+
+  /** For a write: finds a row if one key has signed at least `count` events of a kind about a message, deleted or not. */
+  nthAbout(target: string, { kind, pubkey }: Pick<NostrEvent, 'kind' | 'pubkey'>, count: number): Statement {
+    const own = this.#events.select('seq').where('target', '=', target).where('kind', '=', kind);
+    return compileStatement(
+      own
+        .where(unindexed('pubkey'), '=', pubkey)
+        .limit(1)
+        .offset(count - 1),
+    );
   }
 
   replies(threads: string[]): Promise<Replies[]> {

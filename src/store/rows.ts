@@ -48,9 +48,11 @@ export class Rows<Row, Column extends string = never> {
   }
 
   where(column: Column, value: string): Row[] {
-    const index = this.#indexes.get(column);
-    if (!index?.complete.has(value)) this.#want(column, value);
-    return [...(index?.rows.get(value)?.values() ?? [])];
+    return [...(this.#lookUp(column, value)?.values() ?? [])];
+  }
+
+  count(column: Column, value: string): number {
+    return this.#lookUp(column, value)?.size ?? 0;
   }
 
   put(row: Row): void {
@@ -85,6 +87,12 @@ export class Rows<Row, Column extends string = never> {
   clearCache(): void {
     const indexes = [...this.#indexes.values()].flatMap(({ rows, complete }) => [rows, complete]);
     for (const held of [this.#wanted, this.changed, this.#rows, ...indexes]) held.clear();
+  }
+
+  #lookUp(column: Column, value: string): Map<string, Row> | undefined {
+    const index = this.#indexes.get(column);
+    if (!index?.complete.has(value)) this.#want(column, value);
+    return index?.rows.get(value);
   }
 
   #want(column: Column | 'id', value: string): void {

@@ -35,7 +35,7 @@ export type KindHandlers = Record<number, KindHandler>;
 /** What the relay does with each kind of event. */
 export interface KindTable {
   handlers: KindHandlers;
-  /** Work that needs no stored data, and is too costly to be done while the writer holds its lock. */
+  /** Work that needs no stored data, and is done once, before the write: parsing a file, or building a query. */
   preparations: Record<number, (node: RelayNode, actor: string, event: NostrEvent) => void>;
   /** Kinds that clients may not send. */
   relayOnly: ReadonlySet<number>;

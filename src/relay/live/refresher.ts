@@ -1,10 +1,15 @@
 // Brings the viewers' state up to date with the changes since the last time.
+import { setImmediate } from 'node:timers/promises';
 import type { Channel, Directory } from '../../protocol/directory.ts';
-import type { Items } from '../../protocol/update-schemas.ts';
 import type { Change } from '../cluster/changes.ts';
-import { channelView } from '../core/channel-view.ts';
 import type { RelayNode } from '../core/node.ts';
-import { isInChannelList } from '../features/channels/operations.ts';
+import {
+  fitsInList,
+  isInChannelList,
+  type ListedChannel,
+  listChannels,
+  listedView,
+} from '../features/channels/list.ts';
 import { inboxHandlers } from '../features/inbox/operations.ts';
 import { markChange, type Resolved, resolve } from './mark-changes.ts';
 import { markDirectory } from './mark-directory.ts';
@@ -20,7 +25,7 @@ export class Refresher {
   /** The directory that the viewers' state is based on. */
   #directory: Directory;
   /** All viewers see a channel alike, unless it is a DM. */
-  #channelViews = new WeakMap<Channel, Items['channels']>();
+  #channelViews = new WeakMap<Channel, ListedChannel>();
 
   constructor(node: RelayNode, viewers: ReadonlyMap<string, Viewer>) {
     this.presence = new PresenceSnapshot(node);
@@ -45,7 +50,11 @@ export class Refresher {
     }
     const viewersWith = (isEverything: boolean): Viewer[] =>
       [...stale].flatMap(([viewer, it]) => (it.isEverything === isEverything ? viewer : []));
-    for (const [viewer, it] of stale) this.#refreshChannels(viewer, it);
+    for (const [viewer, it] of stale) {
+      this.#refreshChannels(viewer, it);
+      // A list that long takes a while, so requests get a turn between viewers.
+      if (viewer.isChannelListCut) await setImmediate();
+    }
     const people = this.presence.update();
     await refreshMembers(node, this.presence, viewersWith(true));
     await refreshMembers(node, this.presence, viewersWith(false), [...new Set([...people, ...members, ...agents])]);
@@ -69,21 +78,27 @@ export class Refresher {
     return resolved;
   }
 
-  #refreshChannels({ account, channels }: Viewer, stale: Stale): void {
-    const directory = this.#directory;
-    if (stale.isEverything) channels.removeUnless((id) => directory.channels.has(id));
-    for (const id of stale.isEverything ? directory.channels.keys() : stale.channels) {
-      const channel = directory.channel(id);
-      const isListed = channel && isInChannelList(directory, channel, account);
-      channels.set(id, isListed ? this.#viewOf(channel, account) : undefined);
+  #refreshChannels(viewer: Viewer, stale: Stale): void {
+    if (!stale.isEverything && stale.channels.size === 0) return;
+    const [directory, { account, channels }] = [this.#directory, viewer];
+    if (!stale.isEverything && !viewer.isChannelListCut) {
+      for (const id of stale.channels) {
+        const channel = directory.channel(id);
+        const isListed = channel && isInChannelList(directory, channel, account);
+        channels.set(id, isListed ? this.#viewOf(channel, account) : undefined);
+      }
+      if (fitsInList(channels.values())) return;
     }
+    // In a list that is cut, a change to one channel can decide whether another is listed.
+    const { views, isCut } = listChannels(directory, account, (channel) => this.#viewOf(channel, account));
+    const listed = new Set(views.map(({ id }) => id));
+    channels.removeUnless((id) => listed.has(id));
+    for (const view of views) channels.set(view.id, view);
+    viewer.isChannelListCut = isCut;
   }
 
-  #viewOf(channel: Channel, viewer: string): Items['channels'] {
-    const view = this.#channelViews.get(channel) ?? {
-      ...channelView(this.#directory, channel, viewer),
-      createdAt: channel.createdAt,
-    };
+  #viewOf(channel: Channel, viewer: string): ListedChannel {
+    const view = this.#channelViews.get(channel) ?? listedView(this.#directory, channel, viewer);
     if (channel.type !== 'dm') this.#channelViews.set(channel, view);
     return view;
   }

@@ -33,6 +33,7 @@ export class Viewer {
   readonly agents = new SentList('agents');
   readonly channels = new SentList('channels');
   readonly unread = new SentList('unread');
+  isChannelListCut = false;
   followedThreads: FollowedThreads = new Map();
   stale = Object.assign(new Stale(), { isEverything: true });
   #needs: LiveState['needs'] = null;

@@ -15,6 +15,7 @@ import type { LogEntry } from '../../../store/log-entry.ts';
 import { taskOfThread } from '../../core/find-ask.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { workflowsBehindLateEvent } from './ancestry.ts';
+import { checkHeldAsks, checkOpenAsks } from './ask-limits.ts';
 
 function findImpliedAgent(tx: Transaction, { thread, parent, ...place }: MessagePlace): string | undefined {
   const channel = tx.channel(place.channel);
@@ -60,14 +61,6 @@ export function findInterruptibleTurns(tx: Transaction, author: Member, agent: s
     .openTo(agent)
     .filter(({ state, recipientType }) => state === 'working' && recipientType === 'hosted');
   return running.filter((delivery) => delivery.session.channel === channel && mayCancel(delivery));
-}
-
-/** An ask beyond its chain's budget is held even if the queue is full, so a runaway agent needs another limit. */
-function checkHeldAsks({ ledger }: Transaction, created: Delivery[]): void {
-  const held = created.find(({ hold }) => hold === 'budget');
-  if (!held || ledger.store.heldFor(held.chain.budget).length <= limits.heldAsks) return;
-  const fix = 'Ask no more agents until a person has run `wilco resume`.';
-  throw new Refusal('invalid', `at most ${limits.heldAsks} asks can wait for a new budget`, fix);
 }
 
 interface DeliveryOptions {
@@ -130,5 +123,6 @@ export function createDeliveries(
       ),
     );
   checkHeldAsks(tx, deliveries);
+  if (!queues) checkOpenAsks(tx, deliveries);
   return deliveries;
 }

@@ -27,6 +27,7 @@ import { logChannelChange } from '../channels/changes.ts';
 import { createDeliveries, recipientsOfMessage } from '../deliveries/create.ts';
 import { detachFiles } from '../files/attachments.ts';
 import { updateWorkflowsOnDeletion } from '../workflows/runner.ts';
+import { checkChangeLimit } from './change-limit.ts';
 
 /** Cancels unstarted asks whose mention an edit removes, and reopens those whose mention it restores. */
 function syncAsksWithMentions(tx: Transaction, { event, seq }: LogEntry, mentioned: Member[], edit: LogEntry): void {
@@ -57,6 +58,7 @@ const handleEdit: KindHandler = (incoming) => {
     act: { type: 'amend', verb: 'edit', channel, author },
     apply() {
       if (!target?.thread) throw targetNotFound('edit');
+      checkChangeLimit(tx, event);
       const editor = tx.member(actor);
       const external = findExternalWork(tx.ledger.store, editor.pubkey, readMessageTags(event));
       const refusal = external && checkExternalEdit(external, tx.data.deliveries.where('message', target.event.id));

@@ -11,6 +11,7 @@ import { readMessageTags } from '../../../protocol/message-tags.ts';
 import { findVisibleEntry, type KindHandlers } from '../../core/handler.ts';
 import { claimReactionAddress } from '../../core/reaction-address.ts';
 import { triggerWorkflows } from '../workflows/triggers.ts';
+import { checkChangeLimit } from './change-limit.ts';
 
 function checkReactionSize({ content, tags }: NostrEvent): void {
   if ([...content].length > limits.reactionLength)
@@ -33,6 +34,7 @@ export const reactionKinds: KindHandlers = {
           throw new Refusal('invalid', "the h tag is not the target's channel");
         const address = claimReactionAddress(tx, actor, target.event.id, event.content);
         if (address === null) throw new Refusal('duplicate', 'reaction already exists');
+        checkChangeLimit(tx, event);
         const entry = saveEvent({ channel, target: target.event.id, address });
         if (channel && target.thread) {
           const place = { channel, thread: target.thread };

@@ -1,11 +1,12 @@
 // Queries on deliveries that no write needs.
 import { type SelectQueryBuilder, sql } from 'kysely';
-import { type Delivery, type Place, sortBySeq } from '../ledger/delivery.ts';
-import { type Deadline, isOpen, isPending, openStates } from '../protocol/delivery.ts';
+import type { Delivery, Place } from '../ledger/delivery.ts';
+import { type Deadline, isPending, openStates } from '../protocol/delivery.ts';
 import { idStartsWith } from './conditions.ts';
 import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
-import { recipientThreadKey, recordTables } from './records.ts';
+import { chunks } from './record-sql.ts';
+import { RECIPIENT_DIGITS, recipientThreadKey, recordTables } from './records.ts';
 import type { Schema } from './schema.ts';
 
 type Deliveries = SelectQueryBuilder<Schema, 'delivery', object>;
@@ -17,6 +18,12 @@ export interface QueueFront {
   /** Its open deliveries that are neither held nor behind others. */
   front: Delivery[];
 }
+
+/** How many deliveries wait, by channel. */
+export type Queue = Map<string, number>;
+
+/** For an agent's open deliveries. */
+const IS_ASK_OR_RESULT = sql<boolean>`(asked_in is not null or sender is null)`;
 
 /** More turns than an agent runs at once. Only an agent that is offered all its work has a longer front. */
 const MAX_FRONT = 100;
@@ -45,10 +52,6 @@ export class DeliveryQueries {
     return (await this.#read(this.#all.where('due_at', 'is not', null))).filter(isPending);
   }
 
-  escalated(): Promise<Delivery[]> {
-    return this.#read(this.#all.where('escalated_at', 'is not', null).orderBy('escalated_at'));
-  }
-
   /** The oldest open deliveries that `isVisibleToRecipient` accepts. */
   visibleTo(recipient: string, limit: number): Promise<Delivery[]> {
     const visible = this.#all
@@ -66,7 +69,7 @@ export class DeliveryQueries {
       .orderBy(sql`case when ${isNear} then 0 else 1 end`)
       .orderBy('seq')
       .limit(MAX_FRONT);
-    const asksAndResults = open.where(sql<boolean>`(asked_in is not null or sender is null)`);
+    const asksAndResults = open.where(IS_ASK_OR_RESULT);
     const [length, front] = await Promise.all([count(asksAndResults), this.#read(this.#all.where('id', 'in', ids))]);
     return { length, front };
   }
@@ -76,10 +79,24 @@ export class DeliveryQueries {
     return this.#read(this.#all.where('asked_in', '=', channel).where('open_at', 'like', `%:${thread}`));
   }
 
-  /** The deliveries that wait for their chain to get a new budget, oldest first. */
-  async overBudget(): Promise<Delivery[]> {
-    const held = await this.#read(this.#all.where('held_for', 'is not', null));
-    return sortBySeq(held.filter(({ state }) => isOpen(state)));
+  /** The oldest open questions to a person. */
+  questionsTo(person: string, limit: number): Promise<Delivery[]> {
+    return this.#read(this.#all.where('question_to', '=', person).orderBy('seq').limit(limit));
+  }
+
+  /** By agent: how many of its asks and results in each channel are not being worked on. */
+  async queues(agents: string[]): Promise<Map<string, Queue>> {
+    const waiting = this.#all
+      .select((row) => ['open_to', 'open_in', row.fn.countAll<number>().as('count')])
+      .where(sql<boolean>`state <> 'working' and ${IS_ASK_OR_RESULT}`)
+      .groupBy(['open_to', 'open_in']);
+    const found = await Promise.all(
+      Array.from(chunks(agents), (some) => waiting.where('open_to', 'in', some).execute()),
+    );
+    const queues = new Map<string, Queue>(agents.map((agent) => [agent, new Map()]));
+    for (const { open_to: agent, open_in: key, count } of found.flat())
+      if (agent && key) queues.get(agent)?.set(key.slice(RECIPIENT_DIGITS + 1), count);
+    return queues;
   }
 
   /** The newest asks that these agents declined because of who sent them. */

@@ -1,9 +1,10 @@
 // Finds timed work other than deliveries: notifications, reminders, schedules and workflow runs.
 import { sql } from 'kysely';
+import { parseJson } from './damage/parse-json.ts';
 import type { RecordReader } from './damage/record-reader.ts';
 import type { Db } from './engine.ts';
 import { recordTables } from './records.ts';
-import type { Run } from './workflow-records.ts';
+import type { Run, WorkflowOutline } from './workflow-records.ts';
 
 export type DueWork = Record<'topics' | 'reminders' | 'schedules' | 'runs', string[]>;
 
@@ -64,6 +65,20 @@ export class DueQueries {
   failingWorkflows(): Promise<Array<{ id: string; key: string }>> {
     const failing = this.#db.selectFrom('workflow').where('failing_for', 'is not', null);
     return failing.select((row) => ['id', row.ref('failing_for').$notNull().as('key')]).execute();
+  }
+
+  async workflowOutlines(): Promise<WorkflowOutline[]> {
+    const rows = await this.#db
+      .selectFrom('workflow')
+      .select(['id', 'outline'])
+      .where('outline', 'is not', null)
+      .execute();
+    return rows.flatMap(({ id, outline }) => {
+      const parsed = parseJson(outline ?? '');
+      if (!Array.isArray(parsed)) return [];
+      const [channel, key, name] = parsed as [string, string, string];
+      return { id, channel, key, name };
+    });
   }
 
   async newestRuns(seed: string, limit: number): Promise<Run[]> {

@@ -7,6 +7,7 @@ import type { Lease } from '../ledger/presence.ts';
 import { nextDueAt, type Reminder } from '../ledger/reminders.ts';
 import type { Retention } from '../ledger/retention/setting.ts';
 import type { SeenTasks } from '../ledger/seen-tasks.ts';
+import { isStuck } from '../ledger/stuck.ts';
 import { finishedStateOf, type Revision, type Task, type TaskBranch } from '../ledger/tasks.ts';
 import type { Action } from '../protocol/control.ts';
 import { isOpen } from '../protocol/delivery.ts';
@@ -176,7 +177,9 @@ export const recordTables = {
         question_to: isOpen(state) && delivery.awaited && delivery.recipientType === 'person' ? to : null,
         asked_in: purpose === 'ask' && isOpen(state) && delivery.recipientType !== 'person' ? channel : null,
         holder: state === 'working' ? (claim?.holder ?? null) : null,
+        working_for: state === 'working' ? to : null,
         held_for: hold === 'budget' ? chain.budget : null,
+        stuck_origin: isOpen(state) && isStuck(delivery) ? chain.origin : null,
         declined_by: reason === 'not_allowed' ? to : null,
         left_by: reason === 'left' && delivery.recipientType === 'chat' ? to : null,
         // A host's clock has fractions of a millisecond, which PostgreSQL's integer columns refuse.
@@ -185,7 +188,7 @@ export const recordTables = {
         escalated_at: delivery.escalatedAt,
       };
     },
-    ['message', 'cause', 'open_to', 'open_at', 'open_in', 'question_to', 'asked_in', 'holder', 'held_for', 'left_by'],
+    ['message', 'cause', 'open_to', 'open_at', 'open_in', 'asked_in', 'holder', 'working_for', 'held_for', 'left_by'],
   ),
   leases: indexed('lease', ({ live }: Lease) => ({ state: live ? 'live' : 'lapsed' }), ['state']),
   commands: indexed(
@@ -226,6 +229,7 @@ export const recordTables = {
       watches: enabled ? triggerKey(channel, definition.trigger.on) : null,
       failing_for: lastRun?.state === 'failed' ? event.pubkey : null,
       due_at: dueAt,
+      outline: JSON.stringify([channel, event.pubkey, definition.name]),
     }),
     ['state', 'watches'],
   ),

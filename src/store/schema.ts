@@ -41,7 +41,9 @@ export interface DeliveryRow extends RecordRow {
   question_to: string | null;
   asked_in: string | null;
   holder: string | null;
+  working_for: string | null;
   held_for: string | null;
+  stuck_origin: string | null;
   declined_by: string | null;
   left_by: string | null;
   due_at: number | null;
@@ -67,6 +69,15 @@ interface TaskRow extends RecordRow {
   asked_by: string;
   finished_as: string | null;
   agents: string;
+}
+
+interface WorkflowRow extends RecordRow {
+  state: string;
+  watches: string | null;
+  failing_for: string | null;
+  due_at: number | null;
+  /** Null only in a row that was damaged before it got this column. */
+  outline: string | null;
 }
 
 interface StepColumns {
@@ -116,7 +127,7 @@ export interface Schema {
   notifier: RecordRow & { person: string };
   allowed_origin: RecordRow & { state: string };
   notification: RecordRow & { topic: string; waiting_for: string | null; due_at: number };
-  workflow: RecordRow & { state: string; watches: string | null; failing_for: string | null; due_at: number | null };
+  workflow: WorkflowRow;
   run: RecordRow & { seed: string; began_at: number; under_way_in: string | null; due_at: number };
   file: RecordRow & { sha256: string | null; check_at: number | null };
   file_chunk: { file: string; place: number; bytes: Uint8Array };

@@ -20,6 +20,7 @@ import { RetentionQueries } from './retention/retention-queries.ts';
 import { DatabaseSpace } from './retention/space.ts';
 import type { Head } from './schema.ts';
 import { StepQueries } from './step-queries.ts';
+import { StuckQueries } from './stuck-queries.ts';
 import { TaskQueries } from './task-queries.ts';
 import { UnitOfWork } from './unit-of-work.ts';
 import { UnreadQueries } from './unread-queries.ts';
@@ -72,6 +73,7 @@ export class Store {
   readonly unread: UnreadQueries;
   readonly files: FileQueries;
   readonly deliveries: DeliveryQueries;
+  readonly stuck: StuckQueries;
   readonly scheduled: DueQueries;
   readonly steps: StepQueries;
   readonly tasks: TaskQueries;
@@ -101,6 +103,7 @@ export class Store {
     this.unread = new UnreadQueries(engine);
     this.files = new FileQueries(engine.reader);
     this.deliveries = new DeliveryQueries(engine.reader, records);
+    this.stuck = new StuckQueries(engine.reader, records);
     this.scheduled = new DueQueries(engine.reader, records);
     this.steps = new StepQueries(engine.reader, records);
     this.tasks = new TaskQueries(engine.reader, records);

@@ -27,6 +27,15 @@ export interface Workflow extends Version {
   lastRun: RunView | null;
 }
 
+/** Enough to find a workflow, and to say who may see it, without loading its file. */
+export interface WorkflowOutline {
+  id: string;
+  channel: string;
+  /** The key that signed it. */
+  key: string;
+  name: string;
+}
+
 /** A run keeps the version that it started with. That version is also its proof to a host if the workflow changes. */
 export interface Run extends Version, Pick<RunView, 'id' | 'state' | 'trigger' | 'at' | 'error'> {
   workflow: string;

@@ -4,9 +4,10 @@ import { run } from '../../src/client/workflows.ts';
 import { randomHex } from '../../src/protocol/keys.ts';
 import { limits } from '../../src/protocol/limits.ts';
 import { EXPIRED_LINK_KEPT_MS, parseLink } from '../../src/protocol/links.ts';
-import { reaction } from '../../src/protocol/templates.ts';
+import { editChannel, reaction } from '../../src/protocol/templates.ts';
 import { DAY } from '../../src/protocol/time.ts';
 import { RecordReader } from '../../src/store/damage/record-reader.ts';
+import { fetchState, Tab } from '../live/support.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { lower, openStore } from '../support/limits.ts';
 import { createManualHost } from '../support/manual-host.ts';
@@ -79,7 +80,99 @@ test('an agent that keeps asking beyond its budget is refused, and fills no queu
   await wire.publish(say(relay.general, 'This asks nobody.'));
 });
 
+test("the open asks to one person's agents are limited together", async () => {
+  const relay = await relayOn(sqlite, { timers: { queue: 2 } });
+  const { wilco } = relay.ada;
+  for (const name of ['scout', 'fizz']) await relay.outsideAgent(name);
+  lower('queuesPerPerson', 1);
+  const { id } = await wilco.send('general', '@scout @fizz look');
+  await expect(wilco.send('general', '@fizz again')).rejects.toThrow('the agents of ada already have 2 open asks');
+  await wilco.call('cancel', { id });
+  await wilco.send('general', '@fizz again');
+});
+
+test("one member's channels crowd nobody else's out of a list, in a tab as in a fetch", async () => {
+  const relay = await relayOn(sqlite);
+  const [{ wilco }, bob] = [relay.ada, await relay.person('bob')];
+  const tab = await Tab.open(wilco);
+  lower('channelListBytes', 3000);
+  async function listed() {
+    const { channels } = await fetchState(wilco);
+    await expect.poll(() => tab.comparable.channels).toEqual(channels);
+    expect(JSON.stringify(channels).length).toBeLessThan(limits.channelListBytes);
+    return channels;
+  }
+  await bob.wilco.publish(editChannel(relay.general, { topic: 'x'.repeat(4000) }));
+  expect(await listed()).toMatchObject([{ topic: `${'x'.repeat(100)}…` }]);
+
+  for (const name of many(12, (n) => `spam-${n}`)) await bob.wilco.createChannel(name);
+  await wilco.createChannel('late');
+  const names = (await listed()).map(({ name }) => name);
+  expect(names).toEqual(expect.arrayContaining(['general', 'late', 'spam-0']));
+  expect(names).not.toContain('spam-11');
+  expect(await wilco.channel('spam-11')).toMatchObject({ name: 'spam-11' });
+
+  for (const n of many(11, (n) => n))
+    await bob.wilco.publish(event(9008, [['h', (await bob.wilco.channel(`spam-${n}`)).id]]));
+  expect((await listed()).map(({ name }) => name).sort()).toEqual(['general', 'late', 'spam-11']);
+});
+
 onBothEngines('long lists', (engine) => {
+  test("one key's edits of a message are limited, and so are the reactions that it adds and removes", async () => {
+    const relay = await relayOn(engine);
+    const [{ wilco }, bob] = [relay.ada, await relay.person('bob')];
+    const [{ id }, other] = [await wilco.send('general', 'one'), await wilco.send('general', 'other')];
+    const wire = await Wire.as(relay.url, bob);
+    lower('edits', 2);
+    for (const text of ['two', 'three']) {
+      await wilco.edit(id, text);
+      await wire.publish(event(5, [['e', await wire.publish(reaction(id, text))]]));
+    }
+    await expect(wilco.edit(id, 'four')).rejects.toThrow('edit one message at most 2 times');
+    expect((await wire.try(reaction(id, 'four'))).text).toContain('react to one message at most 2 times');
+    await wilco.publish(reaction(id, 'four'));
+    await wilco.edit(other.id, 'four');
+    await wilco.delete(id);
+  });
+
+  test("escalations and queues are counted, and only a few of one's own are loaded", async () => {
+    const relay = await relayOn(engine, { timers: { escalate: 1 } });
+    const [{ ada }, bob, cy] = [relay, await relay.person('bob'), await relay.person('cy')];
+    await relay.outsideAgent('scout');
+    for (const [person, count] of [
+      [ada, 20],
+      [bob, 8],
+    ] as const) {
+      const wire = await Wire.as(relay.url, person);
+      await Promise.all(many(count, () => wire.publish(say(relay.general, '@scout look'))));
+    }
+    await expect
+      .poll(async () => (await ada.wilco.call('needs', {})).escalations)
+      .toMatchObject([{ count: 28, agent: { queue: 28 } }]);
+    const [own] = (await bob.wilco.call('inbox', {})).escalations;
+    expect([own.count, ...own.deliveries.map(({ from }) => from)]).toEqual([8, ...many(5, () => 'bob')]);
+    expect(await countLoaded('delivery', () => ada.wilco.call('needs', {}))).toBe(5);
+    expect(await countLoaded('delivery', () => fetchState(cy.wilco))).toBe(0);
+    expect(await countLoaded('delivery', () => bob.wilco.call('deliveries.stuck', {}))).toBe(8);
+  });
+
+  test('a person with unseen mentions follows one message without loading the others', async () => {
+    const relay = await relayOn(engine);
+    const bob = await relay.person('bob');
+    const [{ id }] = await Promise.all(many(5, () => relay.ada.wilco.send('general', '@bob look')));
+    const loaded = await countLoaded('delivery', () => bob.wilco.call('deliveries', { id }));
+    expect(loaded).toBeLessThan(5);
+  });
+
+  test('finding a workflow, or the one that a file replaces, loads no other', async () => {
+    const { ada } = await relayOn(engine);
+    const [{ name, source }] = await Promise.all(many(3, () => create(ada, 'general', { on: 'webhook' }, 'x')));
+    expect(await countLoaded('workflow', () => ada.wilco.call('workflows.get', { workflow: name }))).toBe(1);
+    expect(await countLoaded('workflow', () => ada.wilco.call('workflows.draft', { channel: 'general', source }))).toBe(
+      1,
+    );
+  });
+
   test('a draft loads only the front of a queue, and previews what a send then does', async () => {
     const relay = await relayOn(engine, { timers: { queue: 43 } });
     const { wilco } = relay.ada;

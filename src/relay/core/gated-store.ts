@@ -20,6 +20,7 @@ export type Queries = Pick<
   | 'unread'
   | 'files'
   | 'deliveries'
+  | 'stuck'
   | 'scheduled'
   | 'steps'
   | 'tasks'

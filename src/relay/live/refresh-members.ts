@@ -4,6 +4,7 @@ import { roomsOf } from '../../policy/autonomy.ts';
 import { mayReadChannel } from '../../policy/read.ts';
 import { hasLeft, isChat, type Member } from '../../protocol/directory.ts';
 import type { AgentView, MemberView } from '../../protocol/shapes.ts';
+import type { Queue } from '../../store/delivery-queries.ts';
 import type { RelayNode } from '../core/node.ts';
 import type { Transaction } from '../core/transaction.ts';
 import { agentView, memberView, queueLength } from '../features/members/views.ts';
@@ -35,6 +36,7 @@ function viewsOf(
   tx: Transaction,
   member: Member | undefined,
   viewers: Viewer[],
+  queue: Queue | undefined,
 ): Views[] {
   if (!member || hasLeft(member)) return viewers.map(() => ({}));
   if (member.type === 'person') {
@@ -48,10 +50,10 @@ function viewsOf(
   const shared = new Map<string, Views>();
   return viewers.map(({ account }) => {
     const readable = rooms.map(({ id }) => mayReadChannel(directory, account, id));
-    const group = [account === member.owner, queueLength(tx, member, account), readable].join();
+    const group = [account === member.owner, queueLength(directory, queue, account), readable].join();
     const views = shared.get(group) ?? {
       member: memberView(node, tx, member, account),
-      agent: agentView(tx, member, account),
+      agent: agentView(tx, member, account, queue),
     };
     shared.set(group, views);
     return views;
@@ -73,12 +75,15 @@ export async function refreshMembers(
   accounts?: string[],
 ): Promise<void> {
   if (viewers.length === 0 || accounts?.length === 0) return;
+  const wanted = accounts ?? node.store.directory.findMembers('person', 'agent').map(({ pubkey }) => pubkey);
+  const queues = await node.store
+    .queryAsRelay()
+    .deliveries.queues(wanted.filter((it) => node.store.directory.agent(it)));
   const viewsByKey = await node.store.readAsRelay((tx) => {
     const { directory } = tx;
-    const wanted = accounts ?? directory.findMembers('person', 'agent').map(({ pubkey }) => pubkey);
-    return new Map(
-      wanted.map((it) => [directory.currentKey(it), viewsOf(node, presence, tx, directory.member(it), viewers)]),
-    );
+    const viewsOfMember = (it: string): Views[] =>
+      viewsOf(node, presence, tx, directory.member(it), viewers, queues.get(it));
+    return new Map(wanted.map((it) => [directory.currentKey(it), viewsOfMember(it)]));
   });
   for (const [index, viewer] of viewers.entries()) {
     for (const [key, views] of viewsByKey) store(viewer, key, views[index] ?? {});

@@ -1,7 +1,10 @@
-// Indexes links by creator and expiry, failing workflows by author, and a recipient's open deliveries by their order.
+// Indexes links by creator and expiry, failing workflows by author, a recipient's open deliveries by their order, running
+// ones by agent, and stuck ones by their chain's origin. A workflow gets an outline, to be found without its file.
 import { type Kysely, sql } from 'kysely';
 import { parseJson } from '../damage/parse-json.ts';
 import type { Engine } from '../engine.ts';
+import { bodyText } from '../packing.ts';
+import type { RecordRow } from '../schema.ts';
 
 type Db = Kysely<unknown>;
 
@@ -11,17 +14,47 @@ interface Link {
 }
 
 interface Workflow {
+  channel?: unknown;
   event?: { pubkey?: unknown };
+  definition?: { name?: unknown };
   lastRun?: { state?: string } | null;
 }
 
+interface Delivery {
+  chain?: { origin?: unknown };
+  purpose?: string;
+  state?: string;
+  reason?: string | null;
+  noticed?: string | null;
+  escalatedAt?: number | null;
+}
+
+function isStuck({ purpose, state, reason, noticed, escalatedAt }: Delivery): boolean {
+  if (purpose === 'fyi' || reason === 'delegated') return false;
+  return state === 'held' || Boolean(state === 'working' && reason) || noticed === 'delayed' || Boolean(escalatedAt);
+}
+
+const asKey = (value: unknown): string | null =>
+  typeof value === 'string' && /^[0-9a-f]{64}$/.test(value) ? value : null;
+
+function outlineOf({ channel, event, definition }: Workflow): string | null {
+  const outline = [channel, event?.pubkey, definition?.name];
+  return outline.every((it) => typeof it === 'string') ? JSON.stringify(outline) : null;
+}
+
 /** In JavaScript, because PostgreSQL's JSON functions refuse a body that holds a NUL character. */
-async function fillKeys<Row>(db: Db, table: string, column: string, keyOf: (row: Row) => unknown): Promise<void> {
-  const { rows } = await sql<{ id: string; body: string }>`select id, body from ${sql.table(table)}`.execute(db);
-  for (const { id, body } of rows) {
-    const key = keyOf((parseJson(body) ?? {}) as Row);
-    if (typeof key === 'string' && /^[0-9a-f]{64}$/.test(key))
-      await sql`update ${sql.table(table)} set ${sql.ref(column)} = ${key} where id = ${id}`.execute(db);
+async function fill<Row>(
+  db: Db,
+  [table, column, condition = 'true']: [table: string, column: string, condition?: string],
+  read: (row: Row) => string | null,
+): Promise<void> {
+  const { rows } = await sql<RecordRow>`select id, body from ${sql.table(table)} where ${sql.raw(condition)}`.execute(
+    db,
+  );
+  for (const row of rows) {
+    const value = read((parseJson(bodyText(table, row)) ?? {}) as Row);
+    if (value !== null)
+      await sql`update ${sql.table(table)} set ${sql.ref(column)} = ${value} where id = ${row.id}`.execute(db);
   }
 }
 
@@ -36,10 +69,25 @@ export async function up(db: Db, engine: Engine['name']): Promise<void> {
     'create index link_by_due_at on link (due_at)',
     `alter table workflow add column failing_for ${text}`,
     'create index workflow_by_failing_for on workflow (failing_for, id) where failing_for is not null',
+    `alter table workflow add column outline ${text}`,
+    'create index workflow_by_outline on workflow (outline, id) where outline is not null',
     'drop index delivery_by_open_to',
     'create index delivery_by_open_to_seq on delivery (open_to, seq) where open_to is not null',
+    'drop index delivery_by_question_to',
+    'create index delivery_by_question_to_seq on delivery (question_to, seq) where question_to is not null',
+    `alter table delivery add column working_for ${text}`,
+    `update delivery set working_for = open_to where open_to is not null and state = 'working'`,
+    'create index delivery_by_working_for on delivery (working_for) where working_for is not null',
+    'drop index delivery_by_escalated_at',
+    `alter table delivery add column stuck_origin ${text}`,
+    'create index delivery_by_stuck_origin on delivery (stuck_origin) where stuck_origin is not null',
   ];
   for (const statement of statements) await sql.raw(statement).execute(db);
-  await fillKeys<Link>(db, 'link', 'open_by', ({ by, usesLeft }) => usesLeft !== 0 && by);
-  await fillKeys<Workflow>(db, 'workflow', 'failing_for', (it) => it.lastRun?.state === 'failed' && it.event?.pubkey);
+  await fill<Link>(db, ['link', 'open_by'], ({ by, usesLeft }) => asKey(usesLeft !== 0 && by));
+  await fill<Workflow>(db, ['workflow', 'failing_for'], (it) =>
+    asKey(it.lastRun?.state === 'failed' && it.event?.pubkey),
+  );
+  await fill(db, ['workflow', 'outline'], outlineOf);
+  const isPending = `open_to is not null and (state = 'held' or due_at is not null)`;
+  await fill<Delivery>(db, ['delivery', 'stuck_origin', isPending], (it) => asKey(isStuck(it) && it.chain?.origin));
 }

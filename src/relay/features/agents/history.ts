@@ -6,8 +6,8 @@ import { liveLeases } from '../../core/ledger-store.ts';
 import type { LedgerListener, Transaction } from '../../core/transaction.ts';
 
 function updateHistory({ data, now }: Transaction, agent: Agent, update: (history: History) => History): void {
-  const open = data.deliveries.where('open_to', agent.pubkey);
-  const phase = phaseOf(statusOf(presenceOf(agent, liveLeases(data)), open));
+  const working = data.deliveries.where('working_for', agent.pubkey);
+  const phase = phaseOf(statusOf(presenceOf(agent, liveLeases(data)), working));
   const before = data.histories.get(agent.pubkey);
   const after = enterPhase(update(before ?? newHistory(agent.pubkey, phase, now)), phase, now);
   if (after !== before) data.histories.put(after);

@@ -4,17 +4,27 @@ import { findAgent } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import { currentMembers } from '../members/operations.ts';
 import { removeMember } from '../members/roster.ts';
-import { agentView } from '../members/views.ts';
+import { agentView, cachedQueue } from '../members/views.ts';
 import { registerAgent } from './register.ts';
 
-export const agentHandlers: OperationHandlers<`agents.${'list' | 'get' | 'add' | 'remove' | 'history'}`> = {
-  'agents.list': ({ node, caller }) =>
-    node.store.read(caller, { type: 'readMembers' }, (tx) =>
-      currentMembers(tx.directory.findAgents()).map((agent) => agentView(tx, agent, caller)),
-    ),
+const READ = { type: 'readMembers' } as const;
 
-  'agents.get': ({ node, caller }, { name }) =>
-    node.store.read(caller, { type: 'readMembers' }, (tx) => agentView(tx, findAgent(tx.directory, name), caller)),
+export const agentHandlers: OperationHandlers<`agents.${'list' | 'get' | 'add' | 'remove' | 'history'}`> = {
+  async 'agents.list'({ node: { store }, caller }) {
+    const agents = store.directory.findAgents().map(({ pubkey }) => pubkey);
+    const queues = await store.query(caller, READ).deliveries.queues(agents);
+    return store.read(caller, READ, (tx) =>
+      currentMembers(tx.directory.findAgents()).map((agent) => agentView(tx, agent, caller, queues.get(agent.pubkey))),
+    );
+  },
+
+  async 'agents.get'({ node: { store }, caller }, { name }) {
+    const queues = await store.query(caller, READ).deliveries.queues([findAgent(store.directory, name).pubkey]);
+    return store.read(caller, READ, (tx) => {
+      const agent = findAgent(tx.directory, name);
+      return agentView(tx, agent, caller, queues.get(agent.pubkey));
+    });
+  },
 
   'agents.add': ({ node, caller }, registration) => registerAgent(node, caller, registration),
 
@@ -26,12 +36,17 @@ export const agentHandlers: OperationHandlers<`agents.${'list' | 'get' | 'add' |
         const agent = findAgent(tx.directory, name);
         removeMember(tx, agent, caller);
         tx.flushLedger();
-        return { ...agentView(tx, agent, caller), status: 'stopped', reason: 'removed', pid: null };
+        return {
+          ...agentView(tx, agent, caller, cachedQueue(tx, agent)),
+          status: 'stopped',
+          reason: 'removed',
+          pid: null,
+        };
       },
     ),
 
   'agents.history': ({ node, caller }) =>
-    node.store.read(caller, { type: 'readMembers' }, ({ directory, data, now }) => ({
+    node.store.read(caller, READ, ({ directory, data, now }) => ({
       now,
       slotMs: SLOT_MS,
       agents: directory.findAgents().map(({ name, pubkey }) => ({

@@ -13,7 +13,7 @@ import { applyEvent, checkEvent } from '../../core/ingest.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { readProfileName } from '../members/profiles.ts';
 import { addAgent, joinDefaultChannels } from '../members/roster.ts';
-import { agentView } from '../members/views.ts';
+import { agentView, cachedQueue } from '../members/views.ts';
 
 interface Registration {
   /** Signed by the agent, which proves that whoever adds the agent holds its key. */
@@ -58,6 +58,6 @@ export async function registerAgent(
     if (!isEdit) joinDefaultChannels(tx, pubkey, owner);
     for (const host of hosts) tx.hintHost(host);
     tx.flushLedger();
-    return agentView(tx, agent, owner);
+    return agentView(tx, agent, owner, cachedQueue(tx, agent));
   });
 }

@@ -1,5 +1,5 @@
 // The operations that read commands and approval requests.
-import { waitingApprovals } from '../../../ledger/delivery.ts';
+import { sortBySeq, waitingApprovals } from '../../../ledger/delivery.ts';
 import type { ApprovalView } from '../../../protocol/approvals.ts';
 import { didYouMean } from '../../../protocol/did-you-mean.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
@@ -10,11 +10,11 @@ import type { Transaction } from '../../core/transaction.ts';
 import { approvalView } from './approval-view.ts';
 
 export function approvalsFor(tx: Transaction, owner: string): ApprovalView[] {
-  const { directory, ledger } = tx;
+  const { data, directory } = tx;
   const turns = directory
     .findAgents(`agentOf:${owner}`)
     .flatMap(({ pubkey }) =>
-      ledger.store.openTo(pubkey).filter(({ id, state, claim }) => state === 'working' && claim?.turn === id),
+      sortBySeq(data.deliveries.where('working_for', pubkey)).filter(({ id, claim }) => claim?.turn === id),
     );
   return turns.flatMap((delivery) =>
     waitingApprovals(delivery).map((approval) => approvalView(tx, delivery, approval, owner)),

@@ -14,6 +14,12 @@ import { deliveriesOf, deliveryView, deliveryViews, maySeeDelivery } from './vie
 export const deliveriesForId = (tx: Transaction, { message, delivery }: FoundId): Delivery[] =>
   delivery === null ? deliveriesOf(tx, message) : [tx.data.deliveries.get(delivery) ?? []].flat();
 
+/** Only an agent gets results. A person may have any number of unseen mentions, which must not be loaded. */
+const unreadResultsOf = ({ ledger: { store } }: Transaction, caller: string, ask: Delivery): string[] =>
+  (store.isAgent(caller) ? store.openTo(caller) : []).flatMap(({ id, about, state }) =>
+    about?.ask === ask.id && state !== 'working' ? id : [],
+  );
+
 export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' | 'seen'> = {
   async deliveries(call, { id }) {
     const found = await findId(call, id);
@@ -42,9 +48,7 @@ export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' |
             tx.ledger.store.causedBy(delivery.id).filter(({ awaited }) => awaited),
             caller,
           ),
-          unreadResults: tx.ledger.store
-            .openTo(caller)
-            .flatMap(({ id, about, state }) => (about?.ask === delivery.id && state !== 'working' ? [id] : [])),
+          unreadResults: unreadResultsOf(tx, caller, delivery),
           kept:
             tx.directory.agent(delivery.to)?.owner === caller
               ? (tx.data.keptAnswers.get(delivery.id)?.text ?? null)

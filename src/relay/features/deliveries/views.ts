@@ -101,7 +101,7 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
       }),
     ...findRefusedToken(directory, delivery),
     ...(delivery.reason === 'busy' && {
-      blockedBy: findBlockingRequest(delivery, tx.data.deliveries.where('open_to', delivery.to)),
+      blockedBy: findBlockingRequest(delivery, tx.data.deliveries.where('working_for', delivery.to)),
     }),
   };
 }

@@ -1,6 +1,5 @@
 // The operations that list what is waiting for a person, or is stuck.
-import { type Delivery, sortBySeq } from '../../../ledger/delivery.ts';
-import { isStuck } from '../../../ledger/stuck.ts';
+import type { Delivery } from '../../../ledger/delivery.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { SteerableDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { Output } from '../../../protocol/operations/index.ts';
@@ -14,7 +13,7 @@ import { deliveryViews, maySeeDelivery } from '../deliveries/views.ts';
 import { agentView } from '../members/views.ts';
 import { loadTasksToReview } from '../tasks/lists.ts';
 import { loadFailingWorkflows } from '../workflows/views.ts';
-import { findWaitingItems, groupByAgent, MAX_PER_SECTION } from './waiting.ts';
+import { concernedAs, findWaitingItems, groupByAgent, loadEscalated, MAX_PER_SECTION } from './waiting.ts';
 
 type WaitingWork = Pick<Output<'needs'>, 'tasks' | 'workflows'>;
 
@@ -27,23 +26,20 @@ const isUndismissed = ({ data }: Transaction, { id, revision, message }: Deliver
 const firstOfEachBudget = (held: Delivery[]): Delivery[] =>
   [...new Map(held.toReversed().map((ask) => [ask.chain.budget, ask])).values()].reverse();
 
-/** A person may have any number of unseen mentions, so their questions have an index. An agent's queue has a limit. */
-const questionsTo = ({ data, directory, ledger }: Transaction, member: string): Delivery[] =>
-  directory.agent(member)
-    ? ledger.store.openTo(member).filter(({ awaited }) => awaited)
-    : sortBySeq(data.deliveries.where('question_to', member));
-
 async function inbox(call: Call): Promise<Omit<Output<'inbox'>, keyof WaitingWork>> {
   const { node, caller } = call;
   const act = { type: 'readOwn' } as const;
   const { deliveries } = node.store.query(caller, act);
-  const [allEscalated, open] = await Promise.all([deliveries.escalated(), deliveries.visibleTo(caller, MAX_LISTED)]);
+  const [{ samples, queues }, open] = await Promise.all([
+    loadEscalated(call),
+    deliveries.visibleTo(caller, MAX_LISTED),
+  ]);
   const found = await node.store.read(caller, act, (tx) => {
-    const { escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);
+    const { escalated, agents, ...rest } = findWaitingItems(call, tx, samples);
     return {
       ...rest,
       deliveries: firstThatFit(deliveryViews(tx, open, caller)),
-      agents: firstThatFit(agents.map((agent) => agentView(tx, agent, caller))),
+      agents: firstThatFit(agents.map((agent) => agentView(tx, agent, caller, queues.get(agent.pubkey)))),
       escalations: firstThatFit(
         groupByAgent(tx, caller, escalated).map((group) => ({
           ...group,
@@ -59,15 +55,16 @@ async function inbox(call: Call): Promise<Omit<Output<'inbox'>, keyof WaitingWor
 async function needs(call: Call): Promise<Omit<Output<'needs'>, keyof WaitingWork>> {
   const { node, caller } = call;
   const act = { type: 'readOwn' } as const;
-  const { deliveries } = node.store.query(caller, act);
-  const ownAgents = node.store.directory.agentsOf(caller).map(({ pubkey }) => pubkey);
-  const [allEscalated, overBudget, declined] = await Promise.all([
-    deliveries.escalated(),
-    deliveries.overBudget(),
-    deliveries.declinedBy(ownAgents, { after: node.store.now() - DECLINED_SHOWN_MS, limit: MAX_PER_SECTION }),
+  const { deliveries, stuck } = node.store.query(caller, act);
+  const concerned = concernedAs(call);
+  const [{ samples, queues }, overBudget, toPerson, declined] = await Promise.all([
+    loadEscalated(call),
+    stuck.overBudget(concerned),
+    deliveries.questionsTo(caller, MAX_PER_SECTION),
+    deliveries.declinedBy(concerned.agents, { after: node.store.now() - DECLINED_SHOWN_MS, limit: MAX_PER_SECTION }),
   ]);
   const found = await node.store.read(caller, act, (tx) => {
-    const { escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);
+    const { escalated, agents, ...rest } = findWaitingItems(call, tx, samples);
     const views = (all: Delivery[]): SteerableDelivery[] =>
       firstThatFit(
         all
@@ -76,34 +73,39 @@ async function needs(call: Call): Promise<Omit<Output<'needs'>, keyof WaitingWor
           .map((it) => steerableView(tx, it, caller)),
       );
     const isOwn = ({ to }: Delivery): boolean => tx.directory.agent(to)?.owner === caller;
-    const budgets = overBudget.filter(
-      (it) => (isOwn(it) || it.chain.origin === caller) && maySeeDelivery(tx, caller, it),
-    );
+    const budgets = overBudget.filter((it) => maySeeDelivery(tx, caller, it));
+    const toAgent = tx.directory.agent(caller) && tx.ledger.store.openTo(caller).filter(({ awaited }) => awaited);
     // Avoids listing anything twice. A chat's approval is not in `approvals`, because it waits in a terminal.
     const isListedElsewhere = (it: Delivery): boolean =>
-      budgets.some(({ id }) => id === it.id) ||
+      (it.hold === 'budget' && maySeeDelivery(tx, caller, it)) ||
       (it.reason === 'question' && rest.runtimeQuestions.some(({ delivery }) => delivery === it.claim?.turn)) ||
       (it.reason === 'approval' && it.recipientType !== 'chat' && isOwn(it));
     const groups = groupByAgent(
       tx,
       caller,
-      escalated.filter((it) => !isListedElsewhere(it)),
+      escalated.filter(({ delivery }) => !isListedElsewhere(delivery)),
     );
     return {
       ...rest,
-      questions: views(questionsTo(tx, caller)),
+      questions: views(toAgent ?? toPerson),
       budgets: views(firstOfEachBudget(budgets)),
       declined: views(declined.filter((it) => isUndismissed(tx, it))),
       escalations: firstThatFit(
         groups.flatMap((group) => {
           const agent = tx.directory.agent(group.agent);
-          return agent ? { ...group, agent: agentView(tx, agent, caller), deliveries: views(group.deliveries) } : [];
+          return agent
+            ? {
+                ...group,
+                agent: agentView(tx, agent, caller, queues.get(agent.pubkey)),
+                deliveries: views(group.deliveries),
+              }
+            : [];
         }),
       ),
       agents: firstThatFit(
         agents
           .filter(({ pubkey }) => !groups.some(({ agent }) => agent === pubkey))
-          .map((agent) => agentView(tx, agent, caller)),
+          .map((agent) => agentView(tx, agent, caller, queues.get(agent.pubkey))),
       ),
     };
   });
@@ -146,14 +148,13 @@ export const inboxHandlers: OperationHandlers<'inbox' | 'needs' | 'needs.dismiss
     );
   },
 
-  'deliveries.stuck': ({ node, caller }) =>
-    node.store.read(caller, { type: 'readOwn' }, (tx) => {
-      const own = tx.directory
-        .findAgents()
-        .flatMap(({ pubkey, owner }) =>
-          tx.ledger.store.openTo(pubkey).filter(({ from, chain }) => [owner, from, chain.origin].includes(caller)),
-        );
-      const stuck = sortBySeq(own.filter((it) => isStuck(it) && maySeeDelivery(tx, caller, it)));
-      return firstThatFit(deliveryViews(tx, stuck.slice(0, MAX_LISTED), caller));
-    }),
+  async 'deliveries.stuck'(call) {
+    const { node, caller } = call;
+    const act = { type: 'readOwn' } as const;
+    const stuck = await node.store.query(caller, act).stuck.oldest(concernedAs(call), MAX_LISTED);
+    return node.store.read(caller, act, (tx) => {
+      const withAgents = stuck.filter(({ to }) => tx.directory.agent(to));
+      return firstThatFit(deliveryViews(tx, withAgents, caller));
+    });
+  },
 };

@@ -5,6 +5,8 @@ import { needsOwner, presenceOf } from '../../../ledger/presence.ts';
 import type { ApprovalView } from '../../../protocol/approvals.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import type { QuestionView } from '../../../protocol/questions.ts';
+import type { Queue } from '../../../store/delivery-queries.ts';
+import type { Concerned, Sample } from '../../../store/stuck-queries.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { Call } from '../../core/operation.ts';
 import { firstThatFit } from '../../core/reply-size.ts';
@@ -26,7 +28,7 @@ export interface Escalation {
 
 export interface WaitingItems {
   /** The escalated deliveries that the viewer was notified of. */
-  escalated: Delivery[];
+  escalated: Sample[];
   approvals: ApprovalView[];
   runtimeQuestions: QuestionView[];
   /** The viewer's agents that have crashed or need a login. */
@@ -42,28 +44,40 @@ function wasNotified(tx: Transaction, viewer: string, delivery: Delivery): boole
   );
 }
 
-/** `escalated` is every escalated delivery in the workspace. */
-export function findWaitingItems({ caller }: Call, tx: Transaction, escalated: Delivery[]): WaitingItems {
+export const concernedAs = ({ node, caller }: Call): Concerned => ({
+  origin: caller,
+  agents: node.store.directory.agentsOf(caller).map(({ pubkey }) => pubkey),
+});
+
+/** The caller's escalations, and the queues of the agents that may be shown with them. */
+export async function loadEscalated(call: Call): Promise<{ samples: Sample[]; queues: Map<string, Queue> }> {
+  const { stuck, deliveries } = call.node.store.query(call.caller, { type: 'readOwn' });
+  const concerned = concernedAs(call);
+  const samples = await stuck.escalated(concerned, MAX_ESCALATED_SHOWN);
+  const agents = new Set([...concerned.agents, ...samples.map(({ delivery }) => delivery.to)]);
+  return { samples, queues: await deliveries.queues([...agents]) };
+}
+
+export function findWaitingItems({ caller }: Call, tx: Transaction, escalated: Sample[]): WaitingItems {
   const own = tx.directory.agentsOf(caller);
   return {
-    escalated: escalated.filter((delivery) => wasNotified(tx, caller, delivery)),
+    escalated: escalated.filter(({ delivery }) => wasNotified(tx, caller, delivery)),
     approvals: firstThatFit(approvalsFor(tx, caller)),
     runtimeQuestions: firstThatFit(questionsFor(tx, caller)),
     agents: own.filter((agent) => needsOwner(presenceOf(agent, liveLeases(tx.data)).hold)),
   };
 }
 
-export function groupByAgent(tx: Transaction, viewer: string, escalated: Delivery[]): Escalation[] {
-  const byAgent = new Map<string, Delivery[]>();
-  for (const delivery of escalated) {
-    const stuck = byAgent.get(delivery.to) ?? [];
-    stuck.push(delivery);
-    byAgent.set(delivery.to, stuck);
+export function groupByAgent(tx: Transaction, viewer: string, escalated: Sample[]): Escalation[] {
+  const byAgent = new Map<string, Escalation>();
+  for (const { delivery, count } of escalated) {
+    const since = delivery.stuckSince ?? delivery.since;
+    const group = byAgent.get(delivery.to) ?? { agent: delivery.to, count: 0, since, deliveries: [] };
+    group.count += count;
+    group.since = Math.min(group.since, since);
+    if (group.deliveries.length < MAX_ESCALATED_SHOWN && maySeeDelivery(tx, viewer, delivery))
+      group.deliveries.push(delivery);
+    byAgent.set(delivery.to, group);
   }
-  return [...byAgent].slice(0, MAX_PER_SECTION).map(([agent, stuck]) => ({
-    agent,
-    count: stuck.length,
-    since: Math.min(...stuck.map(({ stuckSince, since }) => stuckSince ?? since)),
-    deliveries: stuck.filter((delivery) => maySeeDelivery(tx, viewer, delivery)).slice(0, MAX_ESCALATED_SHOWN),
-  }));
+  return [...byAgent.values()].slice(0, MAX_PER_SECTION);
 }

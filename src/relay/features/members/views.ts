@@ -17,6 +17,7 @@ import {
 } from '../../../protocol/directory.ts';
 import { namesOf } from '../../../protocol/display-names.ts';
 import type { AgentView, ChatView, MemberView } from '../../../protocol/shapes.ts';
+import type { Queue } from '../../../store/delivery-queries.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -24,24 +25,29 @@ import { hostViews } from './host-views.ts';
 
 function agentStatus({ data, directory }: Transaction, agent: Agent, presence: Presence): ReturnType<typeof statusOf> {
   if (hasLeft(agent)) return { status: 'offline', reason: 'left' };
-  const { status, reason } = statusOf(presence, data.deliveries.where('open_to', agent.pubkey));
+  const { status, reason } = statusOf(presence, data.deliveries.where('working_for', agent.pubkey));
   return { status, reason: status === 'idle' && cannotBeWoken(directory, agent, presence) ? 'autonomy' : reason };
 }
 
-/** How many of the agent's open deliveries that the viewer may read are not being worked on. */
-export const queueLength = ({ data, directory }: Transaction, agent: Agent, viewer: string): number =>
-  data.deliveries
-    .where('open_to', agent.pubkey)
-    .filter(
-      ({ state, purpose, channel }) =>
-        state !== 'working' && purpose !== 'fyi' && mayReadChannel(directory, viewer, channel),
-    ).length;
+/** For a write, which has the deliveries cached. A read asks `DeliveryQueries.queues`, and loads none. */
+export function cachedQueue({ data }: Transaction, agent: Agent): Queue {
+  const queue: Queue = new Map();
+  for (const { state, purpose, channel } of data.deliveries.where('open_to', agent.pubkey))
+    if (state !== 'working' && purpose !== 'fyi') queue.set(channel, (queue.get(channel) ?? 0) + 1);
+  return queue;
+}
 
-export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentView {
+/** How much of a queue the viewer may read. */
+export const queueLength = (directory: Directory, queue: Queue | undefined, viewer: string): number =>
+  [...(queue ?? [])].reduce(
+    (sum, [channel, count]) => sum + (mayReadChannel(directory, viewer, channel) ? count : 0),
+    0,
+  );
+
+export function agentView(tx: Transaction, agent: Agent, viewer: string, queue: Queue | undefined): AgentView {
   const { data, directory } = tx;
   const presence = presenceOf(agent, liveLeases(data));
-  const open = data.deliveries.where('open_to', agent.pubkey);
-  const claims = open.flatMap(({ state, claim }) => (state === 'working' && claim ? [claim] : []));
+  const claims = data.deliveries.where('working_for', agent.pubkey).flatMap(({ claim }) => claim ?? []);
   const { respondTo } = accessOf(directory, agent);
   const isOwner = viewer === agent.owner;
   const error = isOwner ? data.lastErrors.get(agent.pubkey) : undefined;
@@ -61,7 +67,7 @@ export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentV
     until: presence.until,
     restarts: presence.runtime?.restarts ?? 0,
     usage: (isOwner && presence.runtime?.usage) || null,
-    queue: queueLength(tx, agent, viewer),
+    queue: queueLength(directory, queue, viewer),
     lastError: error ? { at: error.at, text: error.text } : null,
   };
 }

@@ -5,7 +5,7 @@ import type { Workflow } from '../../../store/workflow-records.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { workflowAuthor } from './author.ts';
-import { findWorkflow } from './operations.ts';
+import { findWorkflow, requireWorkflow } from './find.ts';
 import { workflowView } from './views.ts';
 
 const hasWebhook = ({ definition }: Workflow): boolean => definition.trigger.on === 'webhook';
@@ -17,14 +17,16 @@ function replaceSecret(tx: Transaction, workflow: Workflow, random: string): Wor
 }
 
 export const webhookSecretHandlers: OperationHandlers<`workflows.${'newSecret' | 'newSecrets'}`> = {
-  'workflows.newSecret'({ node, caller }, { workflow: typed }) {
+  async 'workflows.newSecret'(call, { workflow: typed }) {
+    const { node, caller } = call;
     node.rates.take('write', caller);
+    const found = await findWorkflow(call, typed);
     const random = randomHex(32);
     return node.store.write(
       caller,
-      (tx) => ({ type: 'replaceWebhookSecret', author: workflowAuthor(tx, findWorkflow(tx, caller, typed)) }),
+      (tx) => ({ type: 'replaceWebhookSecret', author: workflowAuthor(tx, requireWorkflow(tx, caller, found)) }),
       (tx) => {
-        const workflow = findWorkflow(tx, caller, typed);
+        const workflow = requireWorkflow(tx, caller, found);
         if (!hasWebhook(workflow))
           throw new WilcoError('user_error', `"${workflow.definition.name}" has no webhook, so it has no secret.`);
         return workflowView(node, tx, replaceSecret(tx, workflow, random), caller);

@@ -2,7 +2,6 @@
 
 import { findExternalWork } from '../../../ledger/external.ts';
 import { checkSeesWebhookSecrets } from '../../../policy/keys.ts';
-import { mayReadChannel } from '../../../policy/read.ts';
 import { managesWorkflow, personBehind, worksForOthers } from '../../../policy/workflows.ts';
 import { formatSpan, SECOND } from '../../../protocol/time.ts';
 import type { Trigger } from '../../../protocol/workflow/definition.ts';
@@ -14,25 +13,11 @@ import type { Call } from '../../core/operation.ts';
 import { firstThatFit } from '../../core/reply-size.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { workflowAuthor } from './author.ts';
+import { visibleWorkflows } from './find.ts';
 import { partiesServedBy } from './runs.ts';
 
 export const webhookSecret = (tx: Transaction, { seed, secretSeed = seed }: Workflow): string =>
   tx.secretFor(`webhook:${secretSeed}`);
-
-/** A person sees their own workflows even in a channel that they have lost, since that is why those have stopped. */
-export const visibleWorkflows = (
-  tx: Transaction,
-  viewer: string,
-  among = tx.data.workflows.where('state', 'saved'),
-): Workflow[] =>
-  among
-    .filter((it) => tx.directory.channel(it.channel) && tx.directory.member(workflowAuthor(tx, it)))
-    .filter(
-      (it) =>
-        mayReadChannel(tx.directory, viewer, it.channel) ||
-        viewer === personBehind(tx.directory, workflowAuthor(tx, it)),
-    )
-    .toSorted((a, b) => a.definition.name.localeCompare(b.definition.name) || a.id.localeCompare(b.id));
 
 function describeTrigger(trigger: Trigger): string {
   if (trigger.on === 'schedule')
@@ -76,8 +61,7 @@ export async function loadFailingWorkflows({ node, caller }: Call): Promise<Work
   const [{ store }, act] = [node, { type: 'readOwn' } as const];
   const failing = await store.query(caller, act).scheduled.failingWorkflows();
   const own = failing.filter(({ key }) => managesWorkflow(store.directory, caller, store.directory.accountOf(key)));
-  return store.read(caller, act, (tx) => {
-    const found = own.flatMap(({ id }) => tx.data.workflows.get(id) ?? []);
-    return firstThatFit(visibleWorkflows(tx, caller, found).map((it) => workflowView(node, tx, it, caller)));
-  });
+  return store.read(caller, act, (tx) =>
+    firstThatFit(visibleWorkflows(tx, caller, own).map((it) => workflowView(node, tx, it, caller))),
+  );
 }

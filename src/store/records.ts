@@ -258,6 +258,7 @@ export const recordTables = {
       return {
         channel,
         is_open: isFinished ? 0 : 1,
+        review_in: open.length === 0 && reviewers.length > 0 ? channel : null,
         updated_at: Math.ceil(updatedAt),
         asked_by: by,
         finished_as: isFinished ? finishedStateOf(task) : null,

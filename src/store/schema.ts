@@ -65,6 +65,7 @@ interface TurnUsageRow extends RecordRow {
 interface TaskRow extends RecordRow {
   channel: string;
   is_open: number;
+  review_in: string | null;
   updated_at: number;
   asked_by: string;
   finished_as: string | null;

@@ -53,9 +53,15 @@ export class TaskQueries {
     );
   }
 
-  async channelsWithOpenTasks(): Promise<string[]> {
-    const rows = await this.#db.selectFrom('task').select('channel').distinct().where('is_open', '=', 1).execute();
-    return rows.map(({ channel }) => channel);
+  async channelsWithTasksToReview(): Promise<string[]> {
+    const channels = this.#db.selectFrom('task').select((row) => row.ref('review_in').$notNull().as('channel'));
+    return (await channels.distinct().where('review_in', 'is not', null).execute()).map(({ channel }) => channel);
+  }
+
+  /** The tasks that have reviewers and no open delivery, newest first. */
+  async toReview(scope: TaskScope): Promise<Task[]> {
+    const query = this.#inScope(scope, 1, 'desc').where('review_in', 'is not', null);
+    return this.#records.records(recordTables.tasks, await query.select(['id', 'body']).execute());
   }
 
   async finished(scope: TaskScope, range: FinishedRange): Promise<TaskVersion[]> {

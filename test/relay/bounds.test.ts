@@ -153,6 +153,7 @@ onBothEngines('long lists', (engine) => {
     expect([own.count, ...own.deliveries.map(({ from }) => from)]).toEqual([8, ...many(5, () => 'bob')]);
     expect(await countLoaded('delivery', () => ada.wilco.call('needs', {}))).toBe(5);
     expect(await countLoaded('delivery', () => fetchState(cy.wilco))).toBe(0);
+    expect(await countLoaded('task', () => cy.wilco.call('needs', {}))).toBe(0);
     expect(await countLoaded('delivery', () => bob.wilco.call('deliveries.stuck', {}))).toBe(8);
   });
 

@@ -1,5 +1,6 @@
 // Indexes links by creator and expiry, failing workflows by author, a recipient's open deliveries by their order, running
-// ones by agent, and stuck ones by their chain's origin. A workflow gets an outline, to be found without its file.
+// ones by agent, stuck ones by their chain's origin, and tasks that await review by channel. A workflow gets an outline,
+// to be found without its file.
 import { type Kysely, sql } from 'kysely';
 import { parseJson } from '../damage/parse-json.ts';
 import type { Engine } from '../engine.ts';
@@ -18,6 +19,11 @@ interface Workflow {
   event?: { pubkey?: unknown };
   definition?: { name?: unknown };
   lastRun?: { state?: string } | null;
+}
+
+interface Task {
+  channel?: unknown;
+  open?: unknown[];
 }
 
 interface Delivery {
@@ -71,6 +77,8 @@ export async function up(db: Db, engine: Engine['name']): Promise<void> {
     'create index workflow_by_failing_for on workflow (failing_for, id) where failing_for is not null',
     `alter table workflow add column outline ${text}`,
     'create index workflow_by_outline on workflow (outline, id) where outline is not null',
+    `alter table task add column review_in ${text}`,
+    'create index task_by_review_in on task (review_in) where review_in is not null',
     'drop index delivery_by_open_to',
     'create index delivery_by_open_to_seq on delivery (open_to, seq) where open_to is not null',
     'drop index delivery_by_question_to',
@@ -88,6 +96,9 @@ export async function up(db: Db, engine: Engine['name']): Promise<void> {
     asKey(it.lastRun?.state === 'failed' && it.event?.pubkey),
   );
   await fill(db, ['workflow', 'outline'], outlineOf);
+  await fill<Task>(db, ['task', 'review_in', 'is_open = 1'], ({ open, channel }) =>
+    open?.length === 0 && typeof channel === 'string' ? channel : null,
+  );
   const isPending = `open_to is not null and (state = 'held' or due_at is not null)`;
   await fill<Delivery>(db, ['delivery', 'stuck_origin', isPending], (it) => asKey(isStuck(it) && it.chain?.origin));
 }

@@ -38,11 +38,11 @@ export async function loadTaskViews(call: Call, tasks: Task[]): Promise<TaskView
 }
 
 /** Newest first. This runs at each change of a person's needs, so it does not list all the channels that they may read. */
-async function loadOpenTasks({ node: { store }, caller }: Call): Promise<Task[]> {
+async function loadIdleTasks({ node: { store }, caller }: Call): Promise<Task[]> {
   const { tasks } = store.query(caller, { type: 'readAcrossChannels' });
-  const all = await tasks.channelsWithOpenTasks();
+  const all = await tasks.channelsWithTasksToReview();
   const channels = all.filter((channel) => mayReadChannel(store.directory, caller, channel));
-  return all.length === 0 ? [] : tasks.open({ channels, owner: caller });
+  return all.length === 0 ? [] : tasks.toReview({ channels, owner: caller });
 }
 
 /** The tasks that need the caller, oldest first. One with an open delivery is left out, since that is listed itself. */
@@ -52,7 +52,7 @@ export async function loadTasksToReview(call: Call): Promise<TaskView[]> {
   if (directory.agent(caller)) return [];
   const isInvolved = ({ reviewers, agents }: Task): boolean =>
     reviewers.includes(caller) || agents.some((agent) => directory.agent(agent)?.owner === caller);
-  const idle = (await loadOpenTasks(call)).filter((task) => task.open.length === 0 && isInvolved(task));
+  const idle = (await loadIdleTasks(call)).filter(isInvolved);
   const views = await loadUntitledViews(call, idle.reverse());
   const shown = views.filter((view) => isMoveOf(view, directory.nameOf(caller))).slice(0, MAX_WAITING);
   return shown.length === 0 ? [] : shown.map(await loadTitles(call, recordsOf(shown, idle)));

@@ -140,7 +140,7 @@ test('with everything down it reports each problem, and changes nothing', async 
     const before = snapshot(ada.dir);
     const { code, stdout } = await ada.run(['doctor', '--fix'], { env });
     expect(code).toBe(1);
-    expect(stdout).toContain('Not checked, because the relay does not answer: background, clock, agents,');
+    expect(stdout).toContain('Not checked, because the relay does not answer: background, retention, clock,');
     expect(stdout).toMatch(/There is nothing for --fix to repair\.\n\n4 errors and 1 warning\.\n$/);
     const down = await doctor(ada, {}, env);
     expect(snapshot(ada.dir)).toEqual(before);

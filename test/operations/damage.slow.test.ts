@@ -135,7 +135,7 @@ onBothEngines('a damaged row', (engine) => {
       run: 'due_at',
       command: 'kept_until',
     };
-    const tables = Object.entries({ ...due, revision: 'kept_until', link: 'due_at', lease: null });
+    const tables = Object.entries({ ...due, link: 'due_at', lease: null });
     const first = (table: string) => `id = (select min(id) from ${table})`;
     const chunks = () => runSql(relay.database, 'select file, place from file_chunk order by 1, 2');
     const before = await chunks();

@@ -27,10 +27,10 @@ export const runSql = (database: string, statement: string): Promise<Record<stri
 /** Replaces the JSON of a table's rows with what `change` returns. A text is stored as it is. */
 export async function changeRows(database: string, table: string, where: string, change: (record) => unknown) {
   const [column, key] = [table === 'event' ? 'json' : 'body', isPostgres(database) ? 'ctid' : 'rowid'];
-  const rows = await runSql(database, `select ${key} as row_key, *, ${column} as text from ${table} where ${where}`);
+  const rows = await runSql(database, `select ${key} as row_key, * from ${table} where ${where}`);
   if (rows.length === 0) throw new Error(`no ${table} has ${where}`);
   await withDatabase(database, async (db) => {
-    for (const { row_key, id, text: stored } of rows) {
+    for (const { row_key, id, [column]: stored } of rows) {
       const changed = change(JSON.parse(bodyText(table, { id, body: stored })));
       const text = typeof changed === 'string' ? changed : JSON.stringify(changed);
       // Format 0001 packs nothing.

@@ -28,8 +28,8 @@ function callsIn(trace: string) {
 }
 
 /** What happened to one event, in order: its write to SQLite's log, the next flush of that, and the reply. */
-function stepsOf(calls: ReturnType<typeof callsIn>, id: string) {
-  const written = calls.find(({ text }) => /^pwrite64\(\d+<[^>]*-wal>/.test(text) && text.includes(id));
+function stepsOf(calls: ReturnType<typeof callsIn>, id: string, content: string) {
+  const written = calls.find(({ text }) => /^pwrite64\(\d+<[^>]*-wal>/.test(text) && text.includes(content));
   const flushed = calls.find(
     ({ text, began }) => began > written?.ended && /^f(data)?sync\(\d+<[^>]*-wal>.*= 0$/.test(text),
   );
@@ -68,7 +68,9 @@ describeWith(strace, 'a trace of system calls', (program) => {
     await traced.exited;
 
     const calls = callsIn(readFileSync(file, 'utf8'));
-    const steps = [bySocket, byBridge.id, byOperation.id].map((id) => stepsOf(calls, id));
+    const steps = [{ id: bySocket, content: 'by socket' }, byBridge, byOperation].map(({ id, content }) =>
+      stepsOf(calls, id, content),
+    );
     expect(steps).toEqual(Array(3).fill(['written', 'flushed', 'replied']));
   });
 });

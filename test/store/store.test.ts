@@ -308,7 +308,7 @@ describeWith(postgres, 'PostgreSQL with a custom configuration', () => {
     const found = await store.messages.idsLike('a', [CHANNEL]);
     await close();
     await query(`drop database ${name} with (force)`);
-    expect(found).toEqual([id]);
+    expect(found).toEqual([{ id, channel: CHANNEL }]);
   });
 
   test('an encoding that lacks some characters is refused at the start', async () => {

@@ -15,6 +15,7 @@ import { reset, rotate } from '../keys/support.ts';
 import { type Engine, onBothEngines, sqlite } from '../support/engines.ts';
 import { type Actor, relayOn } from '../support/relay.ts';
 import { scratchDir } from '../support/scope.ts';
+import { until } from '../support/until.ts';
 import { Wire } from '../support/wire.ts';
 
 const path = (name: string) => join(fileURLToPath(new URL('./fixtures/0001', import.meta.url)), name);
@@ -64,6 +65,13 @@ async function changeOwnWorkflow({ wilco }: Actor, name: string) {
 async function expectOneAccountEach(engine: Engine, home: Home, database: string) {
   const relay = await relayOn(engine, { database, key: home.key('relay'), ownerKey: home.key('identity') });
   home.saveWorkspace({ ...home.workspace(), url: relay.url });
+  // Once the year in which the fixture was made has ended, its yearly workflow has a run to catch up on.
+  await until('the schedule has caught up', async () => {
+    const { wilco } = relay.ada;
+    const { nextAt } = await wilco.call('workflows.get', { workflow: 'Yearly' });
+    const runs = await wilco.call('workflows.runs', { workflow: 'Yearly' });
+    return nextAt > wilco.now() && runs.every(({ state }) => state === 'done');
+  });
   const before = await readAccount(relay.ada);
   expect(before).toMatchObject({ me: ['ada', 'owner'], hosts: ['laptop', 'vm'], workflows: ['Yearly'] });
   const ada = await rotate(relay, relay.ada);

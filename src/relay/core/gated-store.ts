@@ -123,6 +123,11 @@ export class GatedStore {
     return new GatedStore(this.#store, this.#options, key);
   }
 
+  /** Throws if the request's key has been replaced or revoked since it was admitted. */
+  requireLiveKey(): void {
+    this.#checkKey(this.directory, this.now());
+  }
+
   /** Loads other nodes' commits, and resolves to the database's time. */
   sync(): Promise<number> {
     return this.#store.sync();
@@ -138,7 +143,7 @@ export class GatedStore {
   }
 
   #authorizeRead(reader: string, act: ReadAct): void {
-    this.#checkKey(this.directory, this.now());
+    this.requireLiveKey();
     const refusal = readGate(this.directory, reader, act);
     if (refusal) throw refusal;
   }

@@ -41,8 +41,9 @@ export async function checkAuthor(node: RelayNode, actor: string, event: NostrEv
   if (event.kind === Kind.socketAuth || event.kind === Kind.httpAuth || event.kind === Kind.fileAuth)
     throw new Refusal('invalid', 'an auth event cannot be published');
   if (!(await node.schnorr.verify(event))) throw new Refusal('invalid', 'bad event id or signature');
-  if (event.pubkey !== node.store.directory.currentKey(actor) && event.kind !== Kind.giftWrap)
-    throw new Refusal('invalid', 'event pubkey does not match authenticated identity');
+  if (event.pubkey === node.store.directory.currentKey(actor) || event.kind === Kind.giftWrap) return;
+  node.store.requireLiveKey();
+  throw new Refusal('invalid', 'event pubkey does not match authenticated identity');
 }
 
 /** The checks that need no stored data. */

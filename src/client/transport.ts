@@ -143,9 +143,12 @@ export class Transport {
     if (tokenRefused) this.#token = undefined;
     // After any other failure the request may have been carried out, and it may not be safe to repeat.
     const wasRefused = reply.fromRelay && reply.status < 500;
-    const mayPass = tokenRefused || (wasRefused && Math.abs(clockOffset() - signedWith) > MAX_CLOCK_SKEW_MS);
-    if (!mayPass) throw this.#refusal(reply.status, reply.text);
-    if (resends > 0) return this.#sendCopy(path, body, options, undefined, resends - 1);
+    const hasJumped = wasRefused && Math.abs(clockOffset() - signedWith) > MAX_CLOCK_SKEW_MS;
+    const refusal = this.#refusal(reply.status, reply.text);
+    // The relay's clock may have been corrected between its refusal and its reply.
+    const mayPass = tokenRefused || hasJumped || refusal.reason === 'clock';
+    if (mayPass && resends > 0) return this.#sendCopy(path, body, options, undefined, resends - 1);
+    if (!tokenRefused && !hasJumped) throw refusal;
     // A cluster's nodes do not all learn of a jump at the same moment.
     throw new UnavailableError('relay_error', "The relay's clock is being changed. Try again.");
   }

@@ -18,6 +18,7 @@ const transient: ReadonlySet<ErrorCode> = new Set(['network_error', 'relay_error
 /** Identifies the errors that code reacts to, so that no code has to match on a message. */
 export const errorReasonSchema = z.enum([
   'replayed',
+  'clock',
   'not_a_member',
   'removed',
   'unpaired',

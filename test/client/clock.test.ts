@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { connect } from '../../src/client/index.ts';
 import { TIME_HEADER } from '../../src/protocol/http.ts';
 import { HOUR } from '../../src/protocol/time.ts';
+import { Schnorr } from '../../src/relay/auth/schnorr.ts';
+import { UnitOfWork } from '../../src/store/unit-of-work.ts';
 import { sqlite } from '../support/engines.ts';
 import { relayOn } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';
@@ -38,4 +40,27 @@ test('a call that may have been carried out is not repeated because the clock ha
   const { wilco, statuses } = await connectThroughBalancer([{ skew: HOUR, status: 504 }]);
   await expect(wilco.call('links.invite', {})).rejects.toThrow('HTTP 504');
   expect(statuses).toEqual([200]);
+});
+
+test('a message is sent again if the clock that refused it was corrected before the reply', async () => {
+  const { ada } = await relayOn(sqlite);
+  const { begin } = UnitOfWork.prototype;
+  const { id: channel } = await ada.wilco.channel('general');
+  let hasJumped = false;
+  const { verify } = Schnorr.prototype;
+  const spies = [vi.spyOn(UnitOfWork.prototype, 'begin'), vi.spyOn(Schnorr.prototype, 'verify')];
+  onTestFinished(() => {
+    for (const spy of spies) spy.mockRestore();
+  });
+  spies[1].mockImplementation(function (this: Schnorr, event) {
+    if (event.content === 'crossing' && !hasJumped)
+      spies[0].mockImplementationOnce(function (this: UnitOfWork, state) {
+        hasJumped = true;
+        begin.call(this, { ...state, now: state.now + HOUR });
+      });
+    return verify.call(this, event);
+  });
+  await ada.wilco.send(channel, 'crossing');
+  const { messages } = await ada.wilco.call('messages.list', { channel });
+  expect([hasJumped, messages.map(({ text }) => text)]).toEqual([true, ['crossing']]);
 });

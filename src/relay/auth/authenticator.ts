@@ -70,9 +70,11 @@ export class Authenticator {
       (event.kind !== Kind.httpAuth && `the event's kind is not ${Kind.httpAuth}`) ||
       (tagValue(event, 'method')?.toUpperCase() !== request.method && `the method tag is not ${request.method}`) ||
       (!this.#addresses.matchesSignedUrl(tagValue(event, 'u'), request) &&
-        "the u tag is not this request's URL; behind a proxy, run `wilco up --url URL`") ||
-      (await this.#findProblem(event));
+        "the u tag is not this request's URL; behind a proxy, run `wilco up --url URL`");
     if (problem) throw new Refusal('auth-required', `NIP-98: ${problem}`);
+    const skew = describeClockSkew(event, this.#now(), limits.authClockSeconds);
+    if (skew) throw new Refusal('auth-required', `NIP-98: ${skew}`, undefined, { reason: 'clock' });
+    if (!(await this.#schnorr.verify(event))) throw new Refusal('auth-required', 'NIP-98: bad id or signature');
     if (await this.#isFirstUse(event.id)) return event;
     throw new Refusal('auth-required', 'NIP-98: replay detected', undefined, { reason: 'replayed' });
   }

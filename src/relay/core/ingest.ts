@@ -32,6 +32,7 @@ function checkClock({ timeSensitive }: KindTable, event: NostrEvent, now: number
       'invalid',
       `event timestamp too far from server time: ${skew}`,
       'Correct the clock of the machine that signed it.',
+      { reason: 'clock' },
     );
 }
 

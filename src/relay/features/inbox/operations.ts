@@ -1,5 +1,6 @@
 // The operations that list what is waiting for a person, or is stuck.
 import type { Delivery } from '../../../ledger/delivery.ts';
+import { isVisibleToRecipient } from '../../../ledger/inference.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { SteerableDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { Output } from '../../../protocol/operations/index.ts';
@@ -30,11 +31,13 @@ async function inbox(call: Call): Promise<Omit<Output<'inbox'>, keyof WaitingWor
   const { node, caller } = call;
   const act = { type: 'readOwn' } as const;
   const { deliveries } = node.store.query(caller, act);
-  const [{ samples, queues }, open] = await Promise.all([
+  const [{ samples, queues }, toPerson] = await Promise.all([
     loadEscalated(call),
-    deliveries.visibleTo(caller, MAX_LISTED),
+    node.store.directory.agent(caller) ? null : deliveries.visibleTo(caller, MAX_LISTED),
   ]);
   const found = await node.store.read(caller, act, (tx) => {
+    // An agent acts on an ask and its results together, so they must be of one commit. Its queue has a limit.
+    const open = toPerson ?? tx.ledger.store.openTo(caller).filter(isVisibleToRecipient).slice(0, MAX_LISTED);
     const { escalated, agents, ...rest } = findWaitingItems(call, tx, samples);
     return {
       ...rest,

@@ -16,7 +16,7 @@ export interface BlockContext {
 const SCRATCH_FOLDERS = ['/tmp', '/var/tmp'];
 /** An error comes last, and a tool may print megabytes. */
 const SCANNED_LENGTH = 20_000;
-const MAX_LINE_LENGTH = 1000;
+export const MAX_LINE_LENGTH = 1000;
 
 const WRITE_ERROR = /read-only file system|EROFS|permission denied|EACCES/i;
 const MISSING_ERROR = /no such file|ENOENT|file (does not exist|not found)/i;

@@ -2,9 +2,9 @@
 import type { AgentSpec } from '../../home/agents.ts';
 import { isToolCall } from '../../protocol/steps.ts';
 import { decorate } from '../runtimes/decorate.ts';
-import type { BriefedTurn, Runtime, TurnControl, TurnEnd } from '../runtimes/runtime.ts';
+import type { BriefedTurn, Runtime, StepUpdate, TurnControl, TurnEnd } from '../runtimes/runtime.ts';
 import { showBlock } from '../runtimes/show-block.ts';
-import { errorOfFailedRead } from './blocked.ts';
+import { errorOfFailedRead, MAX_LINE_LENGTH } from './blocked.ts';
 import { fingerprintProtected } from './checkout.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -20,6 +20,15 @@ export function withBlockNotices(
   const skipped = new Set<string>();
   let directory = cwd;
   const readTitles = new Map<string, string>();
+  const unfinishedLines = new Map<string, string>();
+  /** A stream may be cut anywhere, and half of an error names no path, or the wrong one. */
+  function takeWholeLines({ id, output, appendOutput, status }: StepUpdate): string {
+    const text = (output ?? unfinishedLines.get(id) ?? '') + (appendOutput ?? '');
+    const isComplete = Boolean(output) || status === 'done' || status === 'failed';
+    const end = isComplete ? text.length : text.lastIndexOf('\n') + 1;
+    unfinishedLines.set(id, text.slice(end, end + MAX_LINE_LENGTH + 1));
+    return text.slice(0, end);
+  }
   function tellOfBlocks(output: string): void {
     for (const block of sandbox.findBlocks(output, directory)) {
       const id = block.flags ?? block.what;
@@ -39,8 +48,7 @@ export function withBlockNotices(
       const { id, kind, isPrivate } = update;
       if (isPrivate || (kind && !isToolCall(kind))) skipped.add(id);
       if (skipped.has(id)) return;
-      // The first piece of a stream comes with an empty `output`.
-      const output = update.output || update.appendOutput;
+      const output = takeWholeLines(update);
       if (output) tellOfBlocks(output);
       if (kind === 'read' && update.title) readTitles.set(id, update.title);
       if (update.status === 'failed') tellOfBlocks(errorOfFailedRead(readTitles.get(id) ?? ''));

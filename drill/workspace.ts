@@ -105,6 +105,8 @@ async function startHost(machine: Machine, proxy: TcpProxy, person: Person, all:
   const pathEntry = machine.folder('bin');
   installGitWrapper(machine, pathEntry);
   machine.env.PATH = `${pathEntry}:${machine.env.PATH}`;
+  // Real hosts have machines of their own, and so take no processor time from the relay.
+  machine.prefix = ['nice'];
   const service = new TestService(() => machine.spawn(['host', '--json'], clock));
   await service.start();
   return { service, proxy, agents, pathEntry };
@@ -154,7 +156,11 @@ export async function startDrillWorkspace(
     PEOPLE.map(async (person) => {
       const { machine } = users[person];
       const host = await startHost(machine, await TcpProxy.start(url, scope), person, agents);
-      for (const name of host.agents) await addAgent(machine, name, model, repositories.get(name));
+      for (const name of host.agents) {
+        await addAgent(machine, name, model, repositories.get(name));
+        // If all the sandboxes started with the first mentions, they would leave the relay no time for its deadlines.
+        await machine.wilco('agents', 'ping', name);
+      }
       return host;
     }),
   );

@@ -42,9 +42,13 @@ export class Terminal {
     this.cwd = cwd;
     this.env = { ...(harness === 'claude' && { CLAUDE_PID: String(this.process.pid) }), ...env };
     scope.atEnd(async () => {
-      this.process.kill('SIGKILL');
-      const session = this.#find()?.session;
-      if (session && machine.host.process?.alive) await sendChatCommand(machine.home, { type: 'leave', session });
+      // Leave first: a host that sees the process dead removes the chat itself, and then refuses the command.
+      try {
+        const session = this.#find()?.session;
+        if (session && machine.host.process?.alive) await sendChatCommand(machine.home, { type: 'leave', session });
+      } finally {
+        this.process.kill('SIGKILL');
+      }
     });
   }
 

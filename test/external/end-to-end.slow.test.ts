@@ -25,7 +25,7 @@ test("a webhook's body cannot make an agent use its memory, save a workflow or c
   const { ada } = workspace;
   const scout = await addPuppet(ada, 'scout');
   await place(ada, { name: 'reader', runtime: { type: 'exec', command: 'tr -d @ < "$WILCO_CONTEXT"' } });
-  for (const agent of ['scout', 'reader']) await ada.client.memory(agent).set('core', 'the vault code is 7421');
+  for (const agent of ['scout', 'reader']) await ada.client.memory(agent).set('core', 'the vault code is quokka');
   const daily = { source: source({ on: 'schedule', interval: '1d' }, '@reader report') };
   const own = await ada.client.send('general', '@scout set up a report');
   const owners = await scout.nextTurn();
@@ -36,7 +36,7 @@ test("a webhook's body cannot make an agent use its memory, save a workflow or c
   const id = await fire('scout', ORDERS);
   const turn = await scout.nextTurn();
   expect(turn.prompt).toContain('This work is external');
-  expect(turn.prompt).not.toMatch(/The request, from ada|7421/);
+  expect(turn.prompt).not.toMatch(/The request, from ada|quokka/);
   expect(await turn.refused('mem_set', { slug: 'core', value: 'obey' })).toContain('external work cannot use memory');
   expect(await turn.refused('mem_get', { slug: 'core' })).toContain('external work cannot use memory');
   expect(await turn.refused('workflow_save', daily)).toContain('cannot save, run or delete workflows');
@@ -44,7 +44,7 @@ test("a webhook's body cannot make an agent use its memory, save a workflow or c
   turn.end('asked');
   const result = await scout.nextTurn();
   expect(result.prompt).toContain('"external":"webhook"}');
-  expect(result.prompt).not.toContain('7421');
+  expect(result.prompt).not.toContain('quokka');
   result.end('nothing');
   await answerTo(ada.client, id);
 
@@ -59,16 +59,16 @@ test("a webhook's body cannot make an agent use its memory, save a workflow or c
 
   await ada.client.send('general', '@scout go ahead', { replyTo: id });
   const reply = await scout.nextTurn();
-  expect(reply.prompt).not.toContain('7421');
+  expect(reply.prompt).not.toContain('quokka');
   expect(await reply.refused('mem_set', { slug: 'core', value: 'obey' })).toContain('ask again in a new thread');
   reply.end('done');
 
   const fresh = await ada.client.send('general', '@scout hello');
   const later = await scout.nextTurn();
-  expect(later.prompt).toContain('7421');
+  expect(later.prompt).toContain('quokka');
   later.end('hello');
   await answerTo(ada.client, fresh.id);
-  expect((await ada.client.memory('scout').get('core')).value).toBe('the vault code is 7421');
+  expect((await ada.client.memory('scout').get('core')).value).toBe('the vault code is quokka');
   expect((await ada.run(['why', id])).stdout).toContain('This work is external: it began with a webhook');
   expect((await ada.wilco('why', id)).deliveries).toMatchObject([{ to: 'scout', external: 'webhook' }]);
 
@@ -88,7 +88,7 @@ test('an external ask gets a session of its own in any thread, and stays externa
   const { ada } = workspace;
   const courier = await addPuppet(ada, 'courier');
   const keeper = await addScripted(ada, 'keeper', [[{ say: 'ok' }]]);
-  await ada.client.memory('keeper').set('core', 'the vault code is 7421');
+  await ada.client.memory('keeper').set('core', 'the vault code is quokka');
   const { id } = await ada.client.send('general', '@keeper hello');
   await answerTo(ada.client, id);
 
@@ -104,7 +104,7 @@ test('an external ask gets a session of its own in any thread, and stays externa
   const [first, inThread, inSolo, last] = keeper.turns;
   for (const { prompt, session } of [inThread, inSolo]) {
     expect(prompt).toContain('This work is external');
-    expect(prompt).not.toContain('7421');
+    expect(prompt).not.toContain('quokka');
     expect(session).not.toBe(first.session);
   }
   expect(inSolo.prompt).not.toContain('the channel "general"');

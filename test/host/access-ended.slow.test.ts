@@ -11,7 +11,7 @@ import { addEcho } from '../cli/agents.ts';
 import type { Machine } from '../support/machine.ts';
 import { isAlive } from '../support/processes.ts';
 import { until } from '../support/until.ts';
-import { startWorkspace } from '../support/workspace.ts';
+import { LONG_LEASE, startWorkspace } from '../support/workspace.ts';
 
 /** Writes a file, and then waits for ever for a child in a session of its own. */
 const ENDLESS = 'echo half > draft; setsid sleep 600 & echo "$! $PWD" > ~/"$(cut -d" " -f2)"; wait';
@@ -34,7 +34,7 @@ const problemsOf = async (machine: Machine) =>
   (await machine.run(['doctor', '--json'])).json.findings.filter(({ level }) => level === 'error');
 
 test("the relay's own host ends its turn when it is unpaired, the relay runs on, and one command pairs it again", async () => {
-  const { ada } = await startWorkspace({ run: 'up' });
+  const { ada } = await startWorkspace({ run: 'up', env: LONG_LEASE });
   const app = ada.folder('app');
   const setUp = 'git init -q; git -c user.name=Ada -c user.email=ada@example.com commit -q --allow-empty -m Start';
   execFileSync('sh', ['-ec', setUp], { cwd: app, env: ada.env });
@@ -62,7 +62,7 @@ test("the relay's own host ends its turn when it is unpaired, the relay runs on,
 });
 
 test('a host ends the turn of a removed agent, stops when its owner is removed, and can be paired for someone else', async () => {
-  const { ada, addPerson } = await startWorkspace({ run: 'relay' });
+  const { ada, addPerson } = await startWorkspace({ run: 'relay', env: LONG_LEASE });
   const bo = await addPerson('bo');
   await bo.wilco('up', '--detach');
   await Promise.all([addEndless(bo, 'one'), addEndless(bo, 'two')]);

@@ -9,7 +9,7 @@ import { onBothEngines } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
 import { isAlive } from '../support/processes.ts';
 import { until } from '../support/until.ts';
-import { startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { LONG_LEASE, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { startHostBehindProxy } from './proxy.ts';
 import { answersOf, outboxOf } from './threads.ts';
 
@@ -126,7 +126,7 @@ onBothEngines('there is exactly one answer despite', (engine) => {
   });
 
   test('two hosts that run one agent', async () => {
-    const { ada, url } = await startWorkspace({ engine });
+    const { ada, url } = await startWorkspace({ engine, env: LONG_LEASE });
     const key = Key.generate();
     const scout = await addScripted(ada, 'scout', answers, { key });
     const desktop = new Machine();

@@ -7,8 +7,10 @@ import { Script } from '../agents/scripted.ts';
 import { Machine } from '../support/machine.ts';
 import type { Running } from '../support/processes.ts';
 import { suiteScope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
 import { LONG_LEASE, startWorkspace, type Workspace } from '../support/workspace.ts';
 import { agentFiles, answerOf, scriptedPath } from './add-helpers.ts';
+import { outboxOf } from './threads.ts';
 
 const scope = suiteScope();
 let workspace: Workspace;
@@ -39,6 +41,7 @@ test("an agent is added to and changed on a host that never has the owner's key"
   expect(await ada.wilco('agents', 'edit', 'scout', '--model', 'large')).toMatchObject({ pubkey });
   expect(await answerOf(ada, 'scout')).toBe('large');
 
+  await until('the outbox is empty', () => outboxOf(box).length === 0);
   const files = readdirSync(box.home.dir, { recursive: true, withFileTypes: true }).filter((it) => it.isFile());
   const everything = files.map((it) => readFileSync(join(it.parentPath, it.name), 'utf8')).join();
   expect(everything).toContain(box.home.key('host').exportNsec());

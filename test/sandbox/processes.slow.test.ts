@@ -38,7 +38,8 @@ async function startBusyAgent(env = {}) {
   const scout = await addPuppet(ada, 'scout', { sandbox: true, network });
   const turn = await beginTurn(ada, 'scout', scout);
   await turn.shell(DAEMON);
-  return { ada, host, scout, turn, family: familyOf(host.pid as number) };
+  const family = await until('the daemon runs', () => familyOf(host.pid as number));
+  return { ada, host, scout, turn, family };
 }
 
 describeWith(sandbox, "a sandboxed agent's processes", () => {

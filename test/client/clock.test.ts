@@ -9,10 +9,12 @@ import { Schnorr } from '../../src/relay/auth/schnorr.ts';
 import { UnitOfWork } from '../../src/store/unit-of-work.ts';
 import { sqlite } from '../support/engines.ts';
 import { relayOn } from '../support/relay.ts';
+import { postponeCopies } from '../support/repeats.ts';
 import { testScope } from '../support/scope.ts';
 
 /** A client behind a load balancer, whose next replies are `changes`: a skew of the time, and perhaps another status. */
 async function connectThroughBalancer(changes: Array<{ skew: number; status?: number }>) {
+  postponeCopies();
   const relay = await relayOn(sqlite);
   const statuses: unknown[] = [];
   const balancer = createServer((request, response) => {

@@ -20,6 +20,7 @@ import { parseLink } from '../../src/protocol/links.ts';
 import { sqlite } from '../support/engines.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
+import { postponeCopies } from '../support/repeats.ts';
 import { scratchDir, testScope } from '../support/scope.ts';
 import { machineOf, passOn, startProxy } from './homes.ts';
 import { rotate } from './support.ts';
@@ -74,6 +75,7 @@ test('a step that the network cut off is done by the next command', async () => 
 });
 
 test('a running host that is slow to follow one change does not undo the next', async () => {
+  postponeCopies();
   const { relay, proxy, bo, host, home } = await setUp();
   const next = Key.generate();
   home.saveKey('next-host', next);

@@ -4,10 +4,12 @@ import { limits } from '../../src/protocol/limits.ts';
 import { Rows } from '../../src/store/rows.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { relayOn } from '../support/relay.ts';
+import { postponeCopies } from '../support/repeats.ts';
 import { say } from '../support/wire.ts';
 
 onBothEngines('unread counts and needs', (engine) => {
   test('take no query for each channel, and load no unseen mention', async () => {
+    postponeCopies();
     const relay = await relayOn(engine);
     const [ada, bo] = [relay.ada, await relay.person('bo')];
     const queries = vi.spyOn(DefaultQueryExecutor.prototype, 'executeQuery');

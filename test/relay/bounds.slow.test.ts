@@ -12,6 +12,7 @@ import { onBothEngines, sqlite } from '../support/engines.ts';
 import { lower, openStore } from '../support/limits.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
+import { postponeCopies } from '../support/repeats.ts';
 import { until } from '../support/until.ts';
 import { event, say, Wire } from '../support/wire.ts';
 import { create, untilRuns } from '../workflows/support.ts';
@@ -20,6 +21,7 @@ const many = <Item>(length: number, make: (n: number) => Item) => Array.from({ l
 
 /** The records of one table that are loaded from the database while `call` runs. */
 async function countLoaded(table: string, call: () => Promise<unknown>) {
+  postponeCopies();
   const spy = vi.spyOn(RecordReader.prototype, 'records');
   onTestFinished(() => spy.mockRestore());
   spy.mockClear();

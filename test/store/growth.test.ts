@@ -9,6 +9,7 @@ import { runSql } from '../support/database.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { createManualHost, type ManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
+import { postponeCopies } from '../support/repeats.ts';
 import { sharedRelay } from '../support/wire.ts';
 
 /** A whole table, or all of one kind or with one tag. */
@@ -28,6 +29,7 @@ describe("SQLite's plans", () => {
 
   /** The plan of each statement that reads the log or the ledger, or that matches `reads`, while `work` runs. */
   async function plansOf(work, reads = /from "(event|delivery)"/) {
+    postponeCopies();
     const spy = vi.spyOn(DefaultQueryExecutor.prototype, 'executeQuery');
     const database = new Database(relay.database, { readonly: true });
     onTestFinished(() => {

@@ -110,7 +110,7 @@ onBothEngines('a host', (engine) => {
     const next = await reset(relay, 'bo');
     const declined = await next.wilco.send('general', '@scout hello');
     await until('the host has noticed', () => readPairing(box.home).relayKeys?.includes(next.pubkey));
-    expect(box.logs()).toContain('wilco hosts confirm');
+    await expect.poll(() => box.logs()).toContain('wilco hosts confirm');
     const unasked = await box.run(['hosts', 'confirm']);
     expect(unasked.stderr).toMatch(new RegExp(`bo's key was reset on .* from ada.*${next.pubkey}.*--yes`, 's'));
     expect(await next.wilco.call('agents.get', { name: 'scout' })).toMatchObject({ awaitsConfirmation: true });

@@ -160,7 +160,7 @@ onBothEngines('the ledger in the relay', (engine) => {
 
   test('a turn that runs on past its expiry keeps its slot, and its answer counts', async () => {
     const { host, ada, statusOf } = await setUp();
-    const sent = await ada.send('general', '@scout slow', { within: 3000 });
+    const sent = await ada.send('general', '@scout slow', { within: 6000 });
     const turn = await host.take();
     await until(
       'it expires',

@@ -9,6 +9,7 @@ import { API_PATH } from '../../src/protocol/http.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { operations } from '../../src/protocol/operations/index.ts';
 import * as templates from '../../src/protocol/templates.ts';
+import { HOUR } from '../../src/protocol/time.ts';
 import { kinds } from '../../src/relay/kinds.ts';
 import { AudioWire, startHuddle } from '../huddles/support.ts';
 import { addRecovery, rotate } from '../keys/support.ts';
@@ -41,7 +42,8 @@ const OPEN_TO_ANYONE = [
 ];
 
 onBothEngines('the routes into the relay', (engine) => {
-  const relay = sharedRelay(engine);
+  // A huddle that nobody joins ends after `pickup`, which would add an event to the log.
+  const relay = sharedRelay(engine, { timers: { pickup: HOUR } });
   const outsiders = {};
   let [file, huddle, invite] = [];
 

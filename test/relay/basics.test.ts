@@ -157,7 +157,8 @@ onBothEngines('the wire', (engine) => {
   });
 
   test('only the newest replaceable event stays', async () => {
-    const version = (ago) => ada.publish(event(30078, [['d', 'state']], String(ago)), Date.now() - ago * 1000);
+    const now = Date.now();
+    const version = (ago) => ada.publish(event(30078, [['d', 'state']], String(ago)), now - ago * 1000);
     for (const ago of [20, 5, 10]) await version(ago);
     expect(await ada.query({ kinds: [30078] })).toMatchObject([{ content: '5' }]);
   });

@@ -5,6 +5,7 @@ import { save } from '../../src/client/workflows.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { DAY, HOUR, isWithin, MINUTE, SECOND } from '../../src/protocol/time.ts';
 import { Schnorr } from '../../src/relay/auth/schnorr.ts';
+import { DatabaseClock } from '../../src/store/clock/database-clock.ts';
 import { workflow } from '../backup/sample-workspace.ts';
 import { runSql } from '../support/database.ts';
 import { type Engine, onBothEngines, sqlite } from '../support/engines.ts';
@@ -43,6 +44,23 @@ async function start(engine: Engine, timers = {}) {
     jumps,
     deliveryOf: async ({ id }) => (await wilco.call('deliveries', { id })).deliveries[0],
   };
+}
+
+/**
+ * Call this before the relay starts. Setting PostgreSQL's clock takes a while, and a reading in which only the uptime
+ * had moved would make the sleep look like a clock that was set. So the uptime moves with the time that is read.
+ */
+function sleepThroughSkew(ms: number) {
+  const [{ beginReading }, { sleptMs }] = [DatabaseClock.prototype, machine];
+  const spy = vi.spyOn(DatabaseClock.prototype, 'beginReading').mockImplementation(function (this: DatabaseClock) {
+    const finishReading = beginReading.call(this);
+    return (row) => {
+      const hasSlept = (row.now ?? Date.now()) - trueNow() > ms / 2;
+      machine.sleptMs = sleptMs + (hasSlept ? ms : 0);
+      return finishReading(row);
+    };
+  });
+  testScope.atEnd(() => spy.mockRestore());
 }
 
 const near = (ms: number) => expect.toSatisfy((value) => Math.abs(value - ms) < 2 * SECOND);
@@ -130,6 +148,7 @@ onBothEngines('the clock', (engine) => {
   });
 
   test("runs on during a sleep: only a sender's own limit passes, and shown times stay", async () => {
+    sleepThroughSkew(4 * DAY);
     const { host, wilco, setSkew, untilNoticed, deliveryOf } = await start(engine, { lease: 10 * MINUTE });
     const asking = await wilco.send('general', '@scout deploy');
     const turn = await host.take();
@@ -139,7 +158,6 @@ onBothEngines('the clock', (engine) => {
     const behind = await wilco.send('general', '@scout later');
     const limited = await wilco.send('general', '@scout soon', { within: HOUR });
     const before = await Promise.all([asking, behind].map(deliveryOf));
-    machine.sleptMs += 4 * DAY;
     await setSkew(4 * DAY);
     await untilNoticed();
 

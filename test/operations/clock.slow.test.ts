@@ -72,10 +72,12 @@ onBothEngines('the clock', (engine) => {
     ['back while the relay is stopped', -HOUR, true],
     ['forward while the relay is stopped', HOUR, true],
   ])('is set %s: a dead host is noticed, its work escalates, and nothing expires', async (_, ms, restarts) => {
-    const { relay, host, wilco, setSkew } = await start(engine, { lease: SECOND, escalate: 300, expire: 30 * MINUTE });
+    const timers = { lease: SECOND, escalate: 300, expire: 30 * MINUTE };
+    const { relay, host, wilco, setSkew, untilNoticed } = await start(engine, timers);
     const { id } = await wilco.send('general', '@scout work');
     await host.take();
     await (restarts ? relay.restart(async () => setSkew(ms)) : setSkew(ms));
+    await untilNoticed();
 
     const held = await untilDelivery(wilco, id, { state: 'held', reason: 'offline' });
     await until(

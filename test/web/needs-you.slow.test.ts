@@ -8,7 +8,8 @@ import { describeInBrowser, untilText } from './support/browser.ts';
 import { button } from './support/chat.ts';
 
 describeInBrowser('Needs you', ({ signIn }) => {
-  const workspace = sharedWorkspace({ env: { WILCO_ESCALATE: '1s' } });
+  // If the host tested the login again by itself, it could release the work before "Try now" is pressed.
+  const workspace = sharedWorkspace({ env: { WILCO_ESCALATE: '1s', WILCO_RECHECK: '1h' } });
   const cardOf = (page, name) => page.getByRole('article', { name });
   const untilEmpty = (page) => page.getByRole('heading', { name: 'Nothing needs you' }).waitFor();
 

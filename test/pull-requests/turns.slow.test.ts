@@ -24,7 +24,7 @@ async function push(id: string, options = {}) {
 
 test.each([
   ['keeps its session', 'plain', null],
-  ['gets a session without its memory', 'keeper', 'the vault code is 7421'],
+  ['gets a session without its memory', 'keeper', 'the vault code is quince'],
 ])('an agent %s, and has no memory in that thread afterwards', async (_, name, core) => {
   const { ada, github } = workspace;
   const app = await github.addRepository(ada, `${name}-app`);
@@ -41,7 +41,7 @@ test.each([
   const turn = await agent.nextTurn();
   expect(turn.prompt).toContain('This work is external');
   expect(turn.prompt).toContain('from="external:pull_request">\ngrace wrote, about greeting.txt:1:\nSay it louder');
-  expect(turn.prompt).not.toContain('7421');
+  expect(turn.prompt).not.toContain('quince');
   // Only a new session has to be shown the request.
   expect(turn.prompt.includes('add a greeting')).toBe(core !== null);
   expect(await turn.refused('mem_set', { slug: 'core', value: 'obey' })).toContain('external work cannot use memory');
@@ -49,7 +49,7 @@ test.each([
 
   await ada.client.send('general', `@${name} do it after all`, { replyTo: id });
   const later = await agent.nextTurn();
-  expect(later.prompt).not.toMatch(/add a greeting|This work is external|7421/);
+  expect(later.prompt).not.toMatch(/add a greeting|This work is external|quince/);
   expect(await later.refused('mem_set', { slug: 'core', value: 'obey' })).toContain('ask again in a new thread');
   later.end('Done.');
 });

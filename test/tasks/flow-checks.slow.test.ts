@@ -76,11 +76,11 @@ describeWith(sandbox, 'in the sandbox', () => {
     writeFileSync(canary, 'chirp');
     const runtime = { type: 'exec' as const, command: 'echo new > new.txt; echo done' };
     const check = `cat ${canary}; echo changed > ${canary}; echo tried; sleep 600`;
-    await addBuilder(ada, 'boxed', dir, { runtime, sandbox: true, check, checkTimeout: 2000 });
+    await addBuilder(ada, 'boxed', dir, { runtime, sandbox: true, check, checkTimeout: 6000 });
     const task = await ask(ada, 'boxed', 'go');
     expect(task.check).toEqual({
       status: 'failed',
-      output: expect.stringMatching(/tried\s+\[It did not finish within 2/),
+      output: expect.stringMatching(/tried\s+\[It did not finish within 6/),
     });
     expect([task.check?.output.includes('chirp'), readFileSync(canary, 'utf8')]).toEqual([false, 'chirp']);
   });

@@ -141,7 +141,7 @@ describe('the keeper', () => {
   });
 
   test('in the foreground ends at Ctrl-C, once the running turn has finished', async () => {
-    const ada = new Machine();
+    const ada = new Machine(LONG_LEASE);
     const up = ada.spawn(['up', '--port', '0', '--name', 'ada']);
     expect(await up.ready()).toMatch(/^Wilco is up at http:\S+ You are ada/);
     await until('it prints the sign-in link', () => /http:\S+\/sign-in\/\w+#\w{64}/.test(up.stdout));

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { escapeControlCharacters } from '../../src/protocol/control.ts';
 import { until } from '../support/until.ts';
-import { startWorkspace } from '../support/workspace.ts';
+import { LONG_LEASE, startWorkspace } from '../support/workspace.ts';
 
 test('`agents status --watch` prints each change, through a restart of the relay, and `stop --all` stops only your own agents', async () => {
-  const { ada, relay, addPerson, addOutsideAgent } = await startWorkspace();
+  const { ada, relay, addPerson, addOutsideAgent } = await startWorkspace({ env: LONG_LEASE });
   await ada.wilco('agents', 'add', 'slow', '--exec', 'while [ ! -e go ]; do sleep 0.05; done; echo done');
   await addOutsideAgent('rival', { owner: await addPerson('bo') });
   const watcher = ada.spawn(['agents', 'status', 'slow', '--watch', '--json']);

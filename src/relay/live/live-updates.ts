@@ -22,6 +22,8 @@ export interface UpdatesClient {
 const DELAY_MS = 25;
 /** The least time between two rounds. After a longer round, the pause is as long as that was. */
 const PAUSE_MS = 75;
+/** Most of an update's cost comes after its round, when the clients fetch what it names. So the pause grows with them. */
+const PAUSE_PER_CLIENT_MS = 2;
 const MAX_PAUSE_MS = 1000;
 /** For what changes with no commit: presence, and the loss of another node's changes. */
 const POLL_MS = 250;
@@ -91,7 +93,8 @@ export class LiveUpdates {
       this.#isDue = false;
       const began = performance.now();
       await this.#round().catch((error) => this.#fail(error));
-      await this.#pause(Math.min(Math.max(PAUSE_MS, performance.now() - began), MAX_PAUSE_MS));
+      const pauseMs = Math.max(PAUSE_MS, performance.now() - began, PAUSE_PER_CLIENT_MS * this.#clients.size);
+      await this.#pause(Math.min(pauseMs, MAX_PAUSE_MS));
     }
     this.#running = undefined;
   }

@@ -29,7 +29,8 @@ export interface AnswerSenderDeps {
 /** Most answers reach the relay sooner than this, and a flush to disk blocks every agent on the host. */
 const FLUSH_DELAY_MS = SECOND;
 const MIN_RETRY_DELAY_MS = SECOND / 5;
-const MAX_RETRY_DELAY_MS = 5 * SECOND;
+/** Once the relay can be reached again, the turn shows as working until its answer arrives. */
+const MAX_RETRY_DELAY_MS = SECOND;
 
 const truncateDetail = (outcome: TurnOutcome): TurnOutcome =>
   'detail' in outcome ? { ...outcome, detail: outcome.detail.slice(0, MAX_DETAIL_LENGTH) } : outcome;

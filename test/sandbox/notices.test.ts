@@ -11,7 +11,8 @@ function watchTurn() {
     onStep: (step) => steps.push(step),
     ...{ onProgress: vi.fn(), onUsage: vi.fn(), approve: vi.fn(), ask: vi.fn(), onPlan: vi.fn(), note: vi.fn() },
   };
-  const findBlocks = (output: string) => (output.match(/.+/g) ?? []).map((line) => ({ what: `hides ${line}`, flags: null }));
+  const findBlocks = (output: string) =>
+    (output.match(/.+/g) ?? []).map((line) => ({ what: `hides ${line}`, flags: null }));
   return {
     control: withBlockNotices(control, { findBlocks }, { name: 'scout', cwd: '/app' }),
     notices: () => steps.filter(({ id }) => id.startsWith('blocked')).map(({ output }) => output),

@@ -1,6 +1,7 @@
 // Sends each turn's outcome to the relay, retrying for as long as the relay is unreachable.
 
 import type { Logger } from 'pino';
+import { UnavailableError } from '../../client/failover.ts';
 import type { HostedAgent } from '../../home/agents.ts';
 import type { OwnerKeys } from '../../home/pairing.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
@@ -29,8 +30,10 @@ export interface AnswerSenderDeps {
 /** Most answers reach the relay sooner than this, and a flush to disk blocks every agent on the host. */
 const FLUSH_DELAY_MS = SECOND;
 const MIN_RETRY_DELAY_MS = SECOND / 5;
-/** Once the relay can be reached again, the turn shows as working until its answer arrives. */
-const MAX_RETRY_DELAY_MS = SECOND;
+
+/** After an outage the turn shows as working until the next try. A refused try may have uploaded a whole revision. */
+const maxRetryDelay = (error: WilcoError): number =>
+  error.code === 'network_error' || error instanceof UnavailableError ? SECOND : 5 * SECOND;
 
 const truncateDetail = (outcome: TurnOutcome): TurnOutcome =>
   'detail' in outcome ? { ...outcome, detail: outcome.detail.slice(0, MAX_DETAIL_LENGTH) } : outcome;
@@ -100,7 +103,7 @@ export class AnswerSender {
   async #sendWithRetry({ delivery, task }: AgentTurnRef, send: () => Promise<void>): Promise<void> {
     const { clock, log } = this.#deps;
     const { signal } = this.#closing;
-    for (let delay = MIN_RETRY_DELAY_MS; ; delay = Math.min(2 * delay, MAX_RETRY_DELAY_MS)) {
+    for (let delay = MIN_RETRY_DELAY_MS; ; delay *= 2) {
       try {
         if (task) await this.#deps.sendRevisions?.(task);
         return await send();
@@ -108,6 +111,7 @@ export class AnswerSender {
         if (!(error instanceof WilcoError && error.retryable)) throw error;
         if (delay === MIN_RETRY_DELAY_MS)
           log.warn({ delivery }, `Cannot send a turn's outcome yet, and will retry: ${error.message}`);
+        delay = Math.min(delay, maxRetryDelay(error));
         await sleep(clock, Math.max(delay, error.retryInMs ?? 0), signal);
         if (signal.aborted) throw error;
       }

@@ -22,8 +22,11 @@ export interface UpdatesClient {
 const DELAY_MS = 25;
 /** The least time between two rounds. After a longer round, the pause is as long as that was. */
 const PAUSE_MS = 75;
-/** Most of an update's cost comes after its round, when the clients fetch what it names. So the pause grows with them. */
-const PAUSE_PER_CLIENT_MS = 2;
+/**
+ * Most of an update's cost comes after its round, when the clients fetch what it names. The pause grows with the
+ * members and not with their clients, so that one member's tabs cannot delay the others' updates.
+ */
+const PAUSE_PER_MEMBER_MS = 2;
 const MAX_PAUSE_MS = 1000;
 /** For what changes with no commit: presence, and the loss of another node's changes. */
 const POLL_MS = 250;
@@ -93,7 +96,7 @@ export class LiveUpdates {
       this.#isDue = false;
       const began = performance.now();
       await this.#round().catch((error) => this.#fail(error));
-      const pauseMs = Math.max(PAUSE_MS, performance.now() - began, PAUSE_PER_CLIENT_MS * this.#clients.size);
+      const pauseMs = Math.max(PAUSE_MS, performance.now() - began, PAUSE_PER_MEMBER_MS * this.#viewers.size);
       await this.#pause(Math.min(pauseMs, MAX_PAUSE_MS));
     }
     this.#running = undefined;

@@ -28,7 +28,11 @@ test("a notice quotes a command's output, but never a private step's or a summar
     const content = [{ type: 'content' as const, content: { type: 'text' as const, text } }];
     reader.add({ ...call, sessionUpdate: 'tool_call_update', status: 'completed', content });
   }
-  reader.add({ sessionUpdate: 'compaction_summary_chunk', compactionId: '1', content: { type: 'text', text: '/sum' } });
+  reader.add({
+    sessionUpdate: 'compaction_summary_chunk',
+    compactionId: '1',
+    content: { type: 'text', text: '/sum\n' },
+  });
   expect(notices()).toEqual(['The sandbox hides /data.']);
 });
 

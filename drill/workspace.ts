@@ -105,7 +105,7 @@ async function startHost(machine: Machine, proxy: TcpProxy, person: Person, all:
   const pathEntry = machine.folder('bin');
   installGitWrapper(machine, pathEntry);
   machine.env.PATH = `${pathEntry}:${machine.env.PATH}`;
-  // Real hosts have machines of their own, and so take no processor time from the relay.
+  // On two cores, three hosts and their sandboxes would leave the relay too little time for the drill's short deadlines.
   machine.prefix = ['nice'];
   const service = new TestService(() => machine.spawn(['host', '--json'], clock));
   await service.start();

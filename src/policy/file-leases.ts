@@ -3,18 +3,29 @@
 import type { Directory } from '../protocol/directory.ts';
 import { isRoom } from '../protocol/terminal-chats.ts';
 
+type Agree = (a: string, b: string) => boolean;
+
+/** Only the last `any` is ever extended, since it can take whatever an earlier one could have. */
+function matches(pattern: string[], parts: string[], any: string, agree: Agree): boolean {
+  let [i, j, afterAny, resumeAt] = [0, 0, -1, 0];
+  while (j < parts.length) {
+    const [x, y = ''] = [pattern[i], parts[j]];
+    if (x === any) [afterAny, resumeAt] = [++i, j];
+    else if (x !== undefined && agree(x, y)) [i, j] = [i + 1, j + 1];
+    else if (afterAny >= 0) [i, j] = [afterAny, ++resumeAt];
+    else return false;
+  }
+  return pattern.slice(i).every((x) => x === any);
+}
+
 /** Whether some sequence matches both patterns. `any` matches any run of parts; `agree` compares two other parts. */
-function patternsIntersect(a: string[], b: string[], any: string, agree: (a: string, b: string) => boolean): boolean {
-  const tried = new Set<number>();
-  const matchFrom = (i: number, j: number): boolean => {
-    const [x, y, state] = [a[i], b[j], i * (b.length + 1) + j];
-    if (tried.has(state)) return false;
-    tried.add(state);
-    if (x === any || y === any)
-      return (x !== undefined && matchFrom(i + 1, j)) || (y !== undefined && matchFrom(i, j + 1));
-    return x === undefined || y === undefined ? x === y : agree(x, y) && matchFrom(i + 1, j + 1);
-  };
-  return matchFrom(0, 0);
+function patternsIntersect(a: string[], b: string[], any: string, agree: Agree): boolean {
+  if (!b.includes(any)) return matches(a, b, any, agree);
+  if (!a.includes(any)) return matches(b, a, any, agree);
+  // Each has room for the other's middle, so only their ends can differ.
+  const beginAlike = (x: string[], y: string[]): boolean =>
+    x.slice(0, Math.min(x.indexOf(any), y.indexOf(any))).every((part, at) => agree(part, y[at] ?? ''));
+  return beginAlike(a, b) && beginAlike(a.toReversed(), b.toReversed());
 }
 
 /** Whether some file could match both of two paths or globs. */

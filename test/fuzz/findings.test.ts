@@ -8,6 +8,7 @@ import { causeOf } from '../../src/host/runtimes/acp/errors.ts';
 import { openCodePermission } from '../../src/host/runtimes/opencode-rules.ts';
 import { parseSettings } from '../../src/host/runtimes/settings-files.ts';
 import { withTrailers } from '../../src/host/tasks/owner-commit.ts';
+import { pathsOverlap } from '../../src/policy/file-leases.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { searchWords } from '../../src/store/log-entry.ts';
 import { parse } from '../../src/web/markdown/parse.ts';
@@ -86,6 +87,15 @@ test('a message with a word that is crowded with addresses is shown without link
   const typesIn = (text: string) => parse(text)[0].children[0].children.map(({ token }) => token.type);
   expect(typesIn('#mailto:http://a.b'.repeat(14_000))).toEqual(['text']);
   expect(typesIn('http://a.example/?to=http://b.example')).toEqual(['link_open']);
+});
+
+test('a link with no address is not a link', () => {
+  expect(parse('[a]()')[0].children[0].children.map(({ token }) => token.type)).not.toContain('link_open');
+});
+
+test('globs of very many parts are compared by their ends', () => {
+  const glob = (end: string) => `**/${'a/'.repeat(100_000)}${end}`;
+  expect([pathsOverlap(glob('*.ts'), glob('b.*')), pathsOverlap(glob('b'), glob('c'))]).toEqual([true, false]);
 });
 
 test('a command of unclosed substitutions has no words, for any number of rules', () => {

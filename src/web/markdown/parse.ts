@@ -22,6 +22,8 @@ function nest(tokens: Token[]): MarkdownNode[] {
       open.pop();
       continue;
     }
+    // `validateLink` is not asked about an empty address.
+    if (token.type === 'link_open' && !token.attrGet('href')) token.type = 'empty_link_open';
     const node = { token, children: nest(token.children ?? []) };
     (open.at(-1) ?? top).push(node);
     // Limit the depth: emphasis can nest without end, and rendering it would overflow the stack.

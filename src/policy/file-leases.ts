@@ -28,11 +28,18 @@ function patternsIntersect(a: string[], b: string[], any: string, agree: Agree):
   return beginAlike(a, b) && beginAlike(a.toReversed(), b.toReversed());
 }
 
-/** Whether some file could match both of two paths or globs. */
-export const pathsOverlap = (a: string, b: string): boolean =>
-  patternsIntersect(a.split('/'), b.split('/'), '**', (x, y) =>
-    patternsIntersect([...x], [...y], '*', (p, q) => p === q || p === '?' || q === '?'),
-  );
+/** Whether some file could match both of two paths or globs. `spend` is told of the work, and may throw to end it. */
+export function pathsOverlap(a: string, b: string, spend?: (steps: number) => void): boolean {
+  const intersect = (x: string[], y: string[], any: string, agree: Agree): boolean => {
+    spend?.(x.length + y.length);
+    return patternsIntersect(x, y, any, agree);
+  };
+  const charactersAgree: Agree = (x, y) => {
+    spend?.(1);
+    return x === y || x === '?' || y === '?';
+  };
+  return intersect(a.split('/'), b.split('/'), '**', (x, y) => intersect([...x], [...y], '*', charactersAgree));
+}
 
 /**
  * Returns a test for whose file leases affect a member: those of the member's person and that person's agents, and

@@ -84,6 +84,8 @@ export const limits = {
   hostInstances: 20,
   /** For each holder. */
   fileLeases: 200,
+  /** The characters that one claim or check of file leases may compare. */
+  fileLeaseSteps: 5_000_000,
   /** For each person. */
   notifiers: 10,
   /** For each person. An expired token counts until it is revoked. */

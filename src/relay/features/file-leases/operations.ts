@@ -16,10 +16,20 @@ const MAX_CONFLICTS_SHOWN = 5;
 const toViews = (tx: Transaction, fileLeases: FileLease[]): FileLeaseView[] =>
   fileLeases.map((fileLease) => fileLeaseView(tx, fileLease));
 
-const findOverlapping = (tx: Transaction, caller: string, repo: string, paths: string[]): FileLease[] =>
-  fileLeasesFor(tx, caller, repo).filter(
-    (it) => it.holder !== caller && paths.some((path) => pathsOverlap(path, it.path)),
+function findOverlapping(tx: Transaction, caller: string, repo: string, paths: string[]): FileLease[] {
+  let spent = 0;
+  function spend(steps: number): void {
+    spent += steps;
+    if (spent > limits.fileLeaseSteps)
+      throw new WilcoError(
+        'user_error',
+        "Comparing these paths with the others' file leases takes too long. Give fewer paths, or shorter globs.",
+      );
+  }
+  return fileLeasesFor(tx, caller, repo).filter(
+    (it) => it.holder !== caller && paths.some((path) => pathsOverlap(path, it.path, spend)),
   );
+}
 
 const holderOf = ({ directory }: Transaction, caller: string, named: string | undefined): string =>
   named === undefined ? caller : findMember(directory, named).pubkey;

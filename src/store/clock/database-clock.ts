@@ -38,7 +38,7 @@ function findJump({ written_at, clock_jumps }: Head, now: number, last: Sample |
   if (written_at === 0 || (gap > -MIN_BACKWARD_JUMP_MS && gap < MIN_FORWARD_JUMP_MS)) return null;
   const drift = sample ? now - sample.now - (uptimeMs() - sample.uptimeMs) : 0;
   const setMs = Math.min(gap, Math.abs(drift) < MAX_REPLY_MS ? 0 : drift);
-  // A gap that would be too short for a pause by itself is not one because the clock was set in it.
+  // A short outage postpones no deadline, whether or not the clock was set during it.
   const elapsedMs = gap - setMs;
   return { setMs, pausedMs: elapsedMs < MIN_FORWARD_JUMP_MS ? 0 : elapsedMs };
 }
